@@ -1,0 +1,68 @@
+//! A raster with what its file said about it: palette and metadata.
+
+use crate::error::Result;
+use crate::metadata::Metadata;
+use crate::raster::{Depth, Layout, Raster};
+use rayon::prelude::*;
+use std::borrow::Cow;
+
+/// The colours of an indexed image.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Palette {
+    /// RGBA, at most 256.
+    pub colors: Vec<[u8; 4]>,
+    /// Whether the image expands to RGBA rather than RGB.
+    pub has_alpha: bool,
+}
+
+/// Pixels, with the palette and metadata that travel from an input file to its output.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Image {
+    /// With a palette: one channel of 8-bit indices, maxval 255.
+    pub(crate) stored: Raster,
+    pub(crate) palette: Option<Palette>,
+    pub(crate) metadata: Metadata,
+}
+
+impl From<Raster> for Image {
+    fn from(stored: Raster) -> Self {
+        Self { stored, palette: None, metadata: Metadata::default() }
+    }
+}
+
+impl Image {
+    /// The layout of [`Self::pixels`].
+    pub fn layout(&self) -> Layout {
+        let stored = self.stored.layout();
+        match &self.palette {
+            Some(palette) => Layout::new(stored.width, stored.height, 3 + usize::from(palette.has_alpha), Depth::U8),
+            None => stored,
+        }
+    }
+
+    /// The pixels, with any palette looked up.
+    pub fn pixels(&self) -> Result<Cow<'_, Raster>> {
+        let Some(palette) = &self.palette else {
+            return Ok(Cow::Borrowed(&self.stored));
+        };
+        let mut colors = [[0, 0, 0, 255]; 256];
+        colors[..palette.colors.len()].copy_from_slice(&palette.colors);
+        let layout = self.layout();
+        let mut expanded = Raster::zeroed(layout)?;
+        let index_rows = self.stored.bytes().par_chunks(layout.width as usize);
+        expanded.bytes_mut().par_chunks_mut(layout.row_len()).zip(index_rows).for_each(|(row, indices)| {
+            if palette.has_alpha {
+                look_up::<4>(&colors, indices, row);
+            } else {
+                look_up::<3>(&colors, indices, row);
+            }
+        });
+        Ok(Cow::Owned(expanded))
+    }
+}
+
+fn look_up<const CHANNELS: usize>(colors: &[[u8; 4]; 256], indices: &[u8], row: &mut [u8]) {
+    for (pixel, &index) in row.as_chunks_mut::<CHANNELS>().0.iter_mut().zip(indices) {
+        pixel.copy_from_slice(&colors[usize::from(index)][..CHANNELS]);
+    }
+}
