@@ -1,5 +1,6 @@
 //! Rotate, scale, pixelize, Sobel and moving average, with the same bytes on GPU and CPU.
 
+mod codec;
 mod error;
 mod memory;
 mod metadata;
@@ -17,4 +18,8 @@ pub use sampling::{Edge, Filter};
 #[doc(hidden)]
 pub mod internal {
     pub use crate::raster::{DEFAULT_MAX_PIXELS, MAX_SIDE};
+
+    pub mod codec {
+        pub use crate::codec::*;
+    }
 }

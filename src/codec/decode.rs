@@ -1,0 +1,130 @@
+//! Reading a file of any format: first its header, which is checked against the limits, then its pixels.
+
+use super::source::Source;
+use super::{Format, invalid, netpbm, orient, png};
+use crate::error::Result;
+use crate::metadata::{Change, Metadata};
+use crate::picture::{Image, Palette};
+use crate::raster::{DEFAULT_MAX_PIXELS, Layout, Raster};
+use std::path::Path;
+
+#[derive(Clone, Copy, Debug)]
+pub struct DecodeOptions {
+    /// A header that promises more pixels is refused.
+    pub max_pixels: u64,
+    /// Whether to apply the EXIF orientation and reset it.
+    pub auto_orient: bool,
+}
+
+impl Default for DecodeOptions {
+    fn default() -> Self {
+        Self { max_pixels: DEFAULT_MAX_PIXELS, auto_orient: true }
+    }
+}
+
+/// A file's first image.
+#[derive(Debug)]
+pub struct Decoded {
+    pub image: Image,
+    pub format: Format,
+    /// What was left out or converted, later images included.
+    pub warnings: Vec<String>,
+    /// Whether more pages, frames or images follow.
+    pub has_later_images: bool,
+}
+
+/// What a format's reader learns before the pixels.
+pub(super) struct Header {
+    /// As stored: before orientation, and of the indices if there is a palette.
+    pub layout: Layout,
+    pub palette: Option<Palette>,
+    pub metadata: Metadata,
+    pub warnings: Vec<String>,
+}
+
+impl From<Layout> for Header {
+    fn from(layout: Layout) -> Self {
+        Self { layout, palette: None, metadata: Metadata::default(), warnings: Vec::new() }
+    }
+}
+
+/// A format's reader, past the header.
+pub(super) trait Body: Send {
+    /// Whether [`Self::read_rows`] may be called for one band after another, rather than once for all rows.
+    fn is_progressive(&self) -> bool {
+        false
+    }
+
+    /// Fills whole rows, which arrive zeroed, with samples in this machine's byte order.
+    fn read_rows(&mut self, rows: &mut [u8]) -> Result<()>;
+
+    /// Checks what follows the last row, and tells whether that is another image.
+    fn finish(&mut self) -> Result<bool>;
+}
+
+pub(super) type Opened = (Header, Box<dyn Body>);
+
+/// A file whose header has been read and found within the limits.
+pub struct Decoder {
+    format: Format,
+    header: Header,
+    body: Box<dyn Body>,
+    /// The EXIF orientation still to apply.
+    orientation: u8,
+}
+
+impl Decoder {
+    pub fn open(path: &Path, options: &DecodeOptions) -> Result<Self> {
+        Self::new(Source::open(path)?, options)
+    }
+
+    pub fn from_bytes(bytes: Vec<u8>, options: &DecodeOptions) -> Result<Self> {
+        Self::new(Source::from(bytes), options)
+    }
+
+    fn new(mut source: Source, options: &DecodeOptions) -> Result<Self> {
+        let format = Format::sniff(&source.peek(Format::SNIFF_LEN)?).ok_or_else(|| match source.len() {
+            0 => invalid("the file is empty"),
+            _ => invalid("not a Netpbm, PNG, JPEG, TIFF, WebP, BMP or TGA image"),
+        })?;
+        let open = match format {
+            Format::Png => png::open,
+            _ => netpbm::open,
+        };
+        let (mut header, body) = open(source, options.max_pixels)?;
+        let mut orientation = 1;
+        if let Some(exif) = header.metadata.exif.as_mut().filter(|exif| options.auto_orient && exif.orientation() != 1)
+        {
+            orientation = exif.orientation();
+            exif.reset_orientation();
+            let transposed = orient::transposes(orientation);
+            header.metadata = header.metadata.after(Change { transposed, scale: [1.0; 2] });
+        }
+        Ok(Self { format, header, body, orientation })
+    }
+
+    pub fn format(&self) -> Format {
+        self.format
+    }
+
+    /// What [`Image::layout`] will say: upright, and with any palette looked up.
+    pub fn layout(&self) -> Layout {
+        let layout = orient::layout(self.header.layout, self.orientation);
+        let channels =
+            self.header.palette.as_ref().map_or(layout.channels, |palette| 3 + usize::from(palette.has_alpha));
+        Layout { channels, ..layout }
+    }
+
+    pub fn decode(mut self) -> Result<Decoded> {
+        let Header { layout, palette, metadata, mut warnings } = self.header;
+        let mut stored = Raster::zeroed(layout)?;
+        self.body.read_rows(stored.bytes_mut())?;
+        let has_later_images = self.body.finish()?;
+        drop(self.body);
+        if has_later_images {
+            warnings.push("the file holds more than one image; only the first is used".into());
+        }
+        let image = Image { stored: orient::upright(stored, self.orientation)?, palette, metadata };
+        Ok(Decoded { image, format: self.format, warnings, has_later_images })
+    }
+}

@@ -1,0 +1,23 @@
+//! PNG. Reading inflates on one core while another unfilters; writing compresses strips on all cores.
+
+mod chunks;
+mod filter;
+mod header;
+mod inflate;
+mod read;
+mod strip;
+mod unfilter;
+mod write;
+
+pub(super) use read::open;
+pub(super) use write::write;
+
+const SIGNATURE: [u8; 8] = *b"\x89PNG\r\n\x1a\n";
+
+/// The colour type of 1 to 4 channels.
+const COLOR_TYPES: [u8; 4] = [0, 4, 2, 6];
+const INDEXED: u8 = 3;
+
+fn damaged(what: impl std::fmt::Display) -> crate::error::Error {
+    super::invalid(format!("damaged PNG: {what}"))
+}
