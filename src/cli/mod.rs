@@ -2,6 +2,7 @@
 
 #![allow(dead_code)]
 
+mod check;
 mod device_choice;
 mod exit;
 mod lists;
@@ -37,6 +38,9 @@ Exit codes:
 
 #[derive(Subcommand)]
 enum Command {
+    /// Compare two images, or two folders of them, and say what is likely wrong
+    #[command(after_help = check::compare::EXAMPLES)]
+    Compare(check::compare::Args),
     /// Print a shell's completion script
     #[command(
         after_help = "Example:\n  texresample completions bash > ~/.local/share/bash-completion/completions/texresample"
@@ -51,6 +55,7 @@ impl Cli {
     /// Runs the command, and prints the error that ends it, if any.
     pub fn run(self) -> Exit {
         let outcome = match self.command {
+            Command::Compare(args) => check::compare::run(&args),
             Command::Completions(args) => manual::completions(&args),
             Command::Man(args) => manual::man(&args),
         };

@@ -1,0 +1,170 @@
+//! The result of one check, as a line of text and as the `verify` object of `--json`.
+
+use crate::cli::terminal::escaped;
+use serde_json::{Value, json};
+use texresample::{Cause, Comparison, Failure, Layout, Limits, Metrics};
+
+/// What part the GPU had in a check.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Gpu {
+    /// It made the result.
+    Checked,
+    /// The result comes from a file, or from a CPU as the user wished or allowed.
+    NotAsked,
+    /// `--verify` wanted it, but this machine has no driver.
+    NoDriver,
+}
+
+/// The result of one check.
+#[derive(Clone, Debug)]
+pub(super) struct Verdict {
+    /// The names of the two sides: devices or files.
+    pub sides: [String; 2],
+    pub gpu: Gpu,
+    pub limits: Limits,
+    pub finding: Finding,
+}
+
+#[derive(Clone, Debug)]
+pub(super) enum Finding {
+    /// This side's file does not exist.
+    Missing(usize),
+    Compared(Comparison, [Layout; 2]),
+}
+
+impl Verdict {
+    pub fn passed(&self) -> bool {
+        self.comparison().is_some_and(Comparison::passed)
+    }
+
+    fn comparison(&self) -> Option<&Comparison> {
+        match &self.finding {
+            Finding::Compared(comparison, _) => Some(comparison),
+            Finding::Missing(_) => None,
+        }
+    }
+
+    pub fn metrics(&self) -> Option<&Metrics> {
+        self.comparison()?.metrics.as_ref()
+    }
+
+    pub fn cause(&self) -> Option<Cause> {
+        self.comparison()?.likely_cause
+    }
+
+    /// Why the check failed, if it did.
+    pub fn reason(&self) -> Option<String> {
+        let (comparison, [left, right]) = match &self.finding {
+            Finding::Missing(side) => return Some(format!("{} is missing", self.sides[*side])),
+            Finding::Compared(comparison, layouts) => (comparison, layouts),
+        };
+        let over = |flag: &str, limit: Option<f64>| format!("over {flag} {}", limit.unwrap_or_default());
+        let reasons = comparison.failures.iter().map(|failure| match failure {
+            Failure::Size => {
+                format!("sizes differ: {}x{} and {}x{}", left.width, left.height, right.width, right.height)
+            }
+            Failure::Channels => format!("channel counts differ: {} and {}", left.channels, right.channels),
+            Failure::NotFinite => {
+                let count = self.metrics().map_or(0, |metrics| metrics.not_finite);
+                format!("NaN or infinity against another value in {count} of the samples")
+            }
+            Failure::MaxMismatch => over("--max-mismatch", Some(self.limits.max_mismatch)),
+            Failure::MaxRms => over("--max-rms", self.limits.max_rms),
+            Failure::MaxError => over("--max-error", self.limits.max_error),
+            other => format!("{other:?}"),
+        });
+        (!comparison.passed()).then(|| reasons.collect::<Vec<_>>().join(", "))
+    }
+
+    /// The figures, the reason for a failure and the likely cause, in that order.
+    pub fn clauses(&self) -> Vec<String> {
+        let cause = self.cause().map(|cause| format!("likely cause: {} ({cause})", cause.name()));
+        [self.metrics().map(|metrics| self.figures(metrics)), self.reason(), cause].into_iter().flatten().collect()
+    }
+
+    fn figures(&self, metrics: &Metrics) -> String {
+        let mut text = format!(
+            "RMS {}, {} mismatched ({} of {} samples), largest error {}",
+            figure(metrics.rms),
+            percent(metrics.mismatch_percent()),
+            metrics.mismatches,
+            metrics.samples,
+            figure(metrics.max_error)
+        );
+        if let Some(worst) = metrics.worst {
+            text += &format!(" at x {}, y {}, channel {}", worst.x, worst.y, worst.channel);
+        }
+        if let Some(psnr) = metrics.psnr() {
+            text += &format!(", PSNR {psnr:.2} dB");
+        }
+        if matches!(&self.finding, Finding::Compared(_, [left, right]) if left.maxval != right.maxval) {
+            text += &format!(", on a scale of 0 to {}", metrics.full_scale);
+        }
+        text
+    }
+
+    /// The result line, safe for a terminal. `file` names the input, unless the sides already do.
+    pub fn line(&self, file: Option<&str>) -> String {
+        let word = if self.passed() { "PASSED" } else { "FAILED" };
+        let file = file.map(|file| format!("{file}: ")).unwrap_or_default();
+        let [left, right] = &self.sides;
+        let caveat = if self.gpu == Gpu::NoDriver { "; GPU NOT CHECKED (no NVIDIA driver)" } else { "" };
+        escaped(&format!("{word} {file}{left} vs {right}: {}{caveat}", self.clauses().join("; ")))
+    }
+
+    /// The `verify` object. An infinite error is null, as JSON has no such number.
+    pub fn json(&self) -> Value {
+        let metrics = self.metrics();
+        let shift = match self.cause() {
+            Some(Cause::Shift { x, y }) => json!({ "x": x, "y": y }),
+            _ => Value::Null,
+        };
+        json!({
+            "left": self.sides[0],
+            "right": self.sides[1],
+            "gpu_checked": self.gpu == Gpu::Checked,
+            "passed": self.passed(),
+            "reason": self.reason(),
+            "full_scale": metrics.map(|metrics| metrics.full_scale),
+            "rms": metrics.map(|metrics| metrics.rms),
+            "mismatch_percent": metrics.map(Metrics::mismatch_percent),
+            "mismatches": metrics.map(|metrics| metrics.mismatches),
+            "samples": metrics.map(|metrics| metrics.samples),
+            "max_error": metrics.map(|metrics| metrics.max_error),
+            "worst": metrics.and_then(|metrics| metrics.worst).map(|at| json!({ "x": at.x, "y": at.y, "channel": at.channel })),
+            "psnr": metrics.and_then(Metrics::psnr),
+            "likely_cause": self.cause().map(|cause| cause.name()),
+            "cause_detail": self.cause().map(|cause| cause.to_string()),
+            "shift": shift,
+        })
+    }
+}
+
+/// A level to five significant digits, without trailing zeros.
+pub fn figure(value: f64) -> String {
+    let rounded: f64 = format!("{value:.4e}").parse().unwrap_or(value);
+    if rounded == 0.0 || (1e-4..1e9).contains(&rounded.abs()) { rounded.to_string() } else { format!("{rounded:e}") }
+}
+
+/// Two decimals, or as many more as it takes to tell a small share from none.
+pub fn percent(value: f64) -> String {
+    let decimals = if value > 0.0 && value < 0.01 { 1 - value.log10().floor() as i32 } else { 2 };
+    format!("{value:.0$}%", decimals as usize)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_small_share_never_prints_as_zero() {
+        let shares = [0.0, 100.0, 12.345_6, 0.01, 0.004_9, 100.0 / 48e6];
+        assert_eq!(shares.map(percent), ["0.00%", "100.00%", "12.35%", "0.01%", "0.0049%", "0.0000021%"]);
+    }
+
+    #[test]
+    fn figures_are_short_and_never_rounded_to_zero() {
+        let values = [0.0, 65535.0, 0.001_953_125, 1.234_567e-9, f64::INFINITY];
+        assert_eq!(values.map(figure), ["0", "65535", "0.0019531", "1.2346e-9", "inf"]);
+    }
+}
