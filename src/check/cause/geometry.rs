@@ -51,7 +51,10 @@ pub(super) fn shift(evidence: &Evidence) -> Option<Cause> {
     }
     // Interpolating also smooths away noise and sharpening, but does that as well in the opposite direction.
     let explains = least < 0.4 * misfit([0.0; 2]) && least < 0.25 * misfit(best.map(|pixels| -pixels));
-    explains.then_some(Cause::Shift { x: best[0], y: best[1] })
+    // A long shift can match one dark patch with another, while it spoils all the rest.
+    let spread: Vec<Probe> = thin(evidence.spread(), 512).filter(inside).collect();
+    let spoils = || shift_misfit(evidence, &spread, best) > shift_misfit(evidence, &spread, [0.0; 2]);
+    (explains && !spoils()).then_some(Cause::Shift { x: best[0], y: best[1] })
 }
 
 fn nearest_first([reach_x, reach_y]: [i64; 2]) -> Vec<[i64; 2]> {

@@ -1,0 +1,10 @@
+//! Checking: the metrics, likely causes, `compare`, `--verify`, `--against` and the reports.
+
+#[path = "../common/mod.rs"]
+mod common;
+
+mod canvas;
+mod causes;
+mod command;
+mod metrics;
+mod reports;
