@@ -11,6 +11,16 @@ pub(crate) fn zeroed<T: Zeroable>(len: usize) -> Result<Vec<T>> {
     Ok(buffer)
 }
 
+/// Refuses a plan's table of absurd size before any of it is allocated.
+pub(crate) fn check_table(bytes: u64) -> Result<()> {
+    const LIMIT_MIB: u64 = 192;
+    if bytes > LIMIT_MIB << 20 {
+        let needed = bytes.div_ceil(1 << 20);
+        return Err(Error::Limit(format!("this size needs a table of {needed} MiB, over the limit of {LIMIT_MIB} MiB")));
+    }
+    Ok(())
+}
+
 /// Faulting in 4 KiB pages costs more than most passes do.
 #[cfg(target_os = "linux")]
 fn prefer_huge_pages<T>(buffer: &mut [T]) {

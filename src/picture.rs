@@ -15,6 +15,13 @@ pub(crate) struct Palette {
     pub has_alpha: bool,
 }
 
+impl Palette {
+    /// The layout of the colours that `indices` stand for.
+    pub fn expanded(&self, indices: Layout) -> Layout {
+        Layout::new(indices.width, indices.height, 3 + usize::from(self.has_alpha), Depth::U8)
+    }
+}
+
 /// Pixels, with the palette and metadata that travel from an input file to its output.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Image {
@@ -34,10 +41,7 @@ impl Image {
     /// The layout of [`Self::pixels`].
     pub fn layout(&self) -> Layout {
         let stored = self.stored.layout();
-        match &self.palette {
-            Some(palette) => Layout::new(stored.width, stored.height, 3 + usize::from(palette.has_alpha), Depth::U8),
-            None => stored,
-        }
+        self.palette.as_ref().map_or(stored, |palette| palette.expanded(stored))
     }
 
     /// The pixels, with any palette looked up.

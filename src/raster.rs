@@ -86,7 +86,7 @@ impl Layout {
 
     /// The size of all samples in memory.
     pub fn bytes(&self) -> u64 {
-        self.pixels().saturating_mul((self.channels * self.depth.bytes()) as u64)
+        self.pixels().saturating_mul(self.pixel_bytes() as u64)
     }
 
     /// Refuses a layout that is empty, malformed or over a limit.
@@ -103,6 +103,19 @@ impl Layout {
         } else {
             check_size(width.into(), height.into(), max_pixels)
         }
+    }
+
+    pub(crate) fn pixel_bytes(&self) -> usize {
+        self.channels * self.depth.bytes()
+    }
+
+    pub(crate) fn row_bytes(&self) -> usize {
+        self.width as usize * self.pixel_bytes()
+    }
+
+    /// Width and height, for code that treats both axes alike.
+    pub(crate) fn size(&self) -> [i64; 2] {
+        [self.width.into(), self.height.into()]
     }
 
     pub(crate) fn resized(self, width: u32, height: u32) -> Self {
@@ -170,6 +183,28 @@ macro_rules! with_depth {
 }
 pub(crate) use with_depth;
 
+/// Evaluates `$body` with the constant `$C` holding a number of channels.
+macro_rules! with_channels {
+    ($channels:expr, $C:ident => $body:expr) => {
+        $crate::raster::with_constant!($channels, $C in [1, 2, 3, 4] => $body)
+    };
+}
+pub(crate) use with_channels;
+
+/// Evaluates `$body` with the constant `$N` equal to `$value`, which is one of those listed.
+macro_rules! with_constant {
+    ($value:expr, $N:ident in [$($each:literal),*] => $body:expr) => {
+        match $value {
+            $($each => {
+                const $N: usize = $each;
+                $body
+            })*
+            other => unreachable!("{} cannot be {other}", stringify!($value)),
+        }
+    };
+}
+pub(crate) use with_constant;
+
 /// What code that is generic over the three sample types needs of them.
 pub(crate) trait Sample: bytemuck::Pod + PartialOrd + Default + Send + Sync + Into<f32> {
     const DEPTH: Depth;
@@ -210,6 +245,12 @@ impl Sample for f32 {
     fn truncate(value: f32, _: f32) -> Self {
         value
     }
+}
+
+/// The samples of one pixel as floats, padded with zeros.
+#[inline]
+pub(crate) fn levels<T: Sample>(pixel: &[T]) -> [f32; 4] {
+    std::array::from_fn(|channel| pixel.get(channel).map_or(0.0, |&value| value.into()))
 }
 
 /// A grid of pixels, without metadata.
@@ -280,12 +321,15 @@ impl Raster {
     /// # Panics
     /// If the position or the channel lies outside the image.
     pub fn get(&self, x: u32, y: u32, channel: usize) -> f32 {
-        fn level<T: Sample>(value: T) -> f32 {
-            value.into()
-        }
         assert!(x < self.layout.width && channel < self.layout.channels);
-        let index = y as usize * self.layout.row_len() + x as usize * self.layout.channels + channel;
-        with_samples!(&self.samples, values => level(values[index]))
+        self.pixel(x as usize, y as usize)[channel]
+    }
+
+    /// One pixel's levels, with 0 for the channels that the image lacks.
+    pub(crate) fn pixel(&self, x: usize, y: usize) -> [f32; 4] {
+        let channels = self.layout.channels;
+        let start = y * self.layout.row_len() + x * channels;
+        with_samples!(&self.samples, values => levels(&values[start..start + channels]))
     }
 
     pub(crate) fn bytes_mut(&mut self) -> &mut [u8] {

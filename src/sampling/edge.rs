@@ -1,5 +1,6 @@
 //! What lies outside an image, one axis at a time.
 
+use super::{Pixel, multiply_add};
 use std::ops::Range;
 
 /// What lies outside the image. The examples show what is left of the row `a b c`.
@@ -20,13 +21,10 @@ pub enum Edge {
     Extrapolate,
 }
 
-/// A value past the ends under [`Edge::Extrapolate`], as three weighted samples.
-pub(crate) type Reflection = [(i64, f32); 3];
-
 impl Edge {
     /// The pixel that `index` shows on an axis of `len` pixels; `None` for the background.
     ///
-    /// `Extrapolate` gives the reflected pixel; [`Self::reflection`] has the whole value.
+    /// `Extrapolate` gives the reflected pixel; [`Self::extrapolate`] has the whole value.
     #[inline]
     pub(crate) fn fold(self, index: i64, len: i64) -> Option<i64> {
         if (0..len).contains(&index) {
@@ -43,6 +41,21 @@ impl Edge {
         })
     }
 
+    /// From `index` on: the pixel shown first, the step to the next one, and for how many pixels that holds.
+    #[inline(always)]
+    pub(crate) fn run(self, index: i64, len: i64) -> (Option<i64>, i64, i64) {
+        const ENDLESS: i64 = 1 << 40;
+        if (0..len).contains(&index) {
+            return (Some(index), 1, len - index);
+        }
+        let first = self.fold(index, len);
+        match (self.period(len), first) {
+            (Some(period), Some(pixel)) if index.rem_euclid(period) < len => (first, 1, len - pixel),
+            (Some(_), Some(pixel)) => (first, -1, pixel + 1),
+            _ => (first, 0, if index < 0 { -index } else { ENDLESS }),
+        }
+    }
+
     /// After how many pixels [`Self::fold`] repeats itself, if it does.
     #[inline]
     pub(crate) fn period(self, len: i64) -> Option<i64> {
@@ -54,17 +67,22 @@ impl Edge {
         }
     }
 
-    /// `P[-k] = 2 P[0] - P[k]`, repeated at both ends: the reflected, first and last samples.
-    pub(crate) fn reflection(index: i64, len: i64) -> Reflection {
+    /// `P[-k] = 2 P[0] - P[k]`, repeated at both ends, as weights of the reflected, first and last pixels.
+    pub(crate) fn reflection(index: i64, len: i64) -> impl Iterator<Item = (i64, f32)> {
+        // Each period of two reflections adds 2 (P[last] - P[0]). A single pixel just repeats.
         let last = len - 1;
-        if last == 0 {
-            return [(0, 1.0), (0, 0.0), (0, 0.0)];
-        }
-        // Each period of two reflections adds 2 (P[last] - P[0]).
-        let period = 2 * last;
+        let (index, period) = if last == 0 { (0, 1) } else { (index, 2 * last) };
         let (turns, phase) = (index.div_euclid(period), index.rem_euclid(period));
         let (pixel, sign, ends) = if phase <= last { (phase, 1.0, turns) } else { (period - phase, -1.0, turns + 1) };
-        [(pixel, sign), (0, (-2 * turns) as f32), (last, (2 * ends) as f32)]
+        [(pixel, sign), (0, (-2 * turns) as f32), (last, (2 * ends) as f32)].into_iter().filter(|term| term.1 != 0.0)
+    }
+
+    /// The value at `position`, outside an image of `size` whose pixels `inside` gives.
+    pub(crate) fn extrapolate(position: [i64; 2], size: [i64; 2], inside: impl Fn(i64, i64) -> Pixel) -> Pixel {
+        fn along(index: i64, len: i64, value: impl Fn(i64) -> Pixel) -> Pixel {
+            Edge::reflection(index, len).fold([0.0; 4], |sum, (pixel, weight)| multiply_add(weight, value(pixel), sum))
+        }
+        along(position[1], size[1], |y| along(position[0], size[0], |x| inside(x, y)))
     }
 
     /// The fewest adjacent pixels that hold all that `indices` show, and at least one.
@@ -109,7 +127,7 @@ mod tests {
     #[test]
     fn extrapolation_is_a_point_reflection_at_both_ends() {
         let row = [3.0, 10.0, 4.0, 8.0];
-        let at = |index| Edge::reflection(index, 4).iter().map(|&(i, weight)| weight * row[i as usize]).sum::<f32>();
+        let at = |index| Edge::reflection(index, 4).map(|(i, weight)| weight * row[i as usize]).sum::<f32>();
         assert_eq!([0, 1, 2, 3].map(at), row);
         for k in 0..20 {
             assert_eq!(at(-k), 2.0 * at(0) - at(k));
@@ -129,7 +147,7 @@ mod tests {
                     let mut shown: Vec<i64> = edge.fold(index, len).into_iter().collect();
                     if edge == Edge::Extrapolate && !(0..len).contains(&index) {
                         shown.extend(
-                            Edge::reflection(index, len).iter().filter(|term| term.1 != 0.0).map(|term| term.0),
+                            Edge::reflection(index, len).map(|term| term.0),
                         );
                     }
                     for pixel in shown {

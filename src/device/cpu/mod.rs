@@ -1,0 +1,64 @@
+//! The CPU device: bands of rows on rayon's threads, with inner loops compiled for each SIMD level.
+
+#[cfg(target_arch = "x86_64")]
+pub(crate) mod avx;
+mod read;
+pub(crate) mod simd;
+mod write;
+
+pub use simd::Level;
+pub(crate) use simd::{Vector, dispatch};
+
+use crate::error::Result;
+use crate::pass::{Frame, Pass, len};
+use crate::raster::Raster;
+use rayon::prelude::*;
+use std::ops::Range;
+
+/// Work that takes one core less than this many nanoseconds is not worth waking threads for.
+const SERIAL_BELOW: f64 = 150_000.0;
+
+/// Computes some rows of the output into their bytes.
+type Band<'a> = &'a (dyn Fn(Range<i64>, &mut [u8]) -> Result<()> + Sync);
+
+/// Some rows of one pass.
+#[derive(Clone)]
+pub(crate) struct Job<'a> {
+    pub frame: Frame,
+    pub level: Level,
+    /// The input's samples. Rows after the last that the job reads may be missing.
+    pub source: &'a [u8],
+    pub rows: Range<i64>,
+    parallel: bool,
+}
+
+impl Job<'_> {
+    /// Splits the job's rows into bands of at most `height`, and computes them on all threads.
+    pub fn in_bands(&self, height: usize, output: &mut [u8], band: Band) -> Result<()> {
+        let threads = if self.parallel { rayon::current_num_threads() } else { 1 };
+        let height = height.min(len(&self.rows).div_ceil(threads)).max(1);
+        let row_bytes = self.frame.output.layout.row_bytes();
+        let compute = |(index, bytes): (usize, &mut [u8])| {
+            let first = self.rows.start + (index * height) as i64;
+            band(first..first + (bytes.len() / row_bytes) as i64, bytes)
+        };
+        if threads > 1 {
+            output.par_chunks_mut(height * row_bytes).enumerate().try_for_each(compute)
+        } else {
+            output.chunks_mut(height * row_bytes).enumerate().try_for_each(compute)
+        }
+    }
+}
+
+pub(crate) fn run_rows(pass: &Pass, level: Level, source: &[u8], rows: Range<i64>, output: &mut [u8]) -> Result<()> {
+    let samples = len(&rows) * pass.frame.output.layout.row_len();
+    let parallel = pass.kernel.cost(&pass.frame) * samples as f64 >= SERIAL_BELOW;
+    pass.kernel.simd(&Job { frame: pass.frame, level, source, rows, parallel }, output)
+}
+
+pub(crate) fn run(pass: &Pass, level: Level, source: &Raster) -> Result<Raster> {
+    let layout = pass.frame.output.layout;
+    let mut output = Raster::zeroed(layout)?;
+    run_rows(pass, level, source.bytes(), 0..layout.height.into(), output.bytes_mut())?;
+    Ok(output)
+}

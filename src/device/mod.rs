@@ -1,0 +1,128 @@
+//! The three devices, behind one type.
+
+pub(crate) mod cpu;
+pub(crate) mod cuda;
+pub(crate) mod reference;
+
+use crate::error::Result;
+use crate::ops::Step;
+use crate::pass::Pass;
+use crate::picture::Image;
+use crate::plan::Plan;
+use crate::raster::{DEFAULT_MAX_PIXELS, Raster};
+use cpu::Level;
+use std::borrow::Cow;
+use std::time::{Duration, Instant};
+
+/// Where a run's time went. Only a GPU uploads and downloads.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Timings {
+    /// Copying the input to the device.
+    pub upload: Duration,
+    /// The passes.
+    pub kernels: Duration,
+    /// Copying the output back.
+    pub download: Duration,
+}
+
+/// Something that runs operations. All devices give the same bytes, and all take calls from many threads.
+///
+/// ```
+/// use texresample::ops::{Scale, Size};
+/// use texresample::{Depth, Device, Image, Layout, Raster, Samples};
+///
+/// let image = Image::from(Raster::new(Layout::new(2, 1, 1, Depth::U8), Samples::U8(vec![0, 200]))?);
+/// let device = Device::gpu(0).unwrap_or_else(|_| Device::cpu());
+/// let halved = device.apply(&image, &[Scale::new(Size::Width(1)).into()])?;
+/// assert_eq!(halved.pixels()?.get(0, 0, 0), 100.0);
+/// # Ok::<(), texresample::Error>(())
+/// ```
+pub struct Device(Engine);
+
+enum Engine {
+    Reference,
+    Cpu(Level),
+    Gpu(Box<cuda::Gpu>),
+}
+
+impl Device {
+    /// The plain scalar code that defines every result.
+    pub fn reference() -> Self {
+        Self(Engine::Reference)
+    }
+
+    /// The best SIMD level of this processor, on the current rayon pool.
+    pub fn cpu() -> Self {
+        Self::cpu_at(Level::best())
+    }
+
+    #[doc(hidden)]
+    pub fn cpu_at(level: Level) -> Self {
+        Self(Engine::Cpu(level))
+    }
+
+    /// Opens an NVIDIA GPU, which takes a few tenths of a second. Keep it for many images.
+    pub fn gpu(index: u32) -> Result<Self> {
+        Ok(Self(Engine::Gpu(Box::new(cuda::Gpu::open(index)?))))
+    }
+
+    /// The device as reports name it, such as `gpu:0 (NVIDIA H200)`, `cpu (AVX2)` or `reference`.
+    pub fn name(&self) -> String {
+        match &self.0 {
+            Engine::Reference => "reference".into(),
+            Engine::Cpu(level) => format!("cpu ({})", level.name()),
+            Engine::Gpu(gpu) => gpu.name(),
+        }
+    }
+
+    /// Whether this is a GPU.
+    pub fn is_gpu(&self) -> bool {
+        self.as_gpu().is_some()
+    }
+
+    /// What the user should know about this device, such as a texture unit that differs from the model.
+    pub fn warnings(&self) -> Vec<String> {
+        self.as_gpu().map(cuda::Gpu::warnings).unwrap_or_default()
+    }
+
+    /// Runs `steps` in order. On a GPU the image stays there between them.
+    pub fn apply(&self, image: &Image, steps: &[Step]) -> Result<Image> {
+        Ok(self.run(&Plan::new(steps, image, DEFAULT_MAX_PIXELS)?, image)?.0)
+    }
+
+    #[doc(hidden)]
+    pub fn run(&self, plan: &Plan, image: &Image) -> Result<(Image, Timings)> {
+        let source = plan.source(image)?;
+        let (output, timings) = match &self.0 {
+            Engine::Reference => on_host(plan, source, |pass, source| pass.kernel.reference(&pass.frame, source))?,
+            Engine::Cpu(level) => on_host(plan, source, |pass, source| cpu::run(pass, *level, source))?,
+            Engine::Gpu(gpu) => gpu.run(&plan.passes, &source)?,
+        };
+        Ok((plan.result(image, output), timings))
+    }
+
+    pub(crate) fn as_gpu(&self) -> Option<&cuda::Gpu> {
+        match &self.0 {
+            Engine::Gpu(gpu) => Some(gpu),
+            _ => None,
+        }
+    }
+}
+
+impl std::fmt::Debug for Device {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        formatter.write_str(&self.name())
+    }
+}
+
+fn on_host(plan: &Plan, mut current: Cow<Raster>, run: impl Fn(&Pass, &Raster) -> Result<Raster>) -> Result<(Raster, Timings)> {
+    let started = Instant::now();
+    for pass in &plan.passes {
+        current = Cow::Owned(run(pass, &current)?);
+    }
+    let output = match current {
+        Cow::Owned(output) => output,
+        Cow::Borrowed(unchanged) => unchanged.try_clone()?,
+    };
+    Ok((output, Timings { kernels: started.elapsed(), ..Timings::default() }))
+}

@@ -1,0 +1,140 @@
+//! The list of passes that operations append to, and the steps that several of them share.
+
+use super::{Alpha, Color, Step};
+use crate::error::Result;
+use crate::metadata::Change;
+use crate::pass::convert::Convert;
+use crate::pass::resample::Resample;
+use crate::pass::warp::{Interpolation, Positions, Warp};
+use crate::pass::{Frame, Kernel, Pass};
+use crate::picture::Palette;
+use crate::raster::{self, Depth, Layout};
+use crate::sampling::filter::PREFILTER_RADIUS;
+use crate::sampling::weights::Weights;
+use crate::sampling::{Coding, Edge, Format, Pixel};
+
+/// How a step sees the current image: its coding, and what lies outside it.
+#[derive(Clone, Copy)]
+pub(super) struct View {
+    pub coding: Coding,
+    pub edge: Edge,
+    pub background: Pixel,
+}
+
+pub(crate) struct Lowering {
+    pub passes: Vec<Pass>,
+    /// Of the last pass's output.
+    pub layout: Layout,
+    /// Present while the samples are indices.
+    pub palette: Option<Palette>,
+    /// Set when a step cannot work on indices. The passes are then of no use.
+    pub needs_colors: bool,
+    pub change: Change,
+    pub warnings: Vec<String>,
+    max_pixels: u64,
+}
+
+impl Lowering {
+    pub fn new(layout: Layout, palette: Option<Palette>, max_pixels: u64) -> Self {
+        let change = Change { transposed: false, scale: [1.0; 2] };
+        Self { passes: Vec::new(), layout, palette, needs_colors: false, change, warnings: Vec::new(), max_pixels }
+    }
+
+    /// The current layout at another size, if the limits allow it.
+    pub(super) fn resized(&self, [width, height]: [i64; 2]) -> Result<Layout> {
+        raster::check_size(width as u64, height as u64, self.max_pixels)?;
+        Ok(self.layout.resized(width as u32, height as u32))
+    }
+
+    /// Appends a pass that computes new values.
+    pub(super) fn push(&mut self, view: View, output: Format, kernel: impl Kernel + 'static) {
+        self.needs_colors |= self.palette.is_some();
+        self.append(view, output, Box::new(kernel));
+    }
+
+    /// Appends a pass that only moves pixels, and so works on indices too.
+    pub(super) fn push_moves(&mut self, view: View, output: Layout, positions: Positions) {
+        let warp = Warp { positions, interpolation: Interpolation::Nearest };
+        self.append(View { coding: Coding::default(), ..view }, Format::plain(output), Box::new(warp));
+    }
+
+    fn append(&mut self, view: View, output: Format, kernel: Box<dyn Kernel>) {
+        let input = Format { layout: self.layout, coding: view.coding };
+        self.passes.push(Pass { frame: Frame { input, output, edge: view.edge, background: view.background }, kernel });
+        self.layout = output.layout;
+    }
+
+    pub(super) fn convert(&mut self, to: Layout, truncates: bool) {
+        if to != self.layout {
+            let view = View { coding: Coding::default(), edge: Edge::Clamp, background: [0.0; 4] };
+            self.push(view, Format::plain(to), Convert { truncates });
+        }
+    }
+
+    /// Reaches `depth` before the work, unless that would lose precision.
+    pub(super) fn widen(&mut self, depth: Option<Depth>) {
+        self.narrow(depth.filter(|&depth| depth >= self.layout.depth));
+    }
+
+    pub(super) fn narrow(&mut self, depth: Option<Depth>) {
+        if let Some(depth) = depth {
+            self.convert(self.layout.with_depth(depth), false);
+        }
+    }
+
+    /// The view that `step` asks for. If the background `shows`, the image gains the channels it needs.
+    pub(super) fn view(&mut self, step: &Step, default_edge: Edge, shows: bool) -> View {
+        let edge = step.edge.unwrap_or(default_edge);
+        let background = if shows || edge == Edge::Border { self.background(step.background) } else { [0.0; 4] };
+        let weighted = self.layout.has_alpha() && step.alpha != Some(Alpha::Independent);
+        View { coding: Coding { weighted, linear: step.linear_light == Some(true) }, edge, background }
+    }
+
+    /// The stored form of a background colour, after making room for it.
+    fn background(&mut self, color: Option<Color>) -> Pixel {
+        let has_alpha = self.palette.as_ref().map_or(self.layout.has_alpha(), |palette| palette.has_alpha);
+        let Color(rgba) = color.unwrap_or(if has_alpha { Color::TRANSPARENT } else { Color::BLACK });
+        if let Some(palette) = &mut self.palette {
+            let index = palette.colors.iter().position(|&entry| entry == rgba).unwrap_or(palette.colors.len());
+            if index == palette.colors.len() && index < 256 {
+                palette.colors.push(rgba);
+            } else if index == 256 && !self.needs_colors {
+                self.needs_colors = true;
+                self.warnings.push("the palette is full and lacks the background colour: expanded to true colour".into());
+            }
+            palette.has_alpha |= rgba[3] < 255;
+            return [index as f32, 0.0, 0.0, 0.0];
+        }
+        let [red, green, blue, alpha] = rgba;
+        let colors = if red == green && green == blue { self.layout.color_channels() } else { 3 };
+        self.convert(Layout { channels: colors + usize::from(has_alpha || alpha < 255), ..self.layout }, false);
+        let bytes = if colors == 3 { rgba } else { [red, alpha, 0, 0] };
+        let maxval = u32::from(self.layout.maxval);
+        bytes.map(|byte| match self.layout.depth {
+            Depth::F32 => f32::from(byte) / 255.0,
+            _ => ((2 * u32::from(byte) * maxval + 255) / 510) as f32,
+        })
+    }
+
+    /// Replaces the image by its working values in f32, through the spline prefilter if `prefilters`.
+    ///
+    /// Returns the view of those, and the rim of pixels that they gained on each side.
+    pub(super) fn expose_working_values(&mut self, view: View, prefilters: bool) -> Result<(View, i64)> {
+        // Coefficients repeat as the pixels do, but settle to a constant only some way outside the image.
+        let rim = if prefilters && view.edge.period(1).is_none() { PREFILTER_RADIUS + 1 } else { 0 };
+        let weights = |len| if prefilters { Weights::prefilter(len, view.edge, rim) } else { Weights::identity(len) };
+        let [width, height] = self.layout.size();
+        let resample = Resample { across: weights(width)?, down: weights(height)? };
+        let background = Format { layout: self.layout, coding: view.coding }.decode(view.background);
+        let output = self.layout.with_depth(Depth::F32).resized((width + 2 * rim) as u32, (height + 2 * rim) as u32);
+        self.push(view.folded(), Format::plain(output), resample);
+        Ok((View { coding: Coding::default(), edge: view.edge, background }, rim))
+    }
+}
+
+impl View {
+    /// The view for weight tables, which have folded every edge but these two into themselves.
+    pub fn folded(self) -> Self {
+        Self { edge: if matches!(self.edge, Edge::Wrap | Edge::Border) { self.edge } else { Edge::Clamp }, ..self }
+    }
+}

@@ -1,0 +1,49 @@
+//! Lowers `sobel` and `moving-average`.
+
+use super::{Alpha, Axis, Like, Lowering, MovingAverage, Norm, Sobel, Step, Tone, Variant};
+use crate::error::{Error, Result};
+use crate::pass::sobel::{self, Measure};
+use crate::pass::{tone, window};
+use crate::sampling::{Edge, Format};
+
+impl Tone {
+    pub(super) fn check(&self) -> Result<()> {
+        if !(self.gain >= 0.0 && self.gain <= f32::MAX.into()) {
+            Err(Error::option("--gain", "must be a finite number, 0 or more"))
+        } else if self.threshold.is_some_and(|threshold| !threshold.is_finite()) {
+            Err(Error::option("--threshold", "must be a finite number, in the image's levels"))
+        } else {
+            Ok(())
+        }
+    }
+
+    fn lower(&self, step: &Step) -> tone::Tone {
+        tone::Tone { gain: self.gain, threshold: self.threshold, truncates: step.like == Some(Like::CudaSamples) }
+    }
+}
+
+impl Sobel {
+    pub(super) fn lower(&self, step: &Step, lowering: &mut Lowering) -> Result<()> {
+        lowering.needs_colors |= lowering.palette.is_some();
+        let view = lowering.view(&Step { alpha: Some(Alpha::Independent), ..step.clone() }, Edge::Clamp, false);
+        let measure = match (self.axis, self.norm) {
+            (Some(Axis::X), _) => Measure::X,
+            (Some(Axis::Y), _) => Measure::Y,
+            (None, Norm::L1) => Measure::L1,
+            (None, Norm::L2) => Measure::L2,
+        };
+        let kernel = sobel::Sobel { measure, tone: self.tone.lower(step), variant: self.variant.unwrap_or(Variant::Texture) };
+        lowering.push(view, Format { layout: lowering.layout, coding: view.coding }, kernel);
+        Ok(())
+    }
+}
+
+impl MovingAverage {
+    pub(super) fn lower(&self, step: &Step, lowering: &mut Lowering) -> Result<()> {
+        lowering.needs_colors |= lowering.palette.is_some();
+        let view = lowering.view(step, Edge::Clamp, false);
+        let kernel = window::Window::new(self.radius, self.tone.lower(step), view.edge, lowering.layout.size());
+        lowering.push(view, Format { layout: lowering.layout, coding: view.coding }, kernel);
+        Ok(())
+    }
+}

@@ -1,0 +1,144 @@
+//! Lowers `rotate`.
+
+use super::lowering::View;
+use super::{Alpha, Like, Lowering, Precision, Rotate, Step};
+use crate::error::{Error, Result};
+use crate::pass::warp::{Interpolation, Positions, Warp};
+use crate::raster::{Depth, Layout};
+use crate::sampling::{Edge, Filter, Format};
+
+/// Past this side, the f32 positions of NVIDIA's sample stray by whole pixels.
+const MAX_IMITATED_SIDE: i64 = 1 << 18;
+
+/// A turn from a source of one size onto a canvas of another.
+struct Turn {
+    cos: f64,
+    sin: f64,
+    source: [i64; 2],
+    canvas: [i64; 2],
+}
+
+impl Turn {
+    fn new(degrees: f64, source: [i64; 2], expand: bool) -> Self {
+        let degrees = degrees % 360.0;
+        let (sin, cos) = libm::sincos(degrees.to_radians());
+        let (sin, cos) = if degrees % 90.0 == 0.0 { (sin.round(), cos.round()) } else { (sin, cos) };
+        // The margin keeps a side that is whole but for rounding from growing by a pixel.
+        let side = |along: i64, across: i64| ((along as f64 * cos).abs() + (across as f64 * sin).abs() - 1e-9).ceil() as i64;
+        let canvas = if expand { [side(source[0], source[1]), side(source[1], source[0])] } else { source };
+        Self { cos, sin, source, canvas }
+    }
+
+    /// The source's size after a whole number of quarter turns, if the turn is one.
+    fn upright_size(&self) -> Option<[i64; 2]> {
+        let [width, height] = self.source;
+        (self.sin == 0.0).then_some([width, height]).or((self.cos == 0.0).then_some([height, width]))
+    }
+
+    /// Whether every output pixel lands on a pixel's centre.
+    fn is_aligned(&self) -> bool {
+        self.upright_size().is_some_and(|[width, _]| (width - self.canvas[0]) % 2 == 0)
+    }
+
+    /// Into a source that has gained `rim` pixels on each side.
+    fn positions(&self, rim: i64) -> Result<Positions> {
+        let [centre_x, centre_y] = self.source.map(|len| (len - 1) as f64 / 2.0 + rim as f64);
+        let from_centre = |pixel: i64, axis: usize| pixel as f64 - (self.canvas[axis] - 1) as f64 / 2.0;
+        Positions::tables(
+            self.canvas,
+            |x| [from_centre(x, 0) * self.cos, from_centre(x, 0) * self.sin],
+            |y| [centre_x - from_centre(y, 1) * self.sin, centre_y + from_centre(y, 1) * self.cos],
+        )
+    }
+
+    fn imitated_positions(&self, rim: i64) -> Result<Positions> {
+        if self.source.iter().any(|&len| len > MAX_IMITATED_SIDE) {
+            return Err(Error::Limit(format!("--like cuda-samples has a limit of {MAX_IMITATED_SIDE} pixels on a side")));
+        }
+        Ok(Positions::Normalized {
+            cos: self.cos as f32,
+            sin: self.sin as f32,
+            half_output: self.canvas.map(|len| len as f32 / 2.0),
+            source_size: self.source.map(|len| len + 2 * rim),
+        })
+    }
+}
+
+impl Rotate {
+    pub(super) fn check(&self) -> Result<Filter> {
+        if !self.degrees.is_finite() {
+            return Err(Error::option("--angle", "must be a finite number, such as 30, -30deg or 0.5rad"));
+        }
+        super::check_interpolation(self.filter, self.precision).map(|()| self.filter)
+    }
+
+    pub(super) fn lower(&self, step: &Step, lowering: &mut Lowering) -> Result<()> {
+        let turn = Turn::new(self.degrees, lowering.layout.size(), self.expand);
+        lowering.resized(turn.canvas)?;
+        if turn.cos == 0.0 {
+            lowering.change.transposed ^= true;
+            lowering.change.scale.reverse();
+        }
+        if step.like == Some(Like::CudaSamples) {
+            return self.lower_imitation(step, &turn, lowering);
+        }
+        let covers = turn.upright_size() == Some(turn.canvas);
+        let moves = self.filter == Filter::Nearest
+            || (self.filter.interpolates() && turn.is_aligned() && (covers || step.edge != Some(Edge::Extrapolate)));
+        if !moves {
+            lowering.needs_colors |= lowering.palette.is_some();
+            let view = lowering.view(step, Edge::Border, false);
+            let plain_bytes = view.coding.is_plain() && lowering.layout.depth == Depth::U8;
+            return self.interpolate(view, plain_bytes && self.filter == Filter::Linear, &turn, Turn::positions, lowering);
+        }
+        // A background that cannot show must not grow a palette.
+        let hidden = covers && (step.background.is_none() || lowering.palette.is_some());
+        let edge = if hidden || step.edge == Some(Edge::Extrapolate) { Some(Edge::Clamp) } else { step.edge };
+        let view = lowering.view(&Step { edge, ..step.clone() }, Edge::Border, false);
+        if turn.cos != 1.0 || turn.sin != 0.0 {
+            lowering.push_moves(view, lowering.resized(turn.canvas)?, turn.positions(0)?);
+        }
+        Ok(())
+    }
+
+    /// NVIDIA's simpleTexture works on floats from 0 to 1, and truncates its result.
+    fn lower_imitation(&self, step: &Step, turn: &Turn, lowering: &mut Lowering) -> Result<()> {
+        let step = Step { alpha: step.alpha.or(Some(Alpha::Independent)), ..step.clone() };
+        let stored = lowering.layout;
+        if self.filter != Filter::Nearest {
+            lowering.widen(Some(Depth::F32));
+        }
+        let view = lowering.view(&step, Edge::Wrap, false);
+        if self.filter == Filter::Nearest {
+            lowering.push_moves(view, lowering.resized(turn.canvas)?, turn.imitated_positions(0)?);
+        } else {
+            let has_texture_form = matches!(self.filter, Filter::Linear | Filter::Bspline | Filter::Spline);
+            self.interpolate(view, has_texture_form, turn, Turn::imitated_positions, lowering)?;
+            lowering.convert(Layout { depth: stored.depth, maxval: stored.maxval, ..lowering.layout }, true);
+        }
+        Ok(())
+    }
+
+    fn interpolate(
+        &self,
+        view: View,
+        auto_is_texture: bool,
+        turn: &Turn,
+        positions: fn(&Turn, i64) -> Result<Positions>,
+        lowering: &mut Lowering,
+    ) -> Result<()> {
+        let output = Format { layout: lowering.resized(turn.canvas)?, coding: view.coding };
+        let by_texture = self.precision == Precision::Texture || (self.precision == Precision::Auto && auto_is_texture);
+        let prefilters = self.filter == Filter::Spline;
+        // The texture unit filters what is stored, so it needs the working values stored.
+        let exposes = prefilters || (by_texture && !view.coding.is_plain());
+        let (view, rim) = if exposes { lowering.expose_working_values(view, prefilters)? } else { (view, 0) };
+        let interpolation = match (by_texture, self.filter) {
+            (false, filter) => Interpolation::exact(filter),
+            (true, Filter::Linear) => Interpolation::TextureLinear,
+            (true, _) => Interpolation::texture_cubic(),
+        };
+        lowering.push(view, output, Warp { positions: positions(turn, rim)?, interpolation });
+        Ok(())
+    }
+}

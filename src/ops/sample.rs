@@ -1,0 +1,139 @@
+//! `sample`: an image's value at single points, by the formulas or by the model of the texture unit.
+
+use super::{Alpha, Color, Lowering, Precision, Rotate, Step};
+use crate::device::cpu::{self, Level};
+use crate::error::{Error, Result};
+use crate::pass::warp::cubic_fetches;
+use crate::raster::{Depth, Raster};
+use crate::sampling::texture::{self, FilterMode};
+use crate::sampling::{Edge, Extended, Filter, Format, Pixel};
+use rayon::prelude::*;
+use std::borrow::Cow;
+
+/// Options of [`sample`].
+#[derive(Clone, Debug)]
+pub struct SampleOptions {
+    /// The interpolation filter.
+    pub filter: Filter,
+    /// What lies outside the image.
+    pub edge: Edge,
+    /// `Texture` gives what `tex2D<float>` returns; `Auto` is `Exact`.
+    pub precision: Precision,
+    /// Whether coordinates run from 0 to 1.
+    pub normalized: bool,
+    /// The colour outside the image under `Edge::Border`.
+    pub background: Option<Color>,
+    /// By default `Independent` for the texture unit, which knows nothing of alpha, and else `Weighted`.
+    pub alpha: Option<Alpha>,
+    /// Whether to filter in linear light.
+    pub linear_light: bool,
+}
+
+impl SampleOptions {
+    /// Refuses options that make no sense for any image.
+    pub fn check(&self) -> Result<()> {
+        super::check_interpolation(self.filter, self.precision)?;
+        super::check_edge(Some(self.edge), Some(self.filter))
+    }
+}
+
+/// The channels of `raster` at each point, with integers scaled to the range 0 to 1.
+pub fn sample(raster: &Raster, points: &[[f32; 2]], options: &SampleOptions) -> Result<Vec<Vec<f32>>> {
+    options.check()?;
+    let by_texture = options.precision == Precision::Texture;
+    if !by_texture && !points.as_flattened().iter().all(|coordinate| coordinate.is_finite()) {
+        return Err(Error::option("--at", "coordinates must be finite, except with --precision texture"));
+    }
+    let filters = options.filter != Filter::Nearest;
+    let edge = if by_texture { texture::effective_edge(options.edge, options.normalized) } else { options.edge };
+    let step = Step {
+        background: options.background,
+        alpha: if filters { options.alpha.or(by_texture.then_some(Alpha::Independent)) } else { Some(Alpha::Independent) },
+        linear_light: Some(options.linear_light && filters),
+        ..Step::from(Rotate::default())
+    };
+    let mut lowering = Lowering::new(raster.layout(), None, u64::MAX);
+    let view = lowering.view(&step, edge, false);
+    let output = Format { layout: lowering.layout, coding: view.coding };
+    let prefilters = options.filter == Filter::Spline;
+    let exposes = prefilters || (by_texture && !view.coding.is_plain());
+    let (view, rim) = if exposes { lowering.expose_working_values(view, prefilters)? } else { (view, 0) };
+    let mut prepared = Cow::Borrowed(raster);
+    for pass in &lowering.passes {
+        prepared = Cow::Owned(cpu::run(pass, Level::best(), &prepared)?);
+    }
+    let format = Format { layout: prepared.layout(), coding: view.coding };
+    let source = Extended { raster: &prepared, format, edge, background: view.background };
+    let sampler = PointSampler { source, options, size: raster.layout().size(), rim: rim as f64 };
+
+    // The unit divides integers by their type's full scale, whatever their maxval.
+    let unit = if by_texture { f32::from(format.layout.depth.full_scale()) } else { 1.0 };
+    let is_final = output.layout.depth != Depth::F32 && unit == output.maxval();
+    let value = |&point: &[f32; 2]| {
+        let working = if by_texture { sampler.by_texture(point) } else { sampler.exact(point) };
+        let value = if is_final && output.coding.is_plain() {
+            working
+        } else {
+            output.encode(working.map(|value| value * unit)).map(|level| level / output.maxval())
+        };
+        value[..output.layout.channels].to_vec()
+    };
+    Ok(points.par_iter().with_min_len(1024).map(value).collect())
+}
+
+struct PointSampler<'a> {
+    source: Extended<'a>,
+    options: &'a SampleOptions,
+    /// Of the image without the prefilter's rim.
+    size: [i64; 2],
+    rim: f64,
+}
+
+impl PointSampler<'_> {
+    /// In pixels, and near enough to the image for integer arithmetic.
+    fn position(&self, point: [f32; 2]) -> [f64; 2] {
+        [0, 1].map(|axis| {
+            let position = f64::from(point[axis]) * if self.options.normalized { self.size[axis] as f64 } else { 1.0 };
+            let period = self.source.edge.period(self.size[axis]).filter(|_| position.abs() > 1e12);
+            period.map_or(position, |period| position % period as f64).clamp(-1e12, 1e12)
+        })
+    }
+
+    fn exact(&self, point: [f32; 2]) -> Pixel {
+        let filter = self.options.filter;
+        let [(left, across), (top, down)] = self.position(point).map(|position| {
+            let start = position + self.rim - if filter == Filter::Nearest { 0.0 } else { 0.5 };
+            let weights = if filter == Filter::Nearest { vec![1.0] } else { filter.weights(start - start.floor()) };
+            (start.floor() as i64 - (filter.taps() as i64 - 1) / 2, weights)
+        });
+        let taps = (top..).zip(down).flat_map(|(y, down)| (left..).zip(&across).map(move |(x, across)| (x, y, across * down)));
+        weighted_sum(taps.filter(|tap| tap.2 != 0.0).map(|(x, y, weight)| (weight, self.source.working(x, y))))
+    }
+
+    fn by_texture(&self, point: [f32; 2]) -> Pixel {
+        match self.options.filter {
+            Filter::Nearest => self.fetch(FilterMode::Point, point),
+            Filter::Linear => self.fetch(FilterMode::Linear, point),
+            _ => {
+                let position = self.position(point.map(|coordinate| if coordinate.is_nan() { 0.0 } else { coordinate }));
+                let [across, down] = [0, 1].map(|axis| {
+                    let pixel = (position[axis] - 0.5).floor();
+                    let unit = if self.options.normalized { self.size[axis] as f64 } else { 1.0 };
+                    cubic_fetches(position[axis] - 0.5 - pixel).map(|(offset, weight)| (((pixel + 0.5 + offset) / unit) as f32, weight))
+                });
+                let fetches = down.into_iter().flat_map(|(y, down)| across.map(|(x, across)| (across * down, [x, y])));
+                weighted_sum(fetches.map(|(weight, point)| (weight, self.fetch(FilterMode::Linear, point))))
+            }
+        }
+    }
+
+    fn fetch(&self, filter: FilterMode, point: [f32; 2]) -> Pixel {
+        let coordinate = |axis: usize| texture::coordinate(point[axis], self.size, axis, self.source.edge, self.options.normalized);
+        texture::fetch(&self.source, filter, [0, 1].map(|axis| coordinate(axis) + self.rim))
+    }
+}
+
+fn weighted_sum(terms: impl Iterator<Item = (f64, Pixel)>) -> Pixel {
+    let sum = terms.fold([0.0; 4], |sum, (weight, pixel)| std::array::from_fn(|channel| sum[channel] + weight * f64::from(pixel[channel])));
+    sum.map(|value: f64| value as f32)
+}

@@ -1,0 +1,98 @@
+//! Lowers `scale`.
+
+use super::lowering::View;
+use super::{Fit, Lowering, Scale, Size, Step};
+use crate::error::{Error, Result};
+use crate::pass::blocks::{Blocks, Grid};
+use crate::pass::resample::Resample;
+use crate::pass::warp::Positions;
+use crate::sampling::weights::{Stretch, Weights};
+use crate::sampling::{Edge, Filter, Format};
+
+/// Derived sides saturate here, far past every limit, so that products of sides cannot overflow.
+const HUGE_SIDE: i64 = 1 << 34;
+
+impl Scale {
+    pub(super) fn check(&self) -> Result<Filter> {
+        let usable = |factor: f64| factor.is_finite() && factor > 0.0;
+        match self.size {
+            Size::Factor(x, y) if !usable(x) || !usable(y) => Err(Error::option("--factor", "must be a number above 0, such as 0.5")),
+            Size::Width(0) => Err(Error::option("--width", "must be at least 1")),
+            Size::Height(0) => Err(Error::option("--height", "must be at least 1")),
+            Size::Frame(0, _, _) | Size::Frame(_, 0, _) => Err(Error::option("--size", "each side must be at least 1")),
+            _ => Ok(self.filter),
+        }
+    }
+
+    /// The size that the whole source takes on, before any cropping or padding.
+    fn scaled_size(&self, source: [i64; 2]) -> [i64; 2] {
+        let led_by = |axis: usize, side: u32| {
+            source.map(|len| (2 * len * i64::from(side) + source[axis]) / (2 * source[axis]))
+        };
+        let size = match self.size {
+            // The nudge rounds a decimal half, such as 45 times 0.7, up although its double falls short.
+            Size::Factor(x, y) => [0, 1].map(|axis| (source[axis] as f64 * [x, y][axis] * (1.0 + 1e-15) + 0.5) as i64),
+            Size::Width(width) => led_by(0, width),
+            Size::Height(height) => led_by(1, height),
+            Size::Frame(width, height, Fit::Stretch) => [width.into(), height.into()],
+            Size::Frame(width, height, fit) => {
+                let width_is_tighter = i64::from(width) * source[1] <= i64::from(height) * source[0];
+                if width_is_tighter == (fit == Fit::Cover) { led_by(1, height) } else { led_by(0, width) }
+            }
+        };
+        [0, 1].map(|axis| size[axis].clamp(1, if self.enlarge { HUGE_SIDE } else { source[axis] }))
+    }
+
+    pub(super) fn lower(&self, step: &Step, lowering: &mut Lowering) -> Result<()> {
+        let source = lowering.layout.size();
+        let scaled = self.scaled_size(source);
+        let (frame, fit) = match self.size {
+            Size::Frame(width, height, fit) => ([width.into(), height.into()], fit),
+            _ => (scaled, Fit::Stretch),
+        };
+        let kept = [0, 1].map(|axis| scaled[axis].min(frame[axis]));
+        let canvas = if fit == Fit::Pad { frame } else { kept };
+        lowering.resized(canvas)?;
+        let stretches = [0, 1].map(|axis| {
+            let cropped = (scaled[axis] - kept[axis]) / 2;
+            lowering.change.scale[axis] *= scaled[axis] as f64 / source[axis] as f64;
+            Stretch { source_len: source[axis], scaled_len: scaled[axis], kept: cropped..cropped + kept[axis] }
+        });
+
+        let moves = self.filter == Filter::Nearest || (scaled == source && self.filter.interpolates());
+        lowering.needs_colors |= lowering.palette.is_some() && !moves;
+        let view = lowering.view(step, Edge::Clamp, fit == Fit::Pad);
+        if !moves {
+            self.resample(view, &stretches, kept, lowering)?;
+        } else if scaled != source || kept != source {
+            let nearest = |Stretch { source_len, scaled_len, kept }: &Stretch, pixel: i64| {
+                ((2 * (pixel + kept.start) + 1) * source_len / (2 * scaled_len)) as f64
+            };
+            let positions = Positions::tables(kept, |x| [nearest(&stretches[0], x), 0.0], |y| [0.0, nearest(&stretches[1], y)])?;
+            lowering.push_moves(View { edge: Edge::Clamp, ..view }, lowering.resized(kept)?, positions);
+        }
+        if canvas != kept {
+            let [left, top] = [0, 1].map(|axis| (canvas[axis] - kept[axis]) / 2);
+            let positions = Positions::tables(canvas, |x| [(x - left) as f64, 0.0], |y| [0.0, (y - top) as f64])?;
+            lowering.push_moves(View { edge: Edge::Border, ..view }, lowering.resized(canvas)?, positions);
+        }
+        Ok(())
+    }
+
+    fn resample(&self, view: View, stretches: &[Stretch; 2], size: [i64; 2], lowering: &mut Lowering) -> Result<()> {
+        let output = Format { layout: lowering.resized(size)?, coding: view.coding };
+        if self.filter == Filter::Area && stretches.iter().all(|stretch| stretch.source_len % stretch.scaled_len == 0) {
+            let grids = stretches.each_ref().map(|stretch| {
+                let ratio = stretch.source_len / stretch.scaled_len;
+                Grid::new(ratio, 0, stretch.kept.start * ratio..stretch.kept.end * ratio)
+            });
+            lowering.push(View { edge: Edge::Clamp, ..view }, output, Blocks { grids, shape: None });
+            return Ok(());
+        }
+        let prefilters = self.filter == Filter::Spline;
+        let (view, rim) = if prefilters { lowering.expose_working_values(view, true)? } else { (view, 0) };
+        let weights = |stretch| Weights::scaling(stretch, self.filter, self.antialias, view.edge, rim);
+        lowering.push(view.folded(), output, Resample { across: weights(&stretches[0])?, down: weights(&stretches[1])? });
+        Ok(())
+    }
+}

@@ -1,0 +1,104 @@
+//! Passes: the few computations that all operations lower to.
+//!
+//! Each folder holds one: `mod.rs` has its formula and parameters, `reference.rs` defines its
+//! result, and `simd.rs` and `cuda.rs` give the same bytes faster.
+
+pub(crate) mod blocks;
+pub(crate) mod convert;
+pub(crate) mod resample;
+pub(crate) mod sobel;
+pub(crate) mod tone;
+pub(crate) mod warp;
+pub(crate) mod window;
+
+use crate::device::{cpu, cuda};
+use crate::error::Result;
+use crate::raster::Raster;
+use crate::sampling::{Edge, Extended, Format, Pixel};
+use std::ops::Range;
+
+/// Columns and rows. They count from the whole image's corner, so a tile computes what the whole would.
+pub(crate) type Rect = [Range<i64>; 2];
+
+/// What every pass knows of its source and its output.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Frame {
+    pub input: Format,
+    pub output: Format,
+    pub edge: Edge,
+    /// As the input stores it.
+    pub background: Pixel,
+}
+
+impl Frame {
+    pub fn extend<'a>(&self, raster: &'a Raster) -> Extended<'a> {
+        Extended { raster, format: self.input, edge: self.edge, background: self.background }
+    }
+
+    pub fn whole_output(&self) -> Rect {
+        self.output.layout.size().map(|len| 0..len)
+    }
+}
+
+/// One computation, on each device.
+pub(crate) trait Kernel: std::fmt::Debug + Send + Sync {
+    /// The part of the extended source that `area` of the output depends on.
+    fn footprint(&self, frame: &Frame, area: &Rect) -> Rect;
+
+    /// Roughly how long one core takes for each output sample, in nanoseconds.
+    fn cost(&self, frame: &Frame) -> f64;
+
+    /// The definition of the result.
+    fn reference(&self, frame: &Frame, source: &Raster) -> Result<Raster>;
+
+    /// Computes the job's rows into `output`.
+    fn simd(&self, job: &cpu::Job, output: &mut [u8]) -> Result<()>;
+
+    /// Queues the kernels that compute the job's area.
+    fn cuda(&self, job: &mut cuda::Job) -> Result<()>;
+}
+
+/// A kernel, with the rasters' formats that it was planned for.
+#[derive(Debug)]
+pub(crate) struct Pass {
+    pub frame: Frame,
+    pub kernel: Box<dyn Kernel>,
+}
+
+impl Pass {
+    /// The source pixels that `area` of the output reads. Under `Wrap` they may go on from 0.
+    pub fn window(&self, area: &Rect) -> Rect {
+        let footprint = self.kernel.footprint(&self.frame, area);
+        let size = self.frame.input.layout.size();
+        [0, 1].map(|axis| self.frame.edge.span(footprint[axis].clone(), size[axis]))
+    }
+}
+
+/// `area` with `reach` more pixels on each side.
+pub(crate) fn grown(area: &Rect, reach: [i64; 2]) -> Rect {
+    [0, 1].map(|axis| area[axis].start - reach[axis]..area[axis].end + reach[axis])
+}
+
+/// The number of pixels in a range that is not reversed.
+#[inline(always)]
+pub(crate) fn len(range: &Range<i64>) -> usize {
+    (range.end - range.start) as usize
+}
+
+/// Implements the device methods of [`Kernel`] by the pass's three files.
+macro_rules! on_each_device {
+    () => {
+        fn reference(&self, frame: &$crate::pass::Frame, source: &$crate::Raster) -> $crate::Result<$crate::Raster> {
+            reference::run(self, frame, source)
+        }
+
+        fn simd(&self, job: &$crate::device::cpu::Job, output: &mut [u8]) -> $crate::Result<()> {
+            simd::run(self, job, output)
+        }
+
+        fn cuda(&self, job: &mut $crate::device::cuda::Job) -> $crate::Result<()> {
+            cuda::run(self, job)
+        }
+    };
+}
+use on_each_device;

@@ -1,0 +1,63 @@
+//! The 3x3 Sobel gradients of each colour channel. Alpha is copied.
+//!
+//! With `d` a row's right less its left, and `s` its `2 * middle + (left + right)`:
+//! `Gx = 2 * d[1] + (d[0] + d[2])` and `Gy = s[2] - s[0]`, in f32, which is exact for integers.
+
+mod cuda;
+mod reference;
+mod simd;
+
+use super::tone::Tone;
+use super::{Frame, Kernel, Rect};
+use crate::ops::Variant;
+use crate::raster::Depth;
+use crate::sampling::Format;
+
+/// What is made of the two gradients. `kernels/stencil.cu` numbers these alike.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Measure {
+    L1,
+    L2,
+    X,
+    Y,
+}
+
+#[derive(Debug)]
+pub(crate) struct Sobel {
+    pub measure: Measure,
+    pub tone: Tone,
+    pub variant: Variant,
+}
+
+impl Measure {
+    #[inline(always)]
+    fn of(self, gx: f32, gy: f32) -> f32 {
+        match self {
+            Self::L1 => gx.abs() + gy.abs(),
+            // In f64 the squares cannot overflow.
+            Self::L2 => (f64::from(gx) * f64::from(gx) + f64::from(gy) * f64::from(gy)).sqrt() as f32,
+            Self::X => gx,
+            Self::Y => gy,
+        }
+    }
+}
+
+/// The final level of a measure. Only floats keep its sign.
+#[inline(always)]
+fn finish(tone: &Tone, format: &Format, measure: f32) -> f32 {
+    let magnitude = if format.coding.linear { format.delinearize(measure.abs()) } else { measure.abs() };
+    let value = if format.layout.depth == Depth::F32 { magnitude.copysign(measure) } else { magnitude };
+    tone.apply(format, value.into())
+}
+
+impl Kernel for Sobel {
+    fn footprint(&self, _: &Frame, area: &Rect) -> Rect {
+        super::grown(area, [1, 1])
+    }
+
+    fn cost(&self, frame: &Frame) -> f64 {
+        if simd::fits_16_bits(self, frame) { 0.25 } else { 1.5 }
+    }
+
+    super::on_each_device!();
+}

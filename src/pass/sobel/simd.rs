@@ -1,0 +1,99 @@
+use super::{Measure, Sobel, finish};
+use crate::device::cpu::{Job, dispatch};
+use crate::error::Result;
+use crate::memory;
+use crate::pass::Frame;
+use crate::raster::{Depth, with_constant};
+use bytemuck::Zeroable;
+use std::ops::Range;
+
+/// Whether the whole computation is exact in 16-bit lanes.
+pub(super) fn fits_16_bits(sobel: &Sobel, frame: &Frame) -> bool {
+    frame.input.coding.is_plain() && frame.input.layout.depth == Depth::U8 && sobel.measure != Measure::L2 && sobel.tone.gain == 1.0
+}
+
+pub(super) fn run(sobel: &Sobel, job: &Job, output: &mut [u8]) -> Result<()> {
+    let layout = job.frame.output.layout;
+    job.in_bands(64, output, &|rows, band| {
+        if fits_16_bits(sobel, &job.frame) {
+            let read = |y, row: &mut [u8]| dispatch!(job.level, job.copy_row::<u8, u8>(-1, y, row));
+            slide(job, rows.clone(), band, read, |square, row| in_integers(sobel, job, square, row))?;
+        } else {
+            let mut levels = memory::zeroed(layout.row_len())?;
+            slide(job, rows.clone(), band, |y, row| job.read(-1, y, row), |square, row| {
+                in_floats(sobel, job, square, &mut levels);
+                job.store(&levels, row);
+            })?;
+        }
+        if layout.has_alpha() {
+            let source = &job.source[rows.start as usize * layout.row_bytes()..];
+            with_constant!(layout.depth.bytes(), N in [1, 2, 4] => {
+                let samples = band.as_chunks_mut::<N>().0.iter_mut().zip(source.as_chunks::<N>().0);
+                samples.skip(layout.channels - 1).step_by(layout.channels).for_each(|(alpha, stored)| *alpha = *stored);
+            });
+        }
+        Ok(())
+    })
+}
+
+/// For the rows above, at and below an output row: its left, middle and right neighbours.
+type Square<'a, T> = [[&'a [T]; 3]; 3];
+
+/// Reads each source row once, a pixel wider at both ends, and calls `compute` for each output row.
+fn slide<T: Zeroable>(job: &Job, rows: Range<i64>, band: &mut [u8], read: impl Fn(i64, &mut [T]), mut compute: impl FnMut(Square<T>, &mut [u8])) -> Result<()> {
+    let layout = job.frame.output.layout;
+    let extended = layout.row_len() + 2 * layout.channels;
+    let mut held: [Vec<T>; 3] = [memory::zeroed(extended)?, memory::zeroed(extended)?, memory::zeroed(extended)?];
+    read(rows.start - 1, &mut held[1]);
+    read(rows.start, &mut held[2]);
+    for (y, row) in rows.zip(band.chunks_exact_mut(layout.row_bytes())) {
+        held.rotate_left(1);
+        read(y + 1, &mut held[2]);
+        compute(held.each_ref().map(|held| [0, 1, 2].map(|x| &held[x * layout.channels..][..layout.row_len()])), row);
+    }
+    Ok(())
+}
+
+/// Binds the eight neighbours, cut to `$len` so that a loop over them needs no bounds checks.
+macro_rules! neighbours {
+    ($square:ident, $len:expr => $($name:ident $row:literal $column:literal),*) => {
+        $(let $name = &$square[$row][$column][..$len];)*
+    };
+}
+
+fn in_integers(sobel: &Sobel, job: &Job, square: Square<u8>, output: &mut [u8]) {
+    let maxval = job.frame.output.layout.maxval as i16;
+    let keep_x = if sobel.measure == Measure::Y { 0 } else { -1 };
+    let keep_y = if sobel.measure == Measure::X { 0 } else { -1 };
+    dispatch!(job.level, {
+        let (maxval, keep_x, keep_y) = (maxval, keep_x, keep_y);
+        neighbours!(square, output.len() => nw 0 0, n 0 1, ne 0 2, w 1 0, e 1 2, sw 2 0, s 2 1, se 2 2);
+        for (i, level) in output.iter_mut().enumerate() {
+            let (falling, rising) = (i16::from(se[i]) - i16::from(nw[i]), i16::from(ne[i]) - i16::from(sw[i]));
+            let gx = falling + rising + 2 * (i16::from(e[i]) - i16::from(w[i]));
+            let gy = falling - rising + 2 * (i16::from(s[i]) - i16::from(n[i]));
+            *level = ((gx.abs() & keep_x) + (gy.abs() & keep_y)).min(maxval) as u8;
+        }
+        if let Some(threshold) = sobel.tone.threshold {
+            let threshold = threshold.floor() as i16;
+            for level in output {
+                *level = if i16::from(*level) > threshold { maxval as u8 } else { 0 };
+            }
+        }
+    });
+}
+
+fn in_floats(sobel: &Sobel, job: &Job, square: Square<f32>, levels: &mut [f32]) {
+    dispatch!(job.level, {
+        let (measure, tone, format) = (sobel.measure, sobel.tone, job.frame.output);
+        neighbours!(square, levels.len() => nw 0 0, n 0 1, ne 0 2, w 1 0, e 1 2, sw 2 0, s 2 1, se 2 2);
+        for (i, level) in levels.iter_mut().enumerate() {
+            let gx = (e[i] - w[i]).mul_add(2.0, (ne[i] - nw[i]) + (se[i] - sw[i]));
+            let gy = s[i].mul_add(2.0, sw[i] + se[i]) - n[i].mul_add(2.0, nw[i] + ne[i]);
+            *level = measure.of(gx, gy);
+        }
+        for level in levels {
+            *level = finish(&tone, &format, *level);
+        }
+    });
+}

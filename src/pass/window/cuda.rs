@@ -1,0 +1,3 @@
+pub(super) fn run(_: &super::Window, job: &mut crate::device::cuda::Job) -> crate::Result<()> {
+    match *job {}
+}

@@ -1,0 +1,89 @@
+//! The mean of a sliding window, at a cost that does not grow with it.
+//!
+//! Sums are in f64, down the columns and then along the rows. A line is cut into blocks as long as the
+//! window, so each window is the end of one block, summed backward, plus the start of the next, summed
+//! forward. Nothing is subtracted, so nothing drifts and a NaN stays in its windows. Sums of integers
+//! are exact, so faster paths may keep running sums.
+
+mod cuda;
+mod reference;
+mod running;
+mod simd;
+
+use super::tone::Tone;
+use super::{Frame, Kernel, Rect};
+use crate::sampling::Edge;
+
+/// The window on one axis. The part of a huge one that only repeats the image is counted, not walked.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, bytemuck::Pod, bytemuck::Zeroable)]
+pub(crate) struct Reach {
+    /// How many times the repeating pixels count, beyond `radius`.
+    repeats: f64,
+    radius: i32,
+    /// The repeating pixels: the first, the step between them, and their number.
+    first: i32,
+    step: i32,
+    count: i32,
+}
+
+impl Reach {
+    fn new(radius: u32, edge: Edge, len: i64) -> Self {
+        let radius = i64::from(radius);
+        let (walked, repeats, first, step, count) = match edge.period(len) {
+            Some(period) => {
+                let periods = (radius - period / 2).max(0) / period;
+                (radius - periods * period, 2 * periods, 0, 1, period)
+            }
+            None => (radius.min(len), (radius - len).max(0), -1, len + 1, 2),
+        };
+        let count = if repeats == 0 { 0 } else { count };
+        Self { repeats: repeats as f64, radius: walked as i32, first, step: step as i32, count: count as i32 }
+    }
+
+    /// The pixels that are walked for each window.
+    fn len(&self) -> i64 {
+        2 * i64::from(self.radius) + 1
+    }
+
+    fn repeating(&self) -> impl Iterator<Item = i64> + use<> {
+        let (first, step) = (i64::from(self.first), i64::from(self.step));
+        (0..i64::from(self.count)).map(move |index| first + index * step)
+    }
+}
+
+#[derive(Debug)]
+pub(crate) struct Window {
+    reach: [Reach; 2],
+    /// The pixels in the whole window.
+    count: f64,
+    tone: Tone,
+}
+
+impl Window {
+    pub fn new(radius: [u32; 2], tone: Tone, edge: Edge, size: [i64; 2]) -> Self {
+        let [width, height] = radius.map(|radius| 2.0 * f64::from(radius) + 1.0);
+        Self { reach: [0, 1].map(|axis| Reach::new(radius[axis], edge, size[axis])), count: width * height, tone }
+    }
+
+    /// Whether running sums, of values up to `largest`, fit 31 bits with room to round.
+    fn sums_fit(&self, largest: u32) -> bool {
+        self.reach.iter().all(|reach| reach.count == 0) && self.count * f64::from(largest + 1) < 2f64.powi(31)
+    }
+
+    fn runs_in_integers(&self, frame: &Frame) -> bool {
+        frame.input.is_plain_integer() && self.sums_fit(frame.input.layout.maxval.into())
+    }
+}
+
+impl Kernel for Window {
+    fn footprint(&self, _: &Frame, area: &Rect) -> Rect {
+        super::grown(area, self.reach.map(|reach| reach.radius.into()))
+    }
+
+    fn cost(&self, frame: &Frame) -> f64 {
+        if self.runs_in_integers(frame) { 0.5 } else { 3.5 }
+    }
+
+    super::on_each_device!();
+}
