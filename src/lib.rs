@@ -2,24 +2,32 @@
 
 mod check;
 mod codec;
+mod device;
 mod error;
 mod memory;
 mod metadata;
 pub mod ops;
+mod pass;
 mod picture;
+mod plan;
 mod raster;
 mod sampling;
 
 pub use check::{Cause, Comparison, Failure, Limits, Metrics, Position, compare};
+pub use device::Device;
 pub use error::{Error, Result};
 pub use picture::Image;
 pub use raster::{Depth, Layout, Raster, Samples};
-pub use sampling::{Edge, Filter};
+pub use sampling::{Edge, Filter, texture};
 
 /// What the binary, the benchmarks and the fuzzers need beyond the public API. It may change at any time.
 #[doc(hidden)]
 pub mod internal {
     pub use crate::check::{difference_image, error_map};
+    pub use crate::device::Timings;
+    pub use crate::device::cpu::Level;
+    pub use crate::ops::sample::{SampleOptions, sample};
+    pub use crate::plan::{Plan, check_steps};
     pub use crate::raster::{DEFAULT_MAX_PIXELS, MAX_SIDE};
 
     pub mod codec {

@@ -16,7 +16,9 @@ pub(crate) fn check_table(bytes: u64) -> Result<()> {
     const LIMIT_MIB: u64 = 192;
     if bytes > LIMIT_MIB << 20 {
         let needed = bytes.div_ceil(1 << 20);
-        return Err(Error::Limit(format!("this size needs a table of {needed} MiB, over the limit of {LIMIT_MIB} MiB")));
+        return Err(Error::Limit(format!(
+            "this size needs a table of {needed} MiB, over the limit of {LIMIT_MIB} MiB"
+        )));
     }
     Ok(())
 }

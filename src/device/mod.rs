@@ -115,7 +115,11 @@ impl std::fmt::Debug for Device {
     }
 }
 
-fn on_host(plan: &Plan, mut current: Cow<Raster>, run: impl Fn(&Pass, &Raster) -> Result<Raster>) -> Result<(Raster, Timings)> {
+fn on_host(
+    plan: &Plan,
+    mut current: Cow<Raster>,
+    run: impl Fn(&Pass, &Raster) -> Result<Raster>,
+) -> Result<(Raster, Timings)> {
     let started = Instant::now();
     for pass in &plan.passes {
         current = Cow::Owned(run(pass, &current)?);

@@ -100,7 +100,8 @@ impl Lowering {
                 palette.colors.push(rgba);
             } else if index == 256 && !self.needs_colors {
                 self.needs_colors = true;
-                self.warnings.push("the palette is full and lacks the background colour: expanded to true colour".into());
+                self.warnings
+                    .push("the palette is full and lacks the background colour: expanded to true colour".into());
             }
             palette.has_alpha |= rgba[3] < 255;
             return [index as f32, 0.0, 0.0, 0.0];

@@ -27,7 +27,9 @@ impl Step {
         };
         match self.like.filter(|&like| Some(like) != imitable) {
             Some(Like::Gegl) => Err(Error::option("--like", "gegl applies to pixelize only")),
-            Some(Like::CudaSamples) => Err(Error::option("--like", "cuda-samples applies to rotate, sobel and moving-average")),
+            Some(Like::CudaSamples) => {
+                Err(Error::option("--like", "cuda-samples applies to rotate, sobel and moving-average"))
+            }
             None => check_edge(self.edge, filter),
         }
     }

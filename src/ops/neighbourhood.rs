@@ -32,7 +32,8 @@ impl Sobel {
             (None, Norm::L1) => Measure::L1,
             (None, Norm::L2) => Measure::L2,
         };
-        let kernel = sobel::Sobel { measure, tone: self.tone.lower(step), variant: self.variant.unwrap_or(Variant::Texture) };
+        let kernel =
+            sobel::Sobel { measure, tone: self.tone.lower(step), variant: self.variant.unwrap_or(Variant::Texture) };
         lowering.push(view, Format { layout: lowering.layout, coding: view.coding }, kernel);
         Ok(())
     }

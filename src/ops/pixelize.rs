@@ -42,15 +42,23 @@ impl Pixelize {
             None => 0..size[axis],
         });
         if covered.iter().any(Range::is_empty) {
-            lowering.warnings.push(format!("--region lies outside the {}x{} image: nothing was pixelized", size[0], size[1]));
+            lowering
+                .warnings
+                .push(format!("--region lies outside the {}x{} image: nothing was pixelized", size[0], size[1]));
             return Ok(());
         }
-        let grids = [0, 1].map(|axis| Grid::new(self.block[axis].into(), self.offset[axis].into(), covered[axis].clone()));
+        let grids =
+            [0, 1].map(|axis| Grid::new(self.block[axis].into(), self.offset[axis].into(), covered[axis].clone()));
         let down = &grids[1];
         memory::check_table(16 * size[1] as u64)?;
-        let one_block = down.covered.clone().take(down.size as usize).map(|y| self.colored_places(down.place_of(y), like_gegl));
+        let one_block =
+            down.covered.clone().take(down.size as usize).map(|y| self.colored_places(down.place_of(y), like_gegl));
         let shape = one_block.collect::<Vec<_>>().into_iter().cycle().take(down.covered.clone().count()).collect();
-        lowering.push(view, Format { layout: lowering.layout, coding: view.coding }, Blocks { grids, shape: Some(shape) });
+        lowering.push(
+            view,
+            Format { layout: lowering.layout, coding: view.coding },
+            Blocks { grids, shape: Some(shape) },
+        );
         Ok(())
     }
 

@@ -24,7 +24,8 @@ impl Turn {
         let (sin, cos) = libm::sincos(degrees.to_radians());
         let (sin, cos) = if degrees % 90.0 == 0.0 { (sin.round(), cos.round()) } else { (sin, cos) };
         // The margin keeps a side that is whole but for rounding from growing by a pixel.
-        let side = |along: i64, across: i64| ((along as f64 * cos).abs() + (across as f64 * sin).abs() - 1e-9).ceil() as i64;
+        let side =
+            |along: i64, across: i64| ((along as f64 * cos).abs() + (across as f64 * sin).abs() - 1e-9).ceil() as i64;
         let canvas = if expand { [side(source[0], source[1]), side(source[1], source[0])] } else { source };
         Self { cos, sin, source, canvas }
     }
@@ -53,7 +54,9 @@ impl Turn {
 
     fn imitated_positions(&self, rim: i64) -> Result<Positions> {
         if self.source.iter().any(|&len| len > MAX_IMITATED_SIDE) {
-            return Err(Error::Limit(format!("--like cuda-samples has a limit of {MAX_IMITATED_SIDE} pixels on a side")));
+            return Err(Error::Limit(format!(
+                "--like cuda-samples has a limit of {MAX_IMITATED_SIDE} pixels on a side"
+            )));
         }
         Ok(Positions::Normalized {
             cos: self.cos as f32,
@@ -89,7 +92,13 @@ impl Rotate {
             lowering.needs_colors |= lowering.palette.is_some();
             let view = lowering.view(step, Edge::Border, false);
             let plain_bytes = view.coding.is_plain() && lowering.layout.depth == Depth::U8;
-            return self.interpolate(view, plain_bytes && self.filter == Filter::Linear, &turn, Turn::positions, lowering);
+            return self.interpolate(
+                view,
+                plain_bytes && self.filter == Filter::Linear,
+                &turn,
+                Turn::positions,
+                lowering,
+            );
         }
         // A background that cannot show must not grow a palette.
         let hidden = covers && (step.background.is_none() || lowering.palette.is_some());

@@ -48,7 +48,11 @@ pub fn sample(raster: &Raster, points: &[[f32; 2]], options: &SampleOptions) -> 
     let edge = if by_texture { texture::effective_edge(options.edge, options.normalized) } else { options.edge };
     let step = Step {
         background: options.background,
-        alpha: if filters { options.alpha.or(by_texture.then_some(Alpha::Independent)) } else { Some(Alpha::Independent) },
+        alpha: if filters {
+            options.alpha.or(by_texture.then_some(Alpha::Independent))
+        } else {
+            Some(Alpha::Independent)
+        },
         linear_light: Some(options.linear_light && filters),
         ..Step::from(Rotate::default())
     };
@@ -106,7 +110,8 @@ impl PointSampler<'_> {
             let weights = if filter == Filter::Nearest { vec![1.0] } else { filter.weights(start - start.floor()) };
             (start.floor() as i64 - (filter.taps() as i64 - 1) / 2, weights)
         });
-        let taps = (top..).zip(down).flat_map(|(y, down)| (left..).zip(&across).map(move |(x, across)| (x, y, across * down)));
+        let taps =
+            (top..).zip(down).flat_map(|(y, down)| (left..).zip(&across).map(move |(x, across)| (x, y, across * down)));
         weighted_sum(taps.filter(|tap| tap.2 != 0.0).map(|(x, y, weight)| (weight, self.source.working(x, y))))
     }
 
@@ -115,11 +120,13 @@ impl PointSampler<'_> {
             Filter::Nearest => self.fetch(FilterMode::Point, point),
             Filter::Linear => self.fetch(FilterMode::Linear, point),
             _ => {
-                let position = self.position(point.map(|coordinate| if coordinate.is_nan() { 0.0 } else { coordinate }));
+                let position =
+                    self.position(point.map(|coordinate| if coordinate.is_nan() { 0.0 } else { coordinate }));
                 let [across, down] = [0, 1].map(|axis| {
                     let pixel = (position[axis] - 0.5).floor();
                     let unit = if self.options.normalized { self.size[axis] as f64 } else { 1.0 };
-                    cubic_fetches(position[axis] - 0.5 - pixel).map(|(offset, weight)| (((pixel + 0.5 + offset) / unit) as f32, weight))
+                    cubic_fetches(position[axis] - 0.5 - pixel)
+                        .map(|(offset, weight)| (((pixel + 0.5 + offset) / unit) as f32, weight))
                 });
                 let fetches = down.into_iter().flat_map(|(y, down)| across.map(|(x, across)| (across * down, [x, y])));
                 weighted_sum(fetches.map(|(weight, point)| (weight, self.fetch(FilterMode::Linear, point))))
@@ -128,12 +135,15 @@ impl PointSampler<'_> {
     }
 
     fn fetch(&self, filter: FilterMode, point: [f32; 2]) -> Pixel {
-        let coordinate = |axis: usize| texture::coordinate(point[axis], self.size, axis, self.source.edge, self.options.normalized);
+        let coordinate =
+            |axis: usize| texture::coordinate(point[axis], self.size, axis, self.source.edge, self.options.normalized);
         texture::fetch(&self.source, filter, [0, 1].map(|axis| coordinate(axis) + self.rim))
     }
 }
 
 fn weighted_sum(terms: impl Iterator<Item = (f64, Pixel)>) -> Pixel {
-    let sum = terms.fold([0.0; 4], |sum, (weight, pixel)| std::array::from_fn(|channel| sum[channel] + weight * f64::from(pixel[channel])));
+    let sum = terms.fold([0.0; 4], |sum, (weight, pixel)| {
+        std::array::from_fn(|channel| sum[channel] + weight * f64::from(pixel[channel]))
+    });
     sum.map(|value: f64| value as f32)
 }

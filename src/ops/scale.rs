@@ -16,7 +16,9 @@ impl Scale {
     pub(super) fn check(&self) -> Result<Filter> {
         let usable = |factor: f64| factor.is_finite() && factor > 0.0;
         match self.size {
-            Size::Factor(x, y) if !usable(x) || !usable(y) => Err(Error::option("--factor", "must be a number above 0, such as 0.5")),
+            Size::Factor(x, y) if !usable(x) || !usable(y) => {
+                Err(Error::option("--factor", "must be a number above 0, such as 0.5"))
+            }
             Size::Width(0) => Err(Error::option("--width", "must be at least 1")),
             Size::Height(0) => Err(Error::option("--height", "must be at least 1")),
             Size::Frame(0, _, _) | Size::Frame(_, 0, _) => Err(Error::option("--size", "each side must be at least 1")),
@@ -26,9 +28,8 @@ impl Scale {
 
     /// The size that the whole source takes on, before any cropping or padding.
     fn scaled_size(&self, source: [i64; 2]) -> [i64; 2] {
-        let led_by = |axis: usize, side: u32| {
-            source.map(|len| (2 * len * i64::from(side) + source[axis]) / (2 * source[axis]))
-        };
+        let led_by =
+            |axis: usize, side: u32| source.map(|len| (2 * len * i64::from(side) + source[axis]) / (2 * source[axis]));
         let size = match self.size {
             // The nudge rounds a decimal half, such as 45 times 0.7, up although its double falls short.
             Size::Factor(x, y) => [0, 1].map(|axis| (source[axis] as f64 * [x, y][axis] * (1.0 + 1e-15) + 0.5) as i64),
@@ -68,7 +69,8 @@ impl Scale {
             let nearest = |Stretch { source_len, scaled_len, kept }: &Stretch, pixel: i64| {
                 ((2 * (pixel + kept.start) + 1) * source_len / (2 * scaled_len)) as f64
             };
-            let positions = Positions::tables(kept, |x| [nearest(&stretches[0], x), 0.0], |y| [0.0, nearest(&stretches[1], y)])?;
+            let positions =
+                Positions::tables(kept, |x| [nearest(&stretches[0], x), 0.0], |y| [0.0, nearest(&stretches[1], y)])?;
             lowering.push_moves(View { edge: Edge::Clamp, ..view }, lowering.resized(kept)?, positions);
         }
         if canvas != kept {
@@ -92,7 +94,11 @@ impl Scale {
         let prefilters = self.filter == Filter::Spline;
         let (view, rim) = if prefilters { lowering.expose_working_values(view, true)? } else { (view, 0) };
         let weights = |stretch| Weights::scaling(stretch, self.filter, self.antialias, view.edge, rim);
-        lowering.push(view.folded(), output, Resample { across: weights(&stretches[0])?, down: weights(&stretches[1])? });
+        lowering.push(
+            view.folded(),
+            output,
+            Resample { across: weights(&stretches[0])?, down: weights(&stretches[1])? },
+        );
         Ok(())
     }
 }

@@ -22,7 +22,11 @@ impl Tone {
         let level = if format.layout.depth == Depth::F32 {
             f64::from((value * self.gain) as f32)
         } else {
-            let product = if self.truncates { f64::from(value.floor() as f32 * self.gain as f32) } else { value * self.gain + 0.5 };
+            let product = if self.truncates {
+                f64::from(value.floor() as f32 * self.gain as f32)
+            } else {
+                value * self.gain + 0.5
+            };
             let positive = if product > 0.0 { product.floor() } else { 0.0 };
             if positive < maxval { positive } else { maxval }
         };

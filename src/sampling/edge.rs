@@ -146,9 +146,7 @@ mod tests {
                 for index in first..first + count {
                     let mut shown: Vec<i64> = edge.fold(index, len).into_iter().collect();
                     if edge == Edge::Extrapolate && !(0..len).contains(&index) {
-                        shown.extend(
-                            Edge::reflection(index, len).map(|term| term.0),
-                        );
+                        shown.extend(Edge::reflection(index, len).map(|term| term.0));
                     }
                     for pixel in shown {
                         assert!(

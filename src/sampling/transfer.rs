@@ -24,7 +24,9 @@ fn power(base: f32, exponent: f32) -> f32 {
     let mantissa = f32::from_bits(base.to_bits().wrapping_sub((octave << 23) as u32));
     let t = (mantissa - 1.0) / (mantissa + 1.0);
     let square = t * t;
-    let atanh = square.mul_add(1.0 / 9.0, 1.0 / 7.0).mul_add(square, 1.0 / 5.0).mul_add(square, 1.0 / 3.0).mul_add(square, 1.0) * t;
+    let atanh =
+        square.mul_add(1.0 / 9.0, 1.0 / 7.0).mul_add(square, 1.0 / 5.0).mul_add(square, 1.0 / 3.0).mul_add(square, 1.0)
+            * t;
     let fine = atanh * (2.0 * std::f32::consts::LOG2_E) * exponent;
 
     let rounded = (octave as f32).mul_add(exponent, fine) + ROUNDER;

@@ -49,7 +49,9 @@ impl Weights {
             let first = (centre - reach).ceil() as i64;
             let weight = |pixel: i64| match filter {
                 // In units of 1 / scaled, where coverage is a whole number.
-                Filter::Area => (((x + 1) * source).min((pixel + 1) * scaled) - (x * source).max(pixel * scaled)).max(0) as f64,
+                Filter::Area => {
+                    (((x + 1) * source).min((pixel + 1) * scaled) - (x * source).max(pixel * scaled)).max(0) as f64
+                }
                 _ => filter.kernel((pixel as f64 - centre) / widening),
             };
             (first + rim, filter::normalized((first..first + most_taps as i64).map(weight).collect()))
@@ -66,7 +68,13 @@ impl Weights {
         Self::build(0..len, 1, Edge::Clamp, len, |x| (x, vec![1.0]))
     }
 
-    fn build(outputs: Range<i64>, most_taps: usize, edge: Edge, len: i64, raw: impl Fn(i64) -> (i64, Vec<f64>)) -> Result<Self> {
+    fn build(
+        outputs: Range<i64>,
+        most_taps: usize,
+        edge: Edge,
+        len: i64,
+        raw: impl Fn(i64) -> (i64, Vec<f64>),
+    ) -> Result<Self> {
         let count = (outputs.end - outputs.start) as usize;
         let stride = most_taps.min(len as usize + 2);
         memory::check_table(count as u64 * (4 * stride as u64 + 8) + 16 * most_taps as u64)?;
@@ -132,7 +140,9 @@ fn fold(first: i64, weights: Vec<f64>, edge: Edge, len: i64) -> (i64, Vec<f64>) 
         match edge {
             Edge::Wrap => add(first + (index - first) % len, weight),
             Edge::Border => add(index.clamp(-1, len), weight),
-            Edge::Extrapolate => Edge::reflection(index, len).for_each(|(pixel, share)| add(pixel, weight * f64::from(share))),
+            Edge::Extrapolate => {
+                Edge::reflection(index, len).for_each(|(pixel, share)| add(pixel, weight * f64::from(share)))
+            }
             _ => add(edge.fold(index, len).unwrap_or(0), weight),
         }
     }

@@ -78,9 +78,7 @@ impl Job<'_> {
 
     fn extrapolate(&self, x: i64, y: i64, working: &mut [f32]) {
         let layout = self.frame.input.layout;
-        let inside = |x: i64, y: i64| {
-            with_depth!(layout.depth, T => levels(&self.row::<T>(y)[x as usize * layout.channels..][..layout.channels]))
-        };
+        let inside = |x: i64, y: i64| with_depth!(layout.depth, T => levels(&self.row::<T>(y)[x as usize * layout.channels..][..layout.channels]));
         for (x, pixel) in (x..).zip(working.chunks_exact_mut(layout.channels)) {
             let outside = !self.holds(&[x..x + 1, y..y + 1]);
             let value = if outside { Edge::extrapolate([x, y], layout.size(), inside) } else { inside(x, y) };
@@ -94,14 +92,14 @@ impl Job<'_> {
 fn widen<T: Sample, U: From<T>>(samples: &[T], output: &mut [U]) {
     const BLOCK: usize = 16;
     let Some(last) = output.len().checked_sub(BLOCK) else {
-        return output.iter_mut().zip(samples).for_each(|(value, &sample)| *value = sample.into());
+        return output.iter_mut().zip(samples).for_each(|(value, &sample)| *value = U::from(sample));
     };
     let mut start = 0;
     while start < output.len() {
         let block = start.min(last);
         let from: [T; BLOCK] = samples[block..block + BLOCK].try_into().unwrap_or_default();
         for (value, sample) in output[block..block + BLOCK].iter_mut().zip(from) {
-            *value = sample.into();
+            *value = U::from(sample);
         }
         start += BLOCK;
     }
@@ -109,7 +107,7 @@ fn widen<T: Sample, U: From<T>>(samples: &[T], output: &mut [U]) {
 
 fn repeat<T: Sample, U: Copy + From<T>>(pixel: &[T], output: &mut [U]) {
     with_constant!(pixel.len(), C in [1, 2, 3, 4] => {
-        output.as_chunks_mut::<C>().0.fill(std::array::from_fn(|channel| pixel[channel].into()));
+        output.as_chunks_mut::<C>().0.fill(std::array::from_fn(|channel| U::from(pixel[channel])));
     });
 }
 
@@ -125,10 +123,20 @@ fn reverse<T: Sample, U: From<T>>(samples: &[T], channels: usize, output: &mut [
 #[inline(always)]
 fn decode(format: &Format, values: &mut [f32]) {
     if format.coding.linear {
-        map_colors(format, values, #[inline(always)] |level| format.linearize(level));
+        map_colors(
+            format,
+            values,
+            #[inline(always)]
+            |level| format.linearize(level),
+        );
     }
     if format.coding.weighted {
-        map_colors_with_alpha(format, values, #[inline(always)] |color, alpha| color * alpha);
+        map_colors_with_alpha(
+            format,
+            values,
+            #[inline(always)]
+            |color, alpha| color * alpha,
+        );
     }
 }
 

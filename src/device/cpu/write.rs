@@ -12,10 +12,20 @@ impl Job<'_> {
         if !format.coding.is_plain() {
             dispatch!(self.level, {
                 if format.coding.weighted {
-                    map_colors_with_alpha(&format, working, #[inline(always)] |color, alpha| if alpha <= 0.0 { 0.0 } else { color / alpha });
+                    map_colors_with_alpha(
+                        &format,
+                        working,
+                        #[inline(always)]
+                        |color, alpha| if alpha <= 0.0 { 0.0 } else { color / alpha },
+                    );
                 }
                 if format.coding.linear {
-                    map_colors(&format, working, #[inline(always)] |level| format.delinearize(level));
+                    map_colors(
+                        &format,
+                        working,
+                        #[inline(always)]
+                        |level| format.delinearize(level),
+                    );
                 }
             });
         }

@@ -14,7 +14,8 @@ pub(super) fn run(blocks: &Blocks, job: &Job, output: &mut [u8]) -> Result<()> {
     let (layout, [across, down]) = (job.frame.output.layout, &blocks.grids);
     let mut of_means = job.clone();
     of_means.rows = down.blocks(&job.rows);
-    of_means.frame.output.layout = layout.resized(across.blocks(&across.covered).end as u32, len(&of_means.rows).max(1) as u32);
+    of_means.frame.output.layout =
+        layout.resized(across.blocks(&across.covered).end as u32, len(&of_means.rows).max(1) as u32);
     let mut means = Raster::zeroed(of_means.frame.output.layout)?;
     if !of_means.rows.is_empty() {
         find_means(blocks, &of_means, means.bytes_mut())?;
@@ -22,7 +23,8 @@ pub(super) fn run(blocks: &Blocks, job: &Job, output: &mut [u8]) -> Result<()> {
 
     let background = job.background_bytes();
     let (row_bytes, means_bytes) = (layout.row_bytes(), means.layout().row_bytes());
-    let covered = across.covered.start as usize * layout.pixel_bytes()..across.covered.end as usize * layout.pixel_bytes();
+    let covered =
+        across.covered.start as usize * layout.pixel_bytes()..across.covered.end as usize * layout.pixel_bytes();
     job.in_bands(64, output, &|rows, band| {
         let mut previous = None;
         for (index, y) in rows.enumerate() {
@@ -48,7 +50,13 @@ pub(super) fn run(blocks: &Blocks, job: &Job, output: &mut [u8]) -> Result<()> {
     })
 }
 
-fn paint<const N: usize>(grid: &Grid, places: &Range<i64>, colors: &[[u8; N]], background: [u8; N], row: &mut [[u8; N]]) {
+fn paint<const N: usize>(
+    grid: &Grid,
+    places: &Range<i64>,
+    colors: &[[u8; N]],
+    background: [u8; N],
+    row: &mut [[u8; N]],
+) {
     let clip = |x: i64| x.clamp(grid.covered.start, grid.covered.end) as usize;
     if len(places) < grid.size as usize {
         row[clip(i64::MIN)..clip(i64::MAX)].fill(background);
@@ -98,12 +106,16 @@ fn find_means(blocks: &Blocks, job: &Job, output: &mut [u8]) -> Result<()> {
 fn add_row<T: Sample, S: Copy + From<T> + Add<Output = S>>(job: &Job, row: &[T], sums: &mut [S]) {
     dispatch!(job.level, {
         for (sum, &sample) in sums.iter_mut().zip(row) {
-            *sum = *sum + sample.into();
+            *sum = *sum + S::from(sample);
         }
     });
 }
 
-fn add_across<S: Copy + Default + Into<f64> + Add<Output = S>, const C: usize>(grid: &Grid, columns: &[S], sums: &mut [f64]) {
+fn add_across<S: Copy + Default + Into<f64> + Add<Output = S>, const C: usize>(
+    grid: &Grid,
+    columns: &[S],
+    sums: &mut [f64],
+) {
     let mut columns = columns.as_chunks::<C>().0;
     let mut width = len(&grid.pixels(0..1));
     for sums in sums.as_chunks_mut::<C>().0 {
@@ -124,6 +136,11 @@ fn store_row(job: &Job, grid: &Grid, height: usize, sums: &[f64], row: &mut [u8]
     for run in [0..1, 1..count - 1, count - 1..count].into_iter().filter(|run| !run.is_empty()) {
         let pixels = height * len(&grid.pixels(run.start as i64..run.start as i64 + 1));
         let sums = &sums[run.start * layout.channels..run.end * layout.channels];
-        job.store_means(&Tone::NEUTRAL, sums, pixels as f64, &mut row[run.start * layout.pixel_bytes()..run.end * layout.pixel_bytes()]);
+        job.store_means(
+            &Tone::NEUTRAL,
+            sums,
+            pixels as f64,
+            &mut row[run.start * layout.pixel_bytes()..run.end * layout.pixel_bytes()],
+        );
     }
 }

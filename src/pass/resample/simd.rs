@@ -80,7 +80,13 @@ impl DecodedRows {
 }
 
 /// One output row's vertical filter, over `columns` of the source.
-fn filter_down(job: &Job, (top, weights): (i64, &[f32]), columns: &Range<i64>, decoded: &mut DecodedRows, sums: &mut [f32]) -> Result<()> {
+fn filter_down(
+    job: &Job,
+    (top, weights): (i64, &[f32]),
+    columns: &Range<i64>,
+    decoded: &mut DecodedRows,
+    sums: &mut [f32],
+) -> Result<()> {
     let input = job.frame.input;
     let mut totals: Vec<f64> = Vec::new();
     for (top, block) in (top..).step_by(TAP_BLOCK).zip(weights.chunks(TAP_BLOCK)) {
@@ -176,7 +182,13 @@ fn to_rows<V: Vector>(columns: &[Column], rows: &mut [f32]) {
 
 /// The horizontal filter for `outputs`, from pixels that start at source column `left`.
 #[inline(always)]
-fn filter_across<V: Vector, const C: usize>(resample: &Resample, outputs: Range<i64>, left: i64, pixels: &[[Column; C]], filtered: &mut [[Column; C]]) {
+fn filter_across<V: Vector, const C: usize>(
+    resample: &Resample,
+    outputs: Range<i64>,
+    left: i64,
+    pixels: &[[Column; C]],
+    filtered: &mut [[Column; C]],
+) {
     for (x, result) in outputs.zip(filtered) {
         let (first, weights) = resample.across.of(x as usize);
         let pixels = &pixels[(first - left) as usize..][..weights.len()];

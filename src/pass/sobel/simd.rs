@@ -9,7 +9,10 @@ use std::ops::Range;
 
 /// Whether the whole computation is exact in 16-bit lanes.
 pub(super) fn fits_16_bits(sobel: &Sobel, frame: &Frame) -> bool {
-    frame.input.coding.is_plain() && frame.input.layout.depth == Depth::U8 && sobel.measure != Measure::L2 && sobel.tone.gain == 1.0
+    frame.input.coding.is_plain()
+        && frame.input.layout.depth == Depth::U8
+        && sobel.measure != Measure::L2
+        && sobel.tone.gain == 1.0
 }
 
 pub(super) fn run(sobel: &Sobel, job: &Job, output: &mut [u8]) -> Result<()> {
@@ -20,10 +23,16 @@ pub(super) fn run(sobel: &Sobel, job: &Job, output: &mut [u8]) -> Result<()> {
             slide(job, rows.clone(), band, read, |square, row| in_integers(sobel, job, square, row))?;
         } else {
             let mut levels = memory::zeroed(layout.row_len())?;
-            slide(job, rows.clone(), band, |y, row| job.read(-1, y, row), |square, row| {
-                in_floats(sobel, job, square, &mut levels);
-                job.store(&levels, row);
-            })?;
+            slide(
+                job,
+                rows.clone(),
+                band,
+                |y, row| job.read(-1, y, row),
+                |square, row| {
+                    in_floats(sobel, job, square, &mut levels);
+                    job.store(&levels, row);
+                },
+            )?;
         }
         if layout.has_alpha() {
             let source = &job.source[rows.start as usize * layout.row_bytes()..];
@@ -40,7 +49,13 @@ pub(super) fn run(sobel: &Sobel, job: &Job, output: &mut [u8]) -> Result<()> {
 type Square<'a, T> = [[&'a [T]; 3]; 3];
 
 /// Reads each source row once, a pixel wider at both ends, and calls `compute` for each output row.
-fn slide<T: Zeroable>(job: &Job, rows: Range<i64>, band: &mut [u8], read: impl Fn(i64, &mut [T]), mut compute: impl FnMut(Square<T>, &mut [u8])) -> Result<()> {
+fn slide<T: Zeroable>(
+    job: &Job,
+    rows: Range<i64>,
+    band: &mut [u8],
+    read: impl Fn(i64, &mut [T]),
+    mut compute: impl FnMut(Square<T>, &mut [u8]),
+) -> Result<()> {
     let layout = job.frame.output.layout;
     let extended = layout.row_len() + 2 * layout.channels;
     let mut held: [Vec<T>; 3] = [memory::zeroed(extended)?, memory::zeroed(extended)?, memory::zeroed(extended)?];

@@ -41,7 +41,8 @@ impl Staged {
         let (before, stride) = (TAPS as u32 / 2 - 1, self.stride as u32);
         let mut starts = [0; RUN];
         for index in 0..RUN {
-            let (x, y) = ((xs[index] >> FRACTION_BITS).wrapping_sub(before), (ys[index] >> FRACTION_BITS).wrapping_sub(before));
+            let (x, y) =
+                ((xs[index] >> FRACTION_BITS).wrapping_sub(before), (ys[index] >> FRACTION_BITS).wrapping_sub(before));
             starts[index] = y.wrapping_mul(stride).wrapping_add(x.wrapping_mul(C as u32)).min(last);
         }
         Squares { staged: self, starts, extent }
@@ -115,14 +116,20 @@ fn interleave<V: Vector, const C: usize>(channels: [V; C], output: &mut [f32]) {
 }
 
 #[inline(always)]
-pub(super) fn exact<V: Vector, const TAPS: usize, const C: usize>(staged: &Staged, polynomials: &Polynomials, places: &Run, output: &mut [f32]) {
+pub(super) fn exact<V: Vector, const TAPS: usize, const C: usize>(
+    staged: &Staged,
+    polynomials: &Polynomials,
+    places: &Run,
+    output: &mut [f32],
+) {
     let squares = staged.squares::<TAPS, C>(places);
     let mut weights = [[[0.0; RUN]; TAPS]; 2];
     for axis in 0..2 {
         for index in 0..RUN {
             let fraction = (places[axis][index] & (ONE as u32 - 1)) as i32 as f32 * (1.0 / ONE as f32);
             for tap in 0..TAPS {
-                weights[axis][tap][index] = polynomial::evaluate(&polynomials[tap][..polynomial::terms(TAPS)], fraction);
+                weights[axis][tap][index] =
+                    polynomial::evaluate(&polynomials[tap][..polynomial::terms(TAPS)], fraction);
             }
         }
     }
@@ -156,7 +163,10 @@ pub(super) fn exact<V: Vector, const TAPS: usize, const C: usize>(staged: &Stage
 
 #[inline(always)]
 fn texture_weights(places: &Run, index: usize) -> [i32; 4] {
-    texture::weights((places[0][index] >> SUBTEXEL_SHIFT & 255) as i32, (places[1][index] >> SUBTEXEL_SHIFT & 255) as i32)
+    texture::weights(
+        (places[0][index] >> SUBTEXEL_SHIFT & 255) as i32,
+        (places[1][index] >> SUBTEXEL_SHIFT & 255) as i32,
+    )
 }
 
 /// One fetch of integer texels. Rounding the exact sum to a level gives what rounding the unit's result does.
@@ -201,7 +211,11 @@ pub(super) fn fetch(job: &Job, staged: &Staged, places: &Run, output: &mut [f32]
         let mut levels = [0.0; RUN];
         dispatch!(job.level, {
             for index in 0..RUN {
-                let value = texture::blend(layout.depth, texture_weights(places, index), [a[index], b[index], c[index], d[index]]);
+                let value = texture::blend(
+                    layout.depth,
+                    texture_weights(places, index),
+                    [a[index], b[index], c[index], d[index]],
+                );
                 levels[index] = value * f32::from(layout.depth.full_scale());
             }
         });
@@ -220,13 +234,16 @@ pub(super) fn fetch_cubic(job: &Job, staged: &Staged, pairs: &[FetchPair], place
         for axis in 0..2 {
             for (index, &place) in places[axis].iter().enumerate() {
                 let pair = &pairs[(place >> SUBTEXEL_SHIFT & 255) as usize];
-                moved[axis][index] = (place & !(ONE as u32 - 1)).wrapping_add_signed(pair.offsets[sides[axis]] << SUBTEXEL_SHIFT);
+                moved[axis][index] =
+                    (place & !(ONE as u32 - 1)).wrapping_add_signed(pair.offsets[sides[axis]] << SUBTEXEL_SHIFT);
                 weights[index] *= pair.weights[sides[axis]];
             }
         }
         fetch(job, staged, &moved, &mut fetched);
         dispatch!(job.level, {
-            for ((sums, values), weight) in output.chunks_exact_mut(channels).zip(fetched.chunks_exact(channels)).zip(weights) {
+            for ((sums, values), weight) in
+                output.chunks_exact_mut(channels).zip(fetched.chunks_exact(channels)).zip(weights)
+            {
                 for (sum, &value) in sums.iter_mut().zip(values) {
                     *sum = weight.mul_add(value, *sum);
                 }

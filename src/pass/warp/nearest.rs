@@ -39,10 +39,11 @@ fn copy_band<const N: usize>(warp: &Warp, job: &Job, background: [u8; N], rows: 
             }
             for (x, pixel) in (left as i64..).zip(&mut row[left..right]) {
                 let [x, y] = warp.position(x, y);
-                *pixel = match (edge.fold(x >> FRACTION_BITS, source_width), edge.fold(y >> FRACTION_BITS, source_height)) {
-                    (Some(x), Some(y)) => source[(y * source_width + x) as usize],
-                    _ => background,
-                };
+                *pixel =
+                    match (edge.fold(x >> FRACTION_BITS, source_width), edge.fold(y >> FRACTION_BITS, source_height)) {
+                        (Some(x), Some(y)) => source[(y * source_width + x) as usize],
+                        _ => background,
+                    };
             }
         }
     }

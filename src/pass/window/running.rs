@@ -25,7 +25,8 @@ fn run_band<T: Sample + Into<i32>>(window: &Window, job: &Job, rows: Range<i64>,
     let (channels, [radius, radius_down]) = (layout.channels, window.reach.map(|reach| i64::from(reach.radius)));
     let (margin, span) = (radius as usize * channels, 2 * radius as usize * channels);
     let mut columns: Vec<i32> = memory::zeroed(layout.row_len() + span)?;
-    let (nothing, mut background): (Vec<T>, Vec<T>) = (memory::zeroed(layout.row_len())?, memory::zeroed(layout.row_len())?);
+    let (nothing, mut background): (Vec<T>, Vec<T>) =
+        (memory::zeroed(layout.row_len())?, memory::zeroed(layout.row_len())?);
     if job.frame.edge.fold(-1, 1).is_none() {
         job.copy_row::<T, T>(0, -1, &mut background);
     }
@@ -82,7 +83,9 @@ fn add_neighbours(job: &Job, columns: &[i32], step: usize, sums: &mut [i32]) {
         return sums.copy_from_slice(&columns[..sums.len()]);
     }
     dispatch!(job.level, {
-        for (((sum, left), middle), right) in sums.iter_mut().zip(columns).zip(&columns[step..]).zip(&columns[2 * step..]) {
+        for (((sum, left), middle), right) in
+            sums.iter_mut().zip(columns).zip(&columns[step..]).zip(&columns[2 * step..])
+        {
             *sum = left + middle + right;
         }
     });

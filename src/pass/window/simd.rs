@@ -66,7 +66,8 @@ impl<'a> Columns<'a> {
     /// The sums round the rows `centres`, which lie in the block that starts at `first`.
     fn sum_block(&mut self, first: i64, centres: Range<i64>, sums: &mut [f64]) {
         let (radius, stride) = (i64::from(self.reach.radius), self.partial.len());
-        let row_of = |centre: i64| (centre - centres.start) as usize * stride..(centre - centres.start + 1) as usize * stride;
+        let row_of =
+            |centre: i64| (centre - centres.start) as usize * stride..(centre - centres.start + 1) as usize * stride;
         self.partial.fill(0.0);
         for centre in (centres.start..first + self.reach.len()).rev() {
             self.add_row(centre - radius);
