@@ -12,6 +12,7 @@ mod picture;
 mod plan;
 mod raster;
 mod sampling;
+mod selftest;
 
 pub use check::{Cause, Comparison, Failure, Limits, Metrics, Position, compare};
 pub use device::Device;
@@ -26,9 +27,11 @@ pub mod internal {
     pub use crate::check::{difference_image, error_map};
     pub use crate::device::Timings;
     pub use crate::device::cpu::Level;
+    pub use crate::device::cuda::GpuInfo;
     pub use crate::ops::sample::{SampleOptions, sample};
     pub use crate::plan::{Plan, check_steps};
     pub use crate::raster::{DEFAULT_MAX_PIXELS, MAX_SIDE};
+    pub use crate::selftest::{Outcome, check_fetches, check_passes};
 
     pub mod codec {
         pub use crate::codec::*;

@@ -96,7 +96,7 @@ impl Device {
         let (output, timings) = match &self.0 {
             Engine::Reference => on_host(plan, source, |pass, source| pass.kernel.reference(&pass.frame, source))?,
             Engine::Cpu(level) => on_host(plan, source, |pass, source| cpu::run(pass, *level, source))?,
-            Engine::Gpu(gpu) => gpu.run(&plan.passes, &source)?,
+            Engine::Gpu(gpu) => gpu.run(&plan.passes, &source, gpu.settings)?,
         };
         Ok((plan.result(image, output), timings))
     }

@@ -48,6 +48,10 @@ impl Format {
         self.coding.is_plain() && self.layout.depth != Depth::F32
     }
 
+    pub fn is_plain_bytes(&self) -> bool {
+        self.coding.is_plain() && self.layout.depth == Depth::U8
+    }
+
     #[inline(always)]
     pub fn linearize(&self, level: f32) -> f32 {
         transfer::to_linear(level * (1.0 / self.maxval())) * self.maxval()

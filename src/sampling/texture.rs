@@ -163,6 +163,9 @@ fn blend_floats(weights: [i32; 4], mut texels: [f32; 4]) -> f32 {
     for corner in 0..4 {
         sum += f64::from(weights[corner]) * (f64::from(texels[corner]) * power_of_two(-quantum)).trunc();
     }
+    if largest == 255 {
+        return sum as f32;
+    }
     const DROPPED_BITS: u64 = (1 << 29) - 1;
     let exact = (sum * power_of_two(quantum - 8)).to_bits();
     let rounded = f64::from_bits(exact.wrapping_add(1 << 28) & !DROPPED_BITS);

@@ -1,3 +1,83 @@
-pub(super) fn run(_: &super::Blocks, job: &mut crate::device::cuda::Job) -> crate::Result<()> {
-    match *job {}
+use super::{Blocks, Grid};
+use crate::device::cuda::Job;
+use crate::error::Result;
+use crate::pass::len;
+use bytemuck::{Pod, Zeroable};
+use std::mem::replace;
+
+/// The threads, and so the chunks, of a block of the chunked kernels.
+const CHUNKS: usize = 128;
+
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+struct Means {
+    grids: [[i32; 4]; 2],
+    group: i32,
+}
+
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+struct Paint {
+    across: [i32; 4],
+    rows: u64,
+    means: u64,
+    means_pitch: i64,
+    first_block: i32,
+    padding: i32,
+}
+
+fn on_device(grid: &Grid) -> [i32; 4] {
+    [grid.size, grid.origin, grid.covered.start, grid.covered.end].map(|value| value as i32)
+}
+
+pub(super) fn run(blocks: &Blocks, job: &mut Job) -> Result<()> {
+    let Some(shape) = &blocks.shape else {
+        return find_means(blocks, job);
+    };
+    let [across, down] = &blocks.grids;
+    let touched = [across.blocks(&job.area[0]), down.blocks(&job.area[1])];
+    let means = job.scratch_surface(&touched)?;
+    if touched.iter().all(|blocks| !blocks.is_empty()) {
+        let (area, target) = (replace(&mut job.area, touched.clone()), replace(&mut job.target, means));
+        find_means(blocks, job)?;
+        (job.area, job.target) = (area, target);
+    }
+
+    let painted_row = |y: i64| {
+        if !down.covered.contains(&y) {
+            return [-1, 0, 0, 0];
+        }
+        let places = &shape[(y - down.covered.start) as usize];
+        [down.block_of(y) - touched[1].start, places.start, places.end, 0].map(|value| value as i32)
+    };
+    let paint = Paint {
+        across: on_device(across),
+        rows: job.table(&job.area[1].clone().map(painted_row).collect::<Vec<_>>())?,
+        means: means.address,
+        means_pitch: means.pitch as i64,
+        first_block: touched[0].start as i32,
+        padding: 0,
+    };
+    job.launch_tiles(&format!("blocks/paint_{}", job.sample_name()), [CHUNKS * job.chunk_pixels(), 16], CHUNKS, paint)
+}
+
+/// Fills the job's area with one pixel for each block.
+fn find_means(blocks: &Blocks, job: &mut Job) -> Result<()> {
+    let (across, chunk) = (&blocks.grids[0], job.chunk_pixels());
+    let width = (across.size as usize).min(len(&across.covered));
+    // A group that starts inside a chunk has that much less room.
+    let aligned = across.size % chunk as i64 == 0 && across.origin % chunk as i64 == 0;
+    let whole_blocks = (CHUNKS - usize::from(!aligned)) * chunk / width;
+    let (kernel, group, threads) =
+        if whole_blocks > 0 && job.largest_whole_value().is_some_and(|largest| blocks.sums_fit(largest)) {
+            (format!("blocks/means_{}", job.sample_name()), whole_blocks, CHUNKS)
+        } else {
+            ("blocks/means".into(), (256 / width).max(1), 256)
+        };
+    job.launch_tiles(
+        &kernel,
+        [group, 1],
+        threads,
+        Means { grids: blocks.grids.each_ref().map(on_device), group: group as i32 },
+    )
 }

@@ -1,3 +1,7 @@
-pub(super) fn run(_: &super::Convert, job: &mut crate::device::cuda::Job) -> crate::Result<()> {
-    match *job {}
+use super::Convert;
+use crate::device::cuda::Job;
+use crate::error::Result;
+
+pub(super) fn run(convert: &Convert, job: &mut Job) -> Result<()> {
+    job.launch_tiles("convert/convert", [64, 4], 256, i32::from(convert.truncates))
 }

@@ -1,3 +1,65 @@
-pub(super) fn run(_: &super::Resample, job: &mut crate::device::cuda::Job) -> crate::Result<()> {
-    match *job {}
+use super::{Resample, TAP_BLOCK};
+use crate::device::cuda::Job;
+use crate::error::Result;
+use crate::memory;
+use crate::pass::len;
+use bytemuck::{Pod, Zeroable};
+
+/// The fused kernel's rows for each block, and the source samples that it holds of each.
+const ROWS: usize = 8;
+const CAPACITY: usize = 1024;
+
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+struct Tables {
+    across: u64,
+    down: u64,
+    across_weights: u64,
+    down_weights: u64,
+    strips: u64,
+    columns: u64,
+    down_stride: i32,
+    padding: i32,
+}
+
+pub(super) fn run(Resample { across, down }: &Resample, job: &mut Job) -> Result<()> {
+    let ([width, height], lanes, chunk) = (job.size(), job.target.lanes, job.chunk_pixels());
+    let (columns, [left, top]) = (job.area[0].clone(), job.area.each_ref().map(|range| range.start as usize));
+    let fuses = across.stride.max(down.stride) <= TAP_BLOCK;
+    let strips =
+        if fuses { across.strips(columns, 2048, (CAPACITY / lanes - (chunk - 1)) as i64) } else { vec![columns] };
+    let strips: Vec<[i32; 4]> = strips
+        .into_iter()
+        .map(|strip| {
+            let read = across.footprint(strip.clone());
+            [strip.start - left as i64, strip.end - left as i64, read.start & -(chunk as i64), read.end]
+                .map(|x| x as i32)
+        })
+        .collect();
+
+    let mut by_tap: Vec<f32> = memory::zeroed(across.stride * width)?;
+    for x in 0..width {
+        by_tap[x..].iter_mut().step_by(width).zip(across.of(left + x).1).for_each(|(slot, &weight)| *slot = weight);
+    }
+    let tables = Tables {
+        across: job.table(&across.taps[left..left + width])?,
+        down: job.table(&down.taps[top..top + height])?,
+        across_weights: job.table(&by_tap)?,
+        down_weights: job.table(&down.values[top * down.stride..(top + height) * down.stride])?,
+        strips: job.table(&strips)?,
+        down_stride: down.stride as i32,
+        ..Zeroable::zeroed()
+    };
+    if fuses {
+        return job.launch(
+            &format!("resample/fused_{}", job.sample_name()),
+            [strips.len(), height.div_ceil(ROWS)],
+            256,
+            tables,
+        );
+    }
+    let read = len(&(strips[0][2].into()..strips[0][3].into()));
+    let tables = Tables { columns: job.scratch(read * height * lanes * size_of::<f32>())?, ..tables };
+    job.launch("resample/long_down", [read.div_ceil(256), height], 256, tables)?;
+    job.launch_tiles("resample/long_across", [256, 1], 256, tables)
 }

@@ -1,3 +1,34 @@
-pub(super) fn run(_: &super::Sobel, job: &mut crate::device::cuda::Job) -> crate::Result<()> {
-    match *job {}
+use super::{Measure, Sobel};
+use crate::device::cuda::{Job, arguments};
+use crate::error::Result;
+use crate::ops::Variant;
+use crate::pass::tone::Tone;
+use bytemuck::{Pod, Zeroable};
+
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+struct Stencil {
+    tone: arguments::Tone,
+    measure: i32,
+    padding: i32,
+}
+
+pub(super) fn run(sobel: &Sobel, job: &mut Job) -> Result<()> {
+    let stencil = Stencil { tone: sobel.tone.into(), measure: sobel.measure as i32, padding: 0 };
+    match sobel.variant {
+        Variant::Shared => job.launch_tiles("stencil/sobel_shared", [64, 32], 256, stencil),
+        Variant::Texture if sobel.fits_16_bits(&job.frame) && job.reads_chunks() => {
+            on_bytes("stencil/sobel_bytes", stencil, job)
+        }
+        Variant::Texture => job.launch_tiles("stencil/sobel_texture", [64, 32], 256, stencil),
+    }
+}
+
+/// The 3x3 mean of plain bytes, which shares Sobel's kernel.
+pub(in crate::pass) fn mean_of_nine(job: &mut Job) -> Result<()> {
+    on_bytes("stencil/mean_bytes", Stencil { tone: Tone::NEUTRAL.into(), measure: Measure::L1 as i32, padding: 0 }, job)
+}
+
+fn on_bytes(kernel: &str, stencil: Stencil, job: &mut Job) -> Result<()> {
+    job.launch_tiles(kernel, [32 * job.chunk_pixels(), 64], 128, stencil)
 }

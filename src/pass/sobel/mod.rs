@@ -7,6 +7,8 @@ mod cuda;
 mod reference;
 mod simd;
 
+pub(super) use cuda::mean_of_nine;
+
 use super::tone::Tone;
 use super::{Frame, Kernel, Rect};
 use crate::ops::Variant;
@@ -27,6 +29,13 @@ pub(crate) struct Sobel {
     pub measure: Measure,
     pub tone: Tone,
     pub variant: Variant,
+}
+
+impl Sobel {
+    /// Whether the whole computation is exact in 16-bit integers.
+    fn fits_16_bits(&self, frame: &Frame) -> bool {
+        frame.input.is_plain_bytes() && self.measure != Measure::L2 && self.tone.gain == 1.0
+    }
 }
 
 impl Measure {
@@ -56,7 +65,7 @@ impl Kernel for Sobel {
     }
 
     fn cost(&self, frame: &Frame) -> f64 {
-        if simd::fits_16_bits(self, frame) { 0.25 } else { 1.5 }
+        if self.fits_16_bits(frame) { 0.25 } else { 1.5 }
     }
 
     super::on_each_device!();

@@ -2,23 +2,14 @@ use super::{Measure, Sobel, finish};
 use crate::device::cpu::{Job, dispatch};
 use crate::error::Result;
 use crate::memory;
-use crate::pass::Frame;
-use crate::raster::{Depth, with_constant};
+use crate::raster::with_constant;
 use bytemuck::Zeroable;
 use std::ops::Range;
-
-/// Whether the whole computation is exact in 16-bit lanes.
-pub(super) fn fits_16_bits(sobel: &Sobel, frame: &Frame) -> bool {
-    frame.input.coding.is_plain()
-        && frame.input.layout.depth == Depth::U8
-        && sobel.measure != Measure::L2
-        && sobel.tone.gain == 1.0
-}
 
 pub(super) fn run(sobel: &Sobel, job: &Job, output: &mut [u8]) -> Result<()> {
     let layout = job.frame.output.layout;
     job.in_bands(64, output, &|rows, band| {
-        if fits_16_bits(sobel, &job.frame) {
+        if sobel.fits_16_bits(&job.frame) {
             let read = |y, row: &mut [u8]| dispatch!(job.level, job.copy_row::<u8, u8>(-1, y, row));
             slide(job, rows.clone(), band, read, |square, row| in_integers(sobel, job, square, row))?;
         } else {

@@ -1,0 +1,122 @@
+// What every kernel is given. The structs mirror src/device/cuda/arguments.rs.
+#pragma once
+
+typedef unsigned char u8;
+typedef unsigned short u16;
+typedef unsigned int u32;
+typedef long long i64;
+typedef unsigned long long u64;
+
+enum Depth { U8, U16, F32 };
+enum Edge { CLAMP, WRAP, MIRROR, MIRROR101, BORDER, EXTRAPOLATE };
+
+struct Format {
+    int depth;
+    int channels;
+    float maxval;
+    int weighted;
+    int linear;
+};
+
+// The part of a pass's input that is on the GPU. A pixel has 1, 2 or 4 lanes: RGB has a spare one.
+struct Source {
+    // Three views of `data`: stored samples by pixel, the same bytes in chunks of 16, and the linear filter.
+    // All are 0 past the texture limits; the last also if this GPU's filter differs from the model.
+    u64 texels, chunks, filtered;
+    const u8* data;
+    i64 pitch;
+    // The part that is held. Under WRAP it may run past the image's end and go on from 0.
+    int left, top, held_width, held_height;
+    // Of the whole image.
+    int width, height;
+    int edge;
+    Format format;
+    // Stored samples; for floats, their bits.
+    u32 background[4];
+};
+
+// The part of the output to compute. `left` is a multiple of 16, and rows are padded to whole chunks.
+struct Target {
+    u8* data;
+    i64 pitch;
+    int left, top, width, height;
+    Format format;
+    int padding;
+};
+
+#define INLINE __device__ __forceinline__
+// For long, rarely run code that would otherwise be copied into every unrolled loop.
+#define OUTLINED static __device__ __noinline__
+#define UNROLLED _Pragma("unroll")
+#define ROLLED _Pragma("unroll 1")
+
+// All kernels have one signature, and blocks are one-dimensional.
+#ifndef KERNEL
+#define KERNEL(name, threads, Arguments, ...)                                                       \
+    extern "C" __global__ void __launch_bounds__(threads)                                           \
+        name(const Source source, const Target target, const Arguments arguments) {                 \
+        __VA_ARGS__(source, target, arguments);                                                     \
+    }
+#endif
+
+#define KERNEL_FOR_LANES(name, threads, Arguments, body)  \
+    KERNEL(name##_1, threads, Arguments, body<1>)         \
+    KERNEL(name##_2, threads, Arguments, body<2>)         \
+    KERNEL(name##_4, threads, Arguments, body<4>)
+
+#define KERNEL_FOR_LANES_OF(name, threads, Arguments, body, variant)  \
+    KERNEL(name##_1, threads, Arguments, body<1, variant>)            \
+    KERNEL(name##_2, threads, Arguments, body<2, variant>)            \
+    KERNEL(name##_4, threads, Arguments, body<4, variant>)
+
+template <typename T, int N> struct Array {
+    T items[N];
+    INLINE T& operator[](int index) { return items[index]; }
+    INLINE const T& operator[](int index) const { return items[index]; }
+};
+
+template <int LANES> using Pixel = Array<float, LANES>;
+
+INLINE u32 word_of(uint4 words, int index) {
+    return index == 0 ? words.x : index == 1 ? words.y : index == 2 ? words.z : words.w;
+}
+
+template <int LANES> INLINE Pixel<LANES> multiply_add(float weight, Pixel<LANES> pixel, Pixel<LANES> sum) {
+    UNROLLED for (int lane = 0; lane < LANES; lane++) sum[lane] = fmaf(weight, pixel[lane], sum[lane]);
+    return sum;
+}
+
+// Adding this to a number from 0 to 2^23 leaves the nearest integer in the low bits, faster than a conversion.
+constexpr float INTEGER_SHIFT = 8388608.0f;
+
+// A sample of a chunk of T, as its bits.
+template <typename T> INLINE u32 sample_of(uint4 chunk, int index) {
+    u32 word = word_of(chunk, index * sizeof(T) / 4);
+    if (sizeof(T) == 1) return __byte_perm(word, 0, 0x4440 + index % 4);
+    return sizeof(T) == 2 ? __byte_perm(word, 0, index % 2 ? 0x4432 : 0x4410) : word;
+}
+
+INLINE float byte_as_float(u32 word, int index) {
+    return __uint_as_float(__byte_perm(word, 0x4b000000, 0x7440 + index)) - INTEGER_SHIFT;
+}
+
+// An integer's bits, read as a float, are that integer times 2^-149. Weights scaled by SUBNORMAL_IN
+// and sums by SUBNORMAL_OUT therefore give the usual result, bit for bit, without any conversion.
+constexpr float SUBNORMAL_IN = 1.329227995784916e36f;  // 2^120
+constexpr float SUBNORMAL_OUT = 536870912.0f;          // 2^29
+
+INLINE u32 pack_bytes(u32 a, u32 b, u32 c, u32 d) {
+    return __byte_perm(__byte_perm(a, b, 0x0040), __byte_perm(c, d, 0x0040), 0x5410);
+}
+
+// A chunk of T from the low bits of its samples.
+template <typename T> INLINE uint4 pack_chunk(const Array<u32, 16 / sizeof(T)>& samples) {
+    u32 words[4];
+    UNROLLED for (int word = 0; word < 4; word++) {
+        const u32* from = &samples[word * 4 / sizeof(T)];
+        if constexpr (sizeof(T) == 1) words[word] = pack_bytes(from[0], from[1], from[2], from[3]);
+        else if constexpr (sizeof(T) == 2) words[word] = __byte_perm(from[0], from[1], 0x5410);
+        else words[word] = from[0];
+    }
+    return make_uint4(words[0], words[1], words[2], words[3]);
+}

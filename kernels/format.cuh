@@ -1,0 +1,98 @@
+// Stored samples and working values, as in src/sampling/format.rs and transfer.rs, and stores of them.
+#pragma once
+#include "common.cuh"
+
+INLINE float power(float base, float exponent) {
+    const float ROUNDER = 12582912.0f;
+    int octave = int(__float_as_uint(base) - 0x3f3504f3u) >> 23;
+    float mantissa = __uint_as_float(__float_as_uint(base) - (u32(octave) << 23));
+    float t = (mantissa - 1.0f) / (mantissa + 1.0f);
+    float square = t * t;
+    float atanh = fmaf(fmaf(fmaf(fmaf(square, 1.0f / 9.0f, 1.0f / 7.0f), square, 1.0f / 5.0f), square, 1.0f / 3.0f), square, 1.0f) * t;
+    float fine = atanh * (2.0f * 1.44269504088896341f) * exponent;
+
+    float rounded = fmaf(float(octave), exponent, fine) + ROUNDER;
+    float x = (fmaf(float(octave), exponent, ROUNDER - rounded) + fine) * 0.693147180559945309f;
+    float tail = fmaf(fmaf(fmaf(x, 1.0f / 5040.0f, 1.0f / 720.0f), x, 1.0f / 120.0f), x, 1.0f / 24.0f);
+    float series = fmaf(fmaf(fmaf(fmaf(tail, x, 1.0f / 6.0f), x, 0.5f), x, 1.0f), x, 1.0f);
+    int whole = min(int(__float_as_uint(rounded) - __float_as_uint(ROUNDER)), 128);
+    return base < __uint_as_float(0x7f800000) ? series * __uint_as_float(u32(whole + 127) << 23) : base;
+}
+
+OUTLINED float linearize(float level, float maxval) {
+    float stored = level * (1.0f / maxval);
+    return maxval * (stored <= 0.04045f ? stored * (1.0f / 12.92f) : power(fmaf(stored, 1.0f / 1.055f, 0.055f / 1.055f), 2.4f));
+}
+
+OUTLINED float delinearize(float level, float maxval) {
+    float linear = level * (1.0f / maxval);
+    return maxval * (linear <= 0.0031308f ? linear * 12.92f : fmaf(power(linear, 1.0f / 2.4f), 1.055f, -0.055f));
+}
+
+template <int LANES> constexpr int COLORS = LANES == 4 ? 3 : 1;
+
+INLINE bool is_plain(const Format& format) { return !(format.weighted | format.linear); }
+
+template <int LANES> INLINE Pixel<LANES> levels_of(const Format& format, uint4 stored) {
+    Pixel<LANES> pixel;
+    UNROLLED for (int lane = 0; lane < LANES; lane++) {
+        u32 bits = word_of(stored, lane);
+        pixel[lane] = format.depth == F32 ? __uint_as_float(bits) : __uint_as_float(bits | 0x4b000000) - INTEGER_SHIFT;
+    }
+    return pixel;
+}
+
+template <int LANES> INLINE Pixel<LANES> decode(const Format& format, Pixel<LANES> pixel) {
+    if (format.linear) UNROLLED for (int lane = 0; lane < COLORS<LANES>; lane++) pixel[lane] = linearize(pixel[lane], format.maxval);
+    if (LANES > 1 && format.weighted) UNROLLED for (int lane = 0; lane < COLORS<LANES>; lane++) pixel[lane] *= pixel[LANES - 1];
+    return pixel;
+}
+
+template <int LANES> INLINE Pixel<LANES> encode(const Format& format, Pixel<LANES> pixel) {
+    float alpha = pixel[LANES - 1];
+    if (LANES > 1 && format.weighted) UNROLLED for (int lane = 0; lane < COLORS<LANES>; lane++) pixel[lane] = alpha <= 0.0f ? 0.0f : pixel[lane] / alpha;
+    if (format.linear) UNROLLED for (int lane = 0; lane < COLORS<LANES>; lane++) pixel[lane] = delinearize(pixel[lane], format.maxval);
+    return pixel;
+}
+
+// Half up and saturated. The conversion takes negative values and NaN to 0.
+INLINE u32 round_level(float level, float maxval) { return min(__float2uint_rz(level + 0.5f), __float2uint_rz(maxval)); }
+
+// Stores one pixel of T. `x` and `y` count from the target's corner, as in all stores.
+template <int LANES, typename T> INLINE void store_as(const Target& target, int x, int y, uint4 stored) {
+    struct alignas(LANES * sizeof(T)) Packed { T lanes[LANES]; } packed;
+    u8* place = target.data + y * target.pitch + x * int(sizeof(Packed));
+    if (sizeof(T) == 1 && LANES == 4) {
+        *(u32*)place = pack_bytes(stored.x, stored.y, stored.z, stored.w);
+    } else {
+        UNROLLED for (int lane = 0; lane < LANES; lane++) packed.lanes[lane] = word_of(stored, lane);
+        *(Packed*)place = packed;
+    }
+}
+
+template <int LANES> INLINE void store_stored(const Target& target, int x, int y, uint4 stored) {
+    if (target.format.depth == U8) store_as<LANES, u8>(target, x, y, stored);
+    else if (target.format.depth == U16) store_as<LANES, u16>(target, x, y, stored);
+    else store_as<LANES, u32>(target, x, y, stored);
+}
+
+template <int LANES> INLINE uint4 rounded(const Format& format, Pixel<LANES> levels) {
+    u32 words[4] = {};
+    UNROLLED for (int lane = 0; lane < LANES; lane++) words[lane] = round_level(levels[lane], format.maxval);
+    return make_uint4(words[0], words[1], words[2], words[3]);
+}
+
+template <int LANES> INLINE void store_levels(const Target& target, int x, int y, Pixel<LANES> levels) {
+    if (target.format.depth == U8) return store_as<LANES, u8>(target, x, y, rounded(target.format, levels));
+    if (target.format.depth == U16) return store_as<LANES, u16>(target, x, y, rounded(target.format, levels));
+    auto bits = [&](int lane) { return __float_as_uint(levels[lane % LANES]); };
+    store_as<LANES, u32>(target, x, y, make_uint4(bits(0), bits(1), bits(2), bits(3)));
+}
+
+template <int LANES> INLINE void store_working(const Target& target, int x, int y, Pixel<LANES> working) {
+    store_levels(target, x, y, encode(target.format, working));
+}
+
+INLINE void store_chunk(const Target& target, int chunk, int y, uint4 bytes) {
+    ((uint4*)(target.data + y * target.pitch))[chunk] = bytes;
+}

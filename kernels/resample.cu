@@ -1,0 +1,163 @@
+// A separable filter from weight tables, columns first: src/pass/resample.
+#include "source.cuh"
+
+constexpr int TAP_BLOCK = 64;
+
+struct alignas(8) Taps {
+    int first, count;
+};
+
+// Target columns that one block computes, and the source columns under them, from a whole chunk.
+struct alignas(16) Strip {
+    int left, right, source_left, source_right;
+};
+
+// The tables cover the target's columns and rows.
+struct Resample {
+    const Taps* across;
+    const Taps* down;
+    // Tap after tap, so that neighbouring threads read neighbouring weights.
+    const float* across_weights;
+    // Row after row, `down_stride` apart.
+    const float* down_weights;
+    const Strip* strips;
+    // For the two kernels of long filters: the vertical sums under the single strip.
+    float* columns;
+    int down_stride;
+    int padding;
+};
+
+template <int LANES, typename Value> INLINE Pixel<LANES> weighted_sum(int count, const float* weights, int step, Value value) {
+    Array<double, LANES> total;
+    UNROLLED for (int lane = 0; lane < LANES; lane++) total[lane] = -0.0;
+    Pixel<LANES> sum;
+    ROLLED for (int first = 0; first < count; first += TAP_BLOCK) {
+        sum = {};
+        ROLLED for (int tap = first; tap < min(first + TAP_BLOCK, count); tap++) sum = multiply_add(weights[i64(tap) * step], value(tap), sum);
+        if (count <= TAP_BLOCK) return sum;
+        UNROLLED for (int lane = 0; lane < LANES; lane++) total[lane] += double(sum[lane]);
+    }
+    UNROLLED for (int lane = 0; lane < LANES; lane++) sum[lane] = float(total[lane]);
+    return sum;
+}
+
+template <int LANES> INLINE Pixel<LANES> filter_down(const Source& source, const Resample& resample, int x, int y) {
+    Taps taps = resample.down[y];
+    int column = column_of(source, x);
+    return weighted_sum<LANES>(taps.count, resample.down_weights + i64(y) * resample.down_stride, 1,
+                               [&](int tap) { return working_texel<LANES>(source, column, row_of(source, taps.first + tap)); });
+}
+
+// Filters of any length, in two kernels. A block takes 256 pixels of one row.
+template <int LANES> INLINE void long_down(const Source& source, const Target&, const Resample& resample) {
+    Strip strip = resample.strips[0];
+    int x = blockIdx.x * 256 + threadIdx.x, width = strip.source_right - strip.source_left;
+    if (x < width) ((Pixel<LANES>*)resample.columns)[i64(blockIdx.y) * width + x] = filter_down<LANES>(source, resample, strip.source_left + x, blockIdx.y);
+}
+
+template <int LANES> INLINE void long_across(const Source&, const Target& target, const Resample& resample) {
+    Strip strip = resample.strips[0];
+    int x = blockIdx.x * 256 + threadIdx.x;
+    if (x >= target.width) return;
+    Taps taps = resample.across[x];
+    auto first = (const Pixel<LANES>*)resample.columns + i64(blockIdx.y) * (strip.source_right - strip.source_left) + (taps.first - strip.source_left);
+    store_working(target, x, blockIdx.y, weighted_sum<LANES>(taps.count, resample.across_weights + x, target.width, [&](int tap) { return first[tap]; }));
+}
+
+// A block of the fused kernel holds the vertical sums of ROWS rows, CAPACITY samples wide.
+constexpr int ROWS = 8, CAPACITY = 1024;
+
+// Gaps keep threads that each store a whole chunk's sums on different memory banks.
+INLINE int staged_index(int sample) { return sample + (sample >> 5) * 4; }
+
+template <int LANES> struct alignas(4 * LANES) Staged {
+    Pixel<LANES> pixel;
+};
+
+// The vertical sums of one chunk that lies, with all its taps, inside the held source.
+template <int LANES, typename T, bool WEIGHTED>
+INLINE void filter_chunk_down(const Source& source, int chunk, Taps taps, const float* weights, float* staged) {
+    constexpr int SAMPLES = 16 / sizeof(T), BATCH = 4;
+    constexpr bool SUBNORMAL = sizeof(T) < 4 && !WEIGHTED;
+    float sums[SAMPLES] = {};
+    ROLLED for (int first = 0; first < taps.count; first += BATCH) {
+        uint4 fetched[BATCH];
+        float batch_weights[BATCH];
+        UNROLLED for (int tap = 0; tap < BATCH; tap++) {
+            if (first + tap >= taps.count) break;
+            fetched[tap] = held_chunk(source, chunk, taps.first - source.top + first + tap);
+            batch_weights[tap] = weights[first + tap];
+        }
+        UNROLLED for (int tap = 0; tap < BATCH; tap++) {
+            if (first + tap >= taps.count) break;
+            float weight = SUBNORMAL ? batch_weights[tap] * SUBNORMAL_IN : batch_weights[tap], values[SAMPLES];
+            UNROLLED for (int index = 0; index < SAMPLES; index++) {
+                u32 bits = sample_of<T>(fetched[tap], index);
+                values[index] = sizeof(T) < 4 && WEIGHTED ? __uint_as_float(bits | 0x4b000000) - INTEGER_SHIFT : __uint_as_float(bits);
+            }
+            UNROLLED for (int index = 0; index < SAMPLES; index++) {
+                bool weighs = WEIGHTED && index % LANES < LANES - 1;
+                sums[index] = fmaf(weight, weighs ? values[index] * values[index | (LANES - 1)] : values[index], sums[index]);
+            }
+        }
+    }
+    const float scale = SUBNORMAL ? SUBNORMAL_OUT : 1.0f;
+    UNROLLED for (int index = 0; index < SAMPLES; index += 4) {
+        *(float4*)(staged + index) = make_float4(sums[index] * scale, sums[index + 1] * scale, sums[index + 2] * scale, sums[index + 3] * scale);
+    }
+}
+
+// Both directions in one kernel, for filters of at most TAP_BLOCK taps. A block takes ROWS rows of a strip.
+template <int LANES, typename T> INLINE void fused(const Source& source, const Target& target, const Resample& resample) {
+    constexpr int SAMPLES = 16 / sizeof(T), PIXELS = SAMPLES / LANES, CHUNKS = CAPACITY / SAMPLES, STRIDE = CAPACITY * 9 / 8;
+    __shared__ float4 storage[ROWS * STRIDE / 4];
+    float* staged = (float*)storage;
+    Strip strip = resample.strips[blockIdx.x];
+    int top = blockIdx.y * ROWS, rows = min(ROWS, target.height - top);
+
+    ROLLED for (int item = threadIdx.x; item < rows * CHUNKS; item += 256) {
+        int row = item / CHUNKS, x = strip.source_left + item % CHUNKS * PIXELS, end = min(x + PIXELS, strip.source_right);
+        if (x >= end) continue;
+        float* sums = staged + row * STRIDE + staged_index(item % CHUNKS * SAMPLES);
+        Taps taps = resample.down[top + row];
+        if (source.chunks && !source.format.linear && holds(source, x, taps.first, end, taps.first + taps.count)) {
+            const float* weights = resample.down_weights + (top + row) * resample.down_stride;
+            int chunk = u32(x - source.left) / PIXELS;
+            if (LANES > 1 && source.format.weighted) filter_chunk_down<LANES, T, true>(source, chunk, taps, weights, sums);
+            else filter_chunk_down<LANES, T, false>(source, chunk, taps, weights, sums);
+        } else {
+            ROLLED for (int pixel = 0; pixel < end - x; pixel++) ((Staged<LANES>*)sums)[pixel] = {filter_down<LANES>(source, resample, x + pixel, top + row)};
+        }
+    }
+    __syncthreads();
+
+    // Rows past the target's end are summed too, from whatever is staged, but not stored.
+    ROLLED for (int x = strip.left + threadIdx.x; x < strip.right; x += 256) {
+        Taps taps = resample.across[x];
+        const float* weight = resample.across_weights + x;
+        Pixel<LANES> sums[ROWS] = {};
+        int first = (taps.first - strip.source_left) * LANES;
+        _Pragma("unroll 2") for (int sample = first; sample < first + taps.count * LANES; sample += LANES, weight += target.width) {
+            const float* column = staged + staged_index(sample);
+            float tap_weight = *weight;
+            UNROLLED for (int row = 0; row < ROWS; row++) {
+                Staged<LANES> value = *(const Staged<LANES>*)(column + row * STRIDE);
+                sums[row] = multiply_add(tap_weight, value.pixel, sums[row]);
+            }
+        }
+        if (rows == ROWS && target.format.depth == U8 && is_plain(target.format)) {
+            UNROLLED for (int row = 0; row < ROWS; row++) store_as<LANES, u8>(target, x, top + row, rounded(target.format, sums[row]));
+            continue;
+        }
+        ROLLED for (int row = 0; row < rows; row++) {
+            store_working(target, x, top + row, sums[0]);
+            UNROLLED for (int next = 1; next < ROWS; next++) sums[next - 1] = sums[next];
+        }
+    }
+}
+
+KERNEL_FOR_LANES(long_down, 256, Resample, long_down)
+KERNEL_FOR_LANES(long_across, 256, Resample, long_across)
+KERNEL_FOR_LANES_OF(fused_u8, 256, Resample, fused, u8)
+KERNEL_FOR_LANES_OF(fused_u16, 256, Resample, fused, u16)
+KERNEL_FOR_LANES_OF(fused_f32, 256, Resample, fused, u32)

@@ -1,0 +1,125 @@
+// 3x3 neighbourhoods: Sobel (src/pass/sobel), and the moving average of radius 1 on plain bytes.
+#include "source.cuh"
+#include "tone.cuh"
+
+enum Measure { L1, L2, ONLY_X, ONLY_Y };
+
+struct Stencil {
+    Tone tone;
+    int measure;
+    int padding;
+};
+
+INLINE float finish(const Stencil& stencil, const Format& format, float gx, float gy) {
+    float measure = stencil.measure == L1 ? fabsf(gx) + fabsf(gy) : stencil.measure == ONLY_X ? gx : gy;
+    if (stencil.measure == L2) measure = float(sqrt(double(gx) * double(gx) + double(gy) * double(gy)));
+    float magnitude = format.linear ? delinearize(fabsf(measure), format.maxval) : fabsf(measure);
+    return apply(stencil.tone, format, format.depth == F32 ? copysignf(magnitude, measure) : magnitude);
+}
+
+// Any format. A block takes 64 x 32 pixels; a thread slides down eight rows of one column.
+template <int LANES, bool SHARED> INLINE void sobel(const Source& source, const Target& target, const Stencil& stencil) {
+    __shared__ Pixel<LANES> tile[SHARED ? 34 : 1][SHARED ? 66 : 1];
+    int left = target.left + blockIdx.x * 64 - 1, top = target.top + blockIdx.y * 32 - 1;
+    if (SHARED) {
+        for (int cell = threadIdx.x; cell < 34 * 66; cell += 256) {
+            tile[cell / 66][cell % 66] = working_texel<LANES>(source, column_of(source, left + cell % 66), row_of(source, top + cell / 66));
+        }
+        __syncthreads();
+    }
+    int tile_x = threadIdx.x % 64, first_y = threadIdx.x / 64 * 8, x = blockIdx.x * 64 + tile_x;
+    if (x >= target.width) return;
+    int columns[3];
+    UNROLLED for (int side = 0; side < 3; side++) columns[side] = column_of(source, left + tile_x + side);
+    Pixel<LANES> differences[2] = {}, sums[2] = {}, centre = {};
+    ROLLED for (int tile_y = first_y; tile_y < first_y + 10; tile_y++) {
+        int y = blockIdx.y * 32 + tile_y - 2, row = row_of(source, top + tile_y);
+        if (y >= target.height) return;
+        Pixel<LANES> across[3], levels = centre;
+        UNROLLED for (int side = 0; side < 3; side++) across[side] = SHARED ? tile[tile_y][tile_x + side] : working_texel<LANES>(source, columns[side], row);
+        UNROLLED for (int lane = 0; lane < COLORS<LANES>; lane++) {
+            float difference = across[2][lane] - across[0][lane], sum = fmaf(across[1][lane], 2.0f, across[0][lane] + across[2][lane]);
+            if (tile_y >= first_y + 2) levels[lane] = finish(stencil, target.format, fmaf(differences[1][lane], 2.0f, differences[0][lane] + difference), sum - sums[0][lane]);
+            differences[0][lane] = differences[1][lane], differences[1][lane] = difference;
+            sums[0][lane] = sums[1][lane], sums[1][lane] = sum;
+        }
+        if (tile_y >= first_y + 2) store_levels(target, x, y, levels);
+        centre = across[1];
+    }
+}
+
+// A chunk of one row, with the pixel on each side of it.
+struct Wide {
+    uint4 chunk;
+    u32 left, right;
+};
+
+// Plain bytes with a gain of 1: Sobel without L2, or the mean. Bytes are read as subnormal floats, whose
+// sums are exact and whose bits are the integer again. A thread takes one chunk of 16 rows.
+template <int LANES, bool MEAN> INLINE void on_bytes(const Source& source, const Target& target, const Stencil& stencil) {
+    constexpr int PIXELS = 16 / LANES, ROWS = 16;
+    int chunk = blockIdx.x * 32 + threadIdx.x % 32, top = (blockIdx.y * 4 + threadIdx.x / 32) * ROWS;
+    if (chunk * PIXELS >= target.width || top >= target.height) return;
+    int x = target.left + chunk * PIXELS, pixels = min(PIXELS, source.width - x), held = u32(x - source.left) / PIXELS;
+    int left = column_of(source, x - 1), right = column_of(source, x + pixels);
+    auto fetch = [&](int y) -> Wide {
+        int row = row_of(source, target.top + y);
+        uint4 outside = background_chunk<LANES, u8>(source);
+        if (row == OUTSIDE) return {outside, outside.x, outside.x};
+        auto side = [&](int column) {
+            if (column == OUTSIDE) return outside.x;
+            uint4 stored = tex2D<uint4>(source.texels, float(column), float(row));
+            return LANES == 1 ? stored.x : pack_bytes(stored.x, stored.y, stored.z, stored.w);
+        };
+        return {held_chunk(source, held, row), side(left), side(right)};
+    };
+    auto byte = [](u32 word, int index) { return __uint_as_float(__byte_perm(word, 0, 0x4440 + index)); };
+    float keep_x = stencil.measure != ONLY_Y, keep_y = stencil.measure != ONLY_X;
+    u32 maxval = u32(target.format.maxval);
+    int threshold = int(fmax(fmin(floor(stencil.tone.threshold), 255.0), -1.0));
+
+    float differences[2][16] = {}, sums[2][16] = {};
+    Wide ahead[2] = {fetch(top - 1), fetch(top)};
+    uint4 centre = {};
+    int bottom = min(top + ROWS, target.height);
+    // Two rows at a time, so that the older and newer sums swap roles without being moved.
+    ROLLED for (int pair = top - 2; pair < bottom; pair += 2) {
+        UNROLLED for (int older = 0; older < 2; older++) {
+            Wide row = ahead[older];
+            if (pair + 2 < bottom) ahead[older] = fetch(pair + older + 3);
+            float values[16 + 2 * LANES];
+            UNROLLED for (int lane = 0; lane < LANES; lane++) values[lane] = byte(row.left, lane), values[16 + LANES + lane] = byte(row.right, lane);
+            UNROLLED for (int index = 0; index < 16; index++) values[LANES + index] = __uint_as_float(sample_of<u8>(row.chunk, index));
+            if (pixels < PIXELS) UNROLLED for (int index = LANES; index < 16; index++) {
+                if (index / LANES == pixels) values[LANES + index] = values[16 + LANES + index % LANES];
+            }
+            Array<u32, 16> levels;
+            UNROLLED for (int index = 0; index < 16; index++) {
+                float sides = values[index] + values[index + 2 * LANES], middle = values[index + LANES];
+                if (MEAN) {
+                    float sum = sides + middle;
+                    // Subnormal results round to whole numbers, and a ninth is never halfway between two.
+                    levels[index] = __float_as_uint((sums[0][index] + sums[1][index] + sum) * (1.0f / 9.0f));
+                    sums[older][index] = sum;
+                } else if (index % LANES < COLORS<LANES>) {
+                    float difference = values[index + 2 * LANES] - values[index], sum = fmaf(middle, 2.0f, sides);
+                    float gx = fmaf(differences[1 - older][index], 2.0f, differences[older][index] + difference), gy = sum - sums[older][index];
+                    levels[index] = min(__float_as_uint(fmaf(fabsf(gx), keep_x, fabsf(gy) * keep_y)), maxval);
+                    differences[older][index] = difference, sums[older][index] = sum;
+                } else {
+                    levels[index] = sample_of<u8>(centre, index);
+                }
+            }
+            if (!MEAN && stencil.tone.has_threshold) UNROLLED for (int index = 0; index < 16; index++) {
+                if (index % LANES < COLORS<LANES>) levels[index] = int(levels[index]) > threshold ? maxval : 0;
+            }
+            if (pair >= top && pair + older < bottom) store_chunk(target, chunk, pair + older, pack_chunk<u8>(levels));
+            centre = row.chunk;
+        }
+    }
+}
+
+KERNEL_FOR_LANES_OF(sobel_texture, 256, Stencil, sobel, false)
+KERNEL_FOR_LANES_OF(sobel_shared, 256, Stencil, sobel, true)
+KERNEL_FOR_LANES_OF(sobel_bytes, 128, Stencil, on_bytes, false)
+KERNEL_FOR_LANES_OF(mean_bytes, 128, Stencil, on_bytes, true)

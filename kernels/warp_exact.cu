@@ -1,0 +1,115 @@
+// Warps with full weights. A block stages its tile's source in shared memory, so that each texel is
+// fetched and decoded about twice rather than once for every tap.
+#include "positions.cuh"
+
+struct ExactWarp {
+    Positions positions;
+    // For each tap, its weight as a polynomial in the position's fraction, from the constant up.
+    float polynomials[6][12];
+    // Cells in a staged row. The host picks the number that spreads a turned row over the memory banks.
+    int stride;
+    int padding;
+};
+
+// A staged pixel, as working values.
+template <int LANES_> struct alignas(4 * LANES_) FloatCell {
+    static constexpr int LANES = LANES_;
+    static constexpr float WEIGHT_SCALE = 1.0f, SUM_SCALE = 1.0f;
+    Pixel<LANES> working;
+
+    static INLINE FloatCell of(const Source& source, uint4 stored) { return {decode(source.format, levels_of<LANES>(source.format, stored))}; }
+    static INLINE FloatCell at(const Source& source, int x, int y) { return {decode(source.format, extended_levels<LANES>(source, x, y))}; }
+    INLINE Pixel<LANES> values() const { return working; }
+};
+
+// A staged pixel of four plain bytes: a quarter of the shared-memory traffic.
+struct ByteCell {
+    static constexpr int LANES = 4;
+    static constexpr float WEIGHT_SCALE = SUBNORMAL_IN, SUM_SCALE = SUBNORMAL_OUT;
+    u32 bytes;
+
+    static INLINE ByteCell of(const Source&, uint4 stored) { return {pack_bytes(stored.x, stored.y, stored.z, stored.w)}; }
+    static INLINE ByteCell at(const Source& source, int x, int y) { return of(source, texel<4>(source, column_of(source, x), row_of(source, y))); }
+    INLINE Pixel<4> values() const {
+        Pixel<4> subnormals;
+        UNROLLED for (int lane = 0; lane < 4; lane++) subnormals[lane] = __uint_as_float(__byte_perm(bytes, 0, 0x4440 + lane));
+        return subnormals;
+    }
+};
+
+template <int TAPS> INLINE Array<float, TAPS> weights_at(const ExactWarp& warp, u32 fixed, float scale) {
+    constexpr int TERMS = TAPS == 6 ? 12 : TAPS;
+    float fraction = float(fixed & ((1 << FRACTION_BITS) - 1)) * (1.0f / (1 << FRACTION_BITS));
+    Array<float, TAPS> weights;
+    UNROLLED for (int tap = 0; tap < TAPS; tap++) {
+        float sum = warp.polynomials[tap][TERMS - 1];
+        UNROLLED for (int term = TERMS - 2; term >= 0; term--) sum = fmaf(sum, fraction, warp.polynomials[tap][term]);
+        weights[tap] = sum * scale;
+    }
+    return weights;
+}
+
+template <typename Cell> INLINE void stage(const Source& source, Box box, int stride, Cell* cells) {
+    int width = box.right - box.left, height = box.bottom - box.top;
+    if (source.texels && holds(source, box.left, box.top, box.right, box.bottom)) {
+        for (int x = threadIdx.x % 16; x < width; x += 16) {
+            // No box is taller than 64 rows. All four fetches are in flight before the first is used.
+            uint4 stored[4];
+            UNROLLED for (int step = 0; step < 4; step++) {
+                int y = threadIdx.x / 16 + 16 * step;
+                if (y < height) stored[step] = tex2D<uint4>(source.texels, float(box.left - source.left + x), float(box.top - source.top + y));
+            }
+            UNROLLED for (int step = 0; step < 4; step++) {
+                int y = threadIdx.x / 16 + 16 * step;
+                if (y < height) cells[y * stride + x] = Cell::of(source, stored[step]);
+            }
+        }
+    } else {
+        ROLLED for (int y = threadIdx.x / 16; y < height; y += 16) {
+            ROLLED for (int x = threadIdx.x % 16; x < width; x += 16) cells[y * stride + x] = Cell::at(source, box.left + x, box.top + y);
+        }
+    }
+}
+
+// Tiles are 32 wide, and 32 or, for the largest cells, 16 high. src/pass/warp/cuda.rs has the same sizes.
+template <typename Cell, int TAPS> INLINE void interpolate(const Source& source, const Target& target, const ExactWarp& warp) {
+    constexpr int LANES = Cell::LANES, HEIGHT = sizeof(Cell) == 16 ? 16 : 32;
+    __shared__ Cell cells[HEIGHT == 16 ? 47 * 45 : 65 * 54];
+    int left = blockIdx.x * 32, top = blockIdx.y * HEIGHT, x = left + threadIdx.x % 32;
+    int bottom = x < target.width ? min(top + HEIGHT, target.height) : top;
+    Box box = footprint<TAPS>(source, target, warp.positions, left, top, 32, HEIGHT);
+    if (shows_only_background(source, box)) {
+        for (int y = top + threadIdx.x / 32; y < bottom; y += 8) store_stored<LANES>(target, x, y, background(source));
+        return;
+    }
+    stage(source, box, warp.stride, cells);
+    __syncthreads();
+
+    ROLLED for (int y = top + threadIdx.x / 32; y < bottom; y += 8) {
+        Position position = position_of(source, target, warp.positions, x, y);
+        u32 fixed_x = u32(position.x) - (u32(box.left + TAPS / 2 - 1) << FRACTION_BITS);
+        u32 fixed_y = u32(position.y) - (u32(box.top + TAPS / 2 - 1) << FRACTION_BITS);
+        Array<float, TAPS> across = weights_at<TAPS>(warp, fixed_x, Cell::SUM_SCALE), down = weights_at<TAPS>(warp, fixed_y, Cell::WEIGHT_SCALE);
+        const Cell* square = cells + (fixed_y >> FRACTION_BITS) * warp.stride + (fixed_x >> FRACTION_BITS);
+        Pixel<LANES> sum = {};
+        UNROLLED for (int column = 0; column < TAPS; column++) {
+            Pixel<LANES> column_sum = {};
+            UNROLLED for (int row = 0; row < TAPS; row++) {
+                Cell cell = square[row * warp.stride + column];
+                column_sum = multiply_add(down[row], cell.values(), column_sum);
+            }
+            sum = multiply_add(across[column], column_sum, sum);
+        }
+        store_working(target, x, y, sum);
+    }
+}
+
+#define KERNELS_FOR_TAPS(TAPS)                                                \
+    KERNEL(taps##TAPS##_1, 256, ExactWarp, interpolate<FloatCell<1>, TAPS>)   \
+    KERNEL(taps##TAPS##_2, 256, ExactWarp, interpolate<FloatCell<2>, TAPS>)   \
+    KERNEL(taps##TAPS##_4, 256, ExactWarp, interpolate<FloatCell<4>, TAPS>)   \
+    KERNEL(taps##TAPS##_bytes_4, 256, ExactWarp, interpolate<ByteCell, TAPS>)
+
+KERNELS_FOR_TAPS(2)
+KERNELS_FOR_TAPS(4)
+KERNELS_FOR_TAPS(6)

@@ -1,0 +1,174 @@
+// Warps that the texture unit samples: nearest, linear, and the cubic B-spline as four linear fetches.
+#include "positions.cuh"
+
+struct alignas(16) FetchPair {
+    int offsets[2];
+    float weights[2];
+};
+
+struct TextureWarp {
+    Positions positions;
+    // For each 256th of a pixel; null for the linear filter.
+    const FetchPair* pairs;
+};
+
+// One channel of the linear filter, in software: `blend` in src/sampling/texture.rs.
+OUTLINED float blend(int depth, int across, int down, float4 corners) {
+    int both = (across * down + 128) >> 8;
+    int weights[4] = {256 - across - down + both, across - both, down - both, both};
+    float texels[4] = {corners.x, corners.y, corners.z, corners.w};
+    if (depth != F32) {
+        float sum = 128.0f;
+        UNROLLED for (int corner = 0; corner < 4; corner++) sum += float(weights[corner]) * (texels[corner] * (depth == U8 ? 257.0f : 1.0f));
+        return floorf(sum / 256.0f) / 65535.0f;
+    }
+    auto exponent = [](float value) { return int(__float_as_uint(value) >> 23 & 255); };
+    auto power_of_two = [](int power) { return __longlong_as_double(i64(1023 + power) << 52); };
+    int largest = 0;
+    UNROLLED for (int corner = 0; corner < 4; corner++) {
+        if (weights[corner] == 0 || exponent(texels[corner]) == 0) texels[corner] = 0.0f;
+        largest = max(largest, exponent(texels[corner]));
+    }
+    int quantum = largest - 126 - 28;
+    double sum = 0.0;
+    UNROLLED for (int corner = 0; corner < 4; corner++) sum += double(weights[corner]) * trunc(double(texels[corner]) * power_of_two(-quantum));
+    if (largest == 255) return float(sum);
+    double rounded = __longlong_as_double((__double_as_longlong(sum * power_of_two(quantum - 8)) + (1 << 28)) & ~i64((1 << 29) - 1));
+    return fabs(rounded) < 1.1754943508222875e-38 ? 0.0f : float(rounded);
+}
+
+template <int LANES> INLINE Pixel<LANES> filtered_at(const Source& source, float x, float y) {
+    float4 fetched = tex2D<float4>(source.filtered, x, y);
+    float all[4] = {fetched.x, fetched.y, fetched.z, fetched.w};
+    Pixel<LANES> pixel;
+    UNROLLED for (int lane = 0; lane < LANES; lane++) pixel[lane] = all[lane];
+    return pixel;
+}
+
+// One linear fetch, in levels, at a position in 256ths of a pixel. The unit is handed a multiple of
+// 1/256, which is exact in f32. Where an edge parts the four texels, the model stands in for it.
+template <int LANES> INLINE Pixel<LANES> fetch_linear(const Source& source, i64 fine_x, i64 fine_y) {
+    int x = int(fine_x >> 8), y = int(fine_y >> 8), across = fine_x & 255, down = fine_y & 255;
+    int column = x - source.left, row = y - source.top;
+    bool adjacent = holds(source, x, y, x + 2, y + 2);
+    if (!adjacent && source.edge == BORDER && shows_only_background(source, {x, y, x + 2, y + 2})) {
+        return levels_of<LANES>(source.format, background(source));
+    }
+    if (!adjacent && source.edge == WRAP) {
+        column = column_of(source, x), row = row_of(source, y);
+        adjacent = column + 1 < source.held_width && row + 1 < source.held_height;
+    }
+    Pixel<LANES> pixel;
+    if (adjacent && source.filtered) {
+        pixel = filtered_at<LANES>(source, float(column * 256 + across + 128) / 256.0f, float(row * 256 + down + 128) / 256.0f);
+    } else {
+        Pixel<LANES> a = {}, b = {}, c = {}, d = {};
+        ROLLED for (int corner = 0; corner < 4; corner++) a = b, b = c, c = d, d = extended_levels<LANES>(source, x + corner % 2, y + corner / 2);
+        UNROLLED for (int lane = 0; lane < LANES; lane++) pixel[lane] = blend(source.format.depth, across, down, make_float4(a[lane], b[lane], c[lane], d[lane]));
+    }
+    float full_scale = source.format.depth == U8 ? 255.0f : source.format.depth == U16 ? 65535.0f : 1.0f;
+    UNROLLED for (int lane = 0; lane < LANES; lane++) pixel[lane] *= full_scale;
+    return pixel;
+}
+
+// Calls `visit` for each pixel of the block's square tile. A warp takes 8 x 4, which suits the texture cache at any angle.
+template <int TILE, typename Visit> INLINE void for_each_pixel(const Target& target, Visit visit) {
+    int lane = threadIdx.x % 32;
+    ROLLED for (int patch = threadIdx.x / 32; patch < TILE * TILE / 32; patch += 8) {
+        int x = blockIdx.x * TILE + patch % (TILE / 8) * 8 + lane % 8, y = blockIdx.y * TILE + patch / (TILE / 8) * 4 + lane / 8;
+        if (x < target.width && y < target.height) visit(x, y);
+    }
+}
+
+template <int LANES> INLINE void nearest(const Source& source, const Target& target, const TextureWarp& warp) {
+    for_each_pixel<32>(target, [&](int x, int y) {
+        Position position = position_of(source, target, warp.positions, x, y);
+        store_stored<LANES>(target, x, y, texel<LANES>(source, column_of(source, pixel_of(position.x)), row_of(source, pixel_of(position.y))));
+    });
+}
+
+template <int LANES, int TILE> INLINE void linear(const Source& source, const Target& target, const TextureWarp& warp) {
+    for_each_pixel<TILE>(target, [&](int x, int y) {
+        Position position = position_of(source, target, warp.positions, x, y);
+        store_working(target, x, y, fetch_linear<LANES>(source, position.x >> SUBTEXEL_SHIFT, position.y >> SUBTEXEL_SHIFT));
+    });
+}
+
+template <int LANES> INLINE void cubic(const Source& source, const Target& target, const TextureWarp& warp) {
+    for_each_pixel<32>(target, [&](int x, int y) {
+        Position position = position_of(source, target, warp.positions, x, y);
+        i64 fine_x = position.x >> SUBTEXEL_SHIFT, fine_y = position.y >> SUBTEXEL_SHIFT;
+        FetchPair across = warp.pairs[fine_x & 255], down = warp.pairs[fine_y & 255];
+        Pixel<LANES> sum = {};
+        ROLLED for (int fetch = 0; fetch < 4; fetch++) {
+            bool right = fetch % 2, lower = fetch / 2;
+            Pixel<LANES> fetched = fetch_linear<LANES>(source, (fine_x & ~i64(255)) + (right ? across.offsets[1] : across.offsets[0]),
+                                                       (fine_y & ~i64(255)) + (lower ? down.offsets[1] : down.offsets[0]));
+            sum = multiply_add((right ? across.weights[1] : across.weights[0]) * (lower ? down.weights[1] : down.weights[0]), fetched, sum);
+        }
+        store_working(target, x, y, sum);
+    });
+}
+
+#ifndef WARP_COLUMNS
+#define WARP_COLUMNS 8
+#endif
+#ifndef WORDS
+#define WORDS 1
+#endif
+#ifndef STEP_UNROLL
+#define STEP_UNROLL 4
+#endif
+
+// Linear, for plain bytes and position tables, in tiles of 64 x 64. Inside the image a pixel costs one
+// fetch and a few instructions, and a thread stores whole words.
+template <int LANES> INLINE void linear_bytes(const Source& source, const Target& target, const TextureWarp& warp) {
+    constexpr int TILE = 64, PIXELS = WORDS * 4 / LANES, COLUMNS = TILE / PIXELS, ROWS = 256 / COLUMNS;
+    constexpr int ACROSS = WARP_COLUMNS < COLUMNS ? WARP_COLUMNS : COLUMNS;
+    int left = blockIdx.x * TILE, top = blockIdx.y * TILE;
+    Box box = footprint<2>(source, target, warp.positions, left, top, TILE, TILE);
+    bool whole = left + TILE <= target.width && top + TILE <= target.height;
+    if (whole && shows_only_background(source, box)) {
+        UNROLLED for (int chunk = threadIdx.x; chunk < TILE * 4 * LANES; chunk += 256) {
+            store_chunk(target, left * LANES / 16 + chunk % (4 * LANES), top + chunk / (4 * LANES), background_chunk<LANES, u8>(source));
+        }
+        return;
+    }
+    if (!whole || !holds(source, box.left, box.top, box.right, box.bottom)) return linear<LANES, TILE>(source, target, warp);
+
+    int lane = threadIdx.x % 32, patch = threadIdx.x / 32;
+    int x = left + (patch % (COLUMNS / ACROSS) * ACROSS + lane % ACROSS) * PIXELS;
+    int y = top + patch / (COLUMNS / ACROSS) * (32 / ACROSS) + lane / ACROSS;
+    // From the box's corner, positions fit 32 bits.
+    u32 column_x[PIXELS], column_y[PIXELS];
+    UNROLLED for (int pixel = 0; pixel < PIXELS; pixel++) {
+        Position column = warp.positions.columns[x + pixel];
+        column_x[pixel] = u32(column.x) + warp.positions.bias - (u32(box.left) << FRACTION_BITS);
+        column_y[pixel] = u32(column.y) + warp.positions.bias - (u32(box.top) << FRACTION_BITS);
+    }
+    // Under the exponent of 32768, a position's top 16 bits are its value in steps of 1/256.
+    auto coordinate = [](u32 fixed, float corner) { return __uint_as_float(__byte_perm(fixed, 0x47000000, 0x7632)) + corner; };
+    float corner_x = float(box.left - source.left) - 32767.5f, corner_y = float(box.top - source.top) - 32767.5f;
+    constexpr int STEPS = TILE / ROWS, BATCH = STEP_UNROLL < STEPS ? STEP_UNROLL : STEPS;
+    ROLLED for (int first = 0; first < STEPS; first += BATCH) {
+        Array<u32, 4 * WORDS> levels[BATCH];
+        UNROLLED for (int step = 0; step < BATCH; step++) {
+            Position row = warp.positions.rows[y + (first + step) * ROWS];
+            UNROLLED for (int pixel = 0; pixel < PIXELS; pixel++) {
+                Pixel<LANES> fetched = filtered_at<LANES>(source, coordinate(column_x[pixel] + u32(row.x), corner_x), coordinate(column_y[pixel] + u32(row.y), corner_y));
+                // The unit gives a whole number of 65535ths, which is never halfway between two levels.
+                UNROLLED for (int channel = 0; channel < LANES; channel++) levels[step][pixel * LANES + channel] = __float_as_uint(fmaf(fetched[channel], 255.0f, INTEGER_SHIFT));
+            }
+        }
+        UNROLLED for (int step = 0; step < BATCH; step++) {
+            struct alignas(4 * WORDS) Words { u32 words[WORDS]; } packed;
+            UNROLLED for (int word = 0; word < WORDS; word++) packed.words[word] = pack_bytes(levels[step][4 * word], levels[step][4 * word + 1], levels[step][4 * word + 2], levels[step][4 * word + 3]);
+            *(Words*)(target.data + (y + (first + step) * ROWS) * target.pitch + x * LANES) = packed;
+        }
+    }
+}
+
+KERNEL_FOR_LANES(nearest, 256, TextureWarp, nearest)
+KERNEL_FOR_LANES_OF(linear, 256, TextureWarp, linear, 32)
+KERNEL_FOR_LANES(linear_bytes, 256, TextureWarp, linear_bytes)
+KERNEL_FOR_LANES(cubic, 256, TextureWarp, cubic)

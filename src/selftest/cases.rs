@@ -1,0 +1,219 @@
+//! The jobs that every device must get right: each kind of work, crossed with every sample type, channel
+//! count and edge mode. Sizes and the remaining options are drawn by seed.
+
+use super::random::Random;
+use crate::ops::*;
+use crate::raster::{Depth, Layout, Raster, Samples};
+use crate::sampling::{Edge, Filter};
+use clap::ValueEnum;
+
+/// Round the widths of vectors, chunks and tiles, and a few that have whole tiles inside.
+const SIZES: [(u32, u32); 14] = [
+    (1, 1),
+    (1, 9),
+    (9, 1),
+    (2, 2),
+    (3, 5),
+    (15, 17),
+    (16, 8),
+    (33, 31),
+    (64, 35),
+    (67, 18),
+    (130, 9),
+    (7, 140),
+    (150, 97),
+    (531, 6),
+];
+const LARGE_SIZES: [(u32, u32); 3] = [(300, 270), (2200, 21), (19, 700)];
+
+pub(crate) struct Case {
+    /// The kind of work, such as `rotate Cubic Exact`.
+    pub group: String,
+    pub steps: Vec<Step>,
+    pub layout: Layout,
+    seed: u64,
+}
+
+impl Case {
+    pub fn raster(&self) -> Raster {
+        if self.group == RAMP {
+            return Raster::new(self.layout, Samples::F32((0..100u8).map(f32::from).collect()))
+                .expect("the ramp has 100 samples");
+        }
+        Random(self.seed).raster(self.layout, self.seed.is_multiple_of(2))
+    }
+}
+
+const RAMP: &str = "moving-average of a ramp";
+
+/// Makes one step of a kind, for an image of the given layout.
+type Maker = Box<dyn Fn(&mut Random, Layout) -> Step>;
+
+fn rotate(filter: Filter, precision: Precision) -> Maker {
+    Box::new(move |random, layout| {
+        let degrees = random.pick(&[-28.647_889_756_541_16, 45.0, 90.0, 180.0, 0.3, 133.7, -100.0, 271.0]);
+        Rotate { degrees, filter, precision, expand: layout.width < 200 && random.below(3) == 0 }.into()
+    })
+}
+
+fn scale(filter: Filter) -> Maker {
+    Box::new(move |random, layout| {
+        let factors = [0.01, 0.13, 0.3, 0.5, 0.77, 1.0, 1.4, 2.0];
+        let mut side = |len: u32| 1 + random.below(2 * len.min(100) as usize) as u32;
+        let frame = [side(layout.width), side(layout.height)];
+        let size = match random.below(4) {
+            0 if layout.width.max(layout.height) < 100 => {
+                Size::Frame(frame[0], frame[1], random.pick(Fit::value_variants()))
+            }
+            _ => Size::Factor(random.pick(&factors), random.pick(&factors)),
+        };
+        Scale { size, filter, antialias: random.below(5) > 0, enlarge: true }.into()
+    })
+}
+
+fn scale_by_whole_ratios(random: &mut Random, layout: Layout) -> Step {
+    let mut divisor = |len: u32| random.pick(&(1..=len).filter(|&side| len.is_multiple_of(side)).collect::<Vec<_>>());
+    Scale {
+        filter: Filter::Area,
+        ..Scale::new(Size::Frame(divisor(layout.width), divisor(layout.height), Fit::Stretch))
+    }
+    .into()
+}
+
+fn pixelize(shape: Shape) -> Maker {
+    Box::new(move |random, layout| {
+        let (sides, offsets, ratios) =
+            ([1, 2, 3, 4, 9, 16, 16, 32, 300, 5000], [0, 0, 0, 1, -5, 40], [1.0, 1.0, 0.8, 0.3]);
+        let origin = [layout.width, layout.height].map(|len| random.below(len as usize + 3) as i32 - 3);
+        let size = [layout.width, layout.height].map(|len| 4 + random.below(len as usize) as u32);
+        let options = Pixelize {
+            block: [random.pick(&sides), random.pick(&sides)],
+            offset: [random.pick(&offsets), random.pick(&offsets)],
+            region: (random.below(3) == 0).then_some(Region { origin, size }),
+            shape,
+            ratio: [random.pick(&ratios); 2],
+        };
+        Step { like: (random.below(6) == 0).then_some(Like::Gegl), ..options.into() }
+    })
+}
+
+fn toned(random: &mut Random, layout: Layout, step: impl FnOnce(Tone) -> Step) -> Step {
+    let threshold = (random.below(5) == 0).then_some(f64::from(layout.maxval) * 0.4);
+    let tone = Tone { gain: random.pick(&[1.0, 1.0, 1.0, 1.0, 0.3, 1.7]), threshold };
+    Step { like: (random.below(6) == 0).then_some(Like::CudaSamples), ..step(tone) }
+}
+
+fn sobel(variant: Variant, norm: Norm, axes: &'static [Option<Axis>]) -> Maker {
+    Box::new(move |random, layout| {
+        let axis = random.pick(axes);
+        toned(random, layout, |tone| Sobel { norm, axis, variant: Some(variant), tone }.into())
+    })
+}
+
+fn moving_average(radii: &'static [u32]) -> Maker {
+    Box::new(move |random, layout| {
+        let radius = [random.pick(radii), random.pick(radii)];
+        toned(random, layout, |tone| MovingAverage { radius, tone }.into())
+    })
+}
+
+/// Each kind's name, its maker, and whether it takes `Edge::Extrapolate`.
+fn kinds() -> Vec<(String, Maker, bool)> {
+    let mut kinds = Vec::new();
+    for &filter in Filter::value_variants() {
+        let extrapolates = filter == Filter::Spline;
+        kinds.push((format!("scale {filter:?}"), scale(filter), extrapolates));
+        for precision in [Precision::Exact, Precision::Texture] {
+            if Step::from(Rotate { filter, precision, ..Rotate::default() }).check().is_ok()
+                && (filter, precision) != (Filter::Nearest, Precision::Texture)
+            {
+                kinds.push((format!("rotate {filter:?} {precision:?}"), rotate(filter, precision), extrapolates));
+            }
+        }
+    }
+    let imitation: Maker = Box::new(|random, layout| {
+        let filter = random.pick(&[Filter::Linear, Filter::Linear, Filter::Nearest, Filter::Cubic, Filter::Bspline]);
+        Step { like: Some(Like::CudaSamples), ..rotate(filter, Precision::Auto)(random, layout) }
+    });
+    let mut others = vec![
+        ("rotate like cuda-samples".to_owned(), imitation),
+        ("scale by whole ratios".into(), Box::new(scale_by_whole_ratios)),
+        ("moving-average 3x3".into(), moving_average(&[1])),
+        ("moving-average".into(), moving_average(&[0, 1, 2, 5, 13, 16, 40])),
+        ("moving-average of huge radius".into(), moving_average(&[0, 3, 100, 777, 100_000, u32::MAX])),
+    ];
+    others.extend(Shape::value_variants().iter().map(|&shape| (format!("pixelize {shape:?}"), pixelize(shape))));
+    for &variant in Variant::value_variants() {
+        others.push((format!("sobel {variant:?} L1"), sobel(variant, Norm::L1, &[None])));
+        others.push((
+            format!("sobel {variant:?} L2 and axes"),
+            sobel(variant, Norm::L2, &[None, Some(Axis::X), Some(Axis::Y)]),
+        ));
+    }
+    kinds.extend(others.into_iter().map(|(name, maker)| (name, maker, false)));
+    kinds
+}
+
+fn with_shared_options(random: &mut Random, step: Step, edge: Edge) -> Step {
+    let backgrounds = [None, None, None, Some(Color::WHITE), Some(Color([90; 4])), Some(Color([250, 20, 130, 255]))];
+    Step {
+        edge: Some(edge),
+        background: random.pick(&backgrounds),
+        alpha: Some(random.pick(Alpha::value_variants())),
+        linear_light: (random.below(6) == 0).then_some(true),
+        ..step
+    }
+}
+
+fn layout(random: &mut Random, channels: usize, depth: Depth) -> Layout {
+    let (width, height) = if random.below(12) == 0 { random.pick(&LARGE_SIZES) } else { random.pick(&SIZES) };
+    let full = depth.full_scale();
+    Layout {
+        maxval: random.pick(&[full, full, full, (full / 16).max(1)]),
+        ..Layout::new(width, height, channels, depth)
+    }
+}
+
+pub(crate) fn all() -> Vec<Case> {
+    let (kinds, mut cases) = (kinds(), Vec::new());
+    // Bytes have the most kernels of their own, so they get two draws.
+    let formats = || {
+        [Depth::U8, Depth::U8, Depth::U16, Depth::F32]
+            .into_iter()
+            .flat_map(|depth| (1..=4).map(move |channels| (depth, channels)))
+    };
+    let edges = |extrapolates: bool| {
+        Edge::value_variants().iter().copied().filter(move |&edge| extrapolates || edge != Edge::Extrapolate)
+    };
+    for (group, maker, extrapolates) in &kinds {
+        // Seeded by name, so that a new kind leaves the others' recorded hashes alone.
+        let random = &mut Random(crc32fast::hash(group.as_bytes()).into());
+        for ((depth, channels), edge) in
+            formats().flat_map(|format| edges(*extrapolates).map(move |edge| (format, edge)))
+        {
+            let layout = layout(random, channels, depth);
+            let step = maker(random, layout);
+            cases.push(Case {
+                group: group.clone(),
+                steps: vec![with_shared_options(random, step, edge)],
+                layout,
+                seed: random.next(),
+            });
+        }
+    }
+    let random = &mut Random(3);
+    for ((depth, channels), &last_depth) in
+        formats().flat_map(|format| Depth::value_variants().iter().map(move |last| (format, last)))
+    {
+        let layout = layout(random, channels, depth);
+        let mut steps = [rotate(Filter::Linear, Precision::Auto), scale(Filter::Cubic), moving_average(&[1, 2])]
+            .map(|maker| maker(random, layout));
+        steps[random.below(3)].depth = Some(last_depth);
+        cases.push(Case { group: "chain with --depth".into(), steps: steps.into(), layout, seed: random.next() });
+    }
+    for edge in edges(false) {
+        let step = Step { edge: Some(edge), ..MovingAverage { radius: [13, 0], ..MovingAverage::default() }.into() };
+        cases.push(Case { group: RAMP.into(), steps: vec![step], layout: Layout::new(100, 1, 1, Depth::F32), seed: 0 });
+    }
+    cases
+}
