@@ -4,10 +4,12 @@
 
 mod check;
 mod device_choice;
+mod devices;
 mod exit;
 mod lists;
 mod manual;
 mod record;
+mod selftest;
 mod steps;
 mod terminal;
 mod values;
@@ -41,6 +43,12 @@ enum Command {
     /// Compare two images, or two folders of them, and say what is likely wrong
     #[command(after_help = check::compare::EXAMPLES)]
     Compare(check::compare::Args),
+    /// List the GPUs and the CPU's SIMD level
+    #[command(after_help = "Example:\n  texresample devices")]
+    Devices(devices::Args),
+    /// Check this machine's devices against the reference
+    #[command(after_help = "Example:\n  texresample selftest --device gpu")]
+    Selftest(selftest::Args),
     /// Print a shell's completion script
     #[command(
         after_help = "Example:\n  texresample completions bash > ~/.local/share/bash-completion/completions/texresample"
@@ -56,6 +64,8 @@ impl Cli {
     pub fn run(self) -> Exit {
         let outcome = match self.command {
             Command::Compare(args) => check::compare::run(&args),
+            Command::Devices(args) => devices::run(&args),
+            Command::Selftest(args) => selftest::run(&args),
             Command::Completions(args) => manual::completions(&args),
             Command::Man(args) => manual::man(&args),
         };
