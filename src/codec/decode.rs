@@ -1,11 +1,12 @@
 //! Reading a file of any format: first its header, which is checked against the limits, then its pixels.
 
 use super::source::Source;
-use super::{Format, invalid, netpbm, orient, png};
-use crate::error::Result;
+use super::{Format, bmp, damaged, invalid, jpeg, netpbm, orient, png, tga, tiff, webp};
+use crate::error::{Error, Result};
 use crate::metadata::{Change, Metadata};
 use crate::picture::{Image, Palette};
 use crate::raster::{DEFAULT_MAX_PIXELS, Layout, Raster};
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 
 #[derive(Clone, Copy, Debug)]
@@ -59,7 +60,9 @@ pub(super) trait Body: Send {
     fn read_rows(&mut self, rows: &mut [u8]) -> Result<()>;
 
     /// Checks what follows the last row, and tells whether that is another image.
-    fn finish(&mut self) -> Result<bool>;
+    fn finish(&mut self) -> Result<bool> {
+        Ok(false)
+    }
 }
 
 pub(super) type Opened = (Header, Box<dyn Body>);
@@ -89,9 +92,14 @@ impl Decoder {
         })?;
         let open = match format {
             Format::Png => png::open,
-            _ => netpbm::open,
+            Format::Jpeg => jpeg::open,
+            Format::Tiff => tiff::open,
+            Format::WebP => webp::open,
+            Format::Bmp => bmp::open,
+            Format::Tga => tga::open,
+            Format::Pbm | Format::Pgm | Format::Ppm | Format::Pnm | Format::Pam | Format::Pfm => netpbm::open,
         };
-        let (mut header, body) = open(source, options.max_pixels)?;
+        let (mut header, body) = contain_panic(format, || open(source, options.max_pixels))?;
         let mut orientation = 1;
         if let Some(exif) = header.metadata.exif.as_mut().filter(|exif| options.auto_orient && exif.orientation() != 1)
         {
@@ -118,7 +126,7 @@ impl Decoder {
     pub fn decode(mut self) -> Result<Decoded> {
         let Header { layout, palette, metadata, mut warnings } = self.header;
         let mut stored = Raster::zeroed(layout)?;
-        self.body.read_rows(stored.bytes_mut())?;
+        contain_panic(self.format, || self.body.read_rows(stored.bytes_mut()))?;
         let has_later_images = self.body.finish()?;
         drop(self.body);
         if has_later_images {
@@ -127,4 +135,17 @@ impl Decoder {
         let image = Image { stored: orient::upright(stored, self.orientation)?, palette, metadata };
         Ok(Decoded { image, format: self.format, warnings, has_later_images })
     }
+}
+
+/// Other crates' decoders may panic on damage that their authors did not foresee. That must cost one file only.
+fn contain_panic<T>(format: Format, read: impl FnOnce() -> Result<T>) -> Result<T> {
+    catch_unwind(AssertUnwindSafe(read)).unwrap_or_else(|_| Err(damaged(format, "the decoder gave up")))
+}
+
+/// Other crates abort when an allocation fails, so what they will need is tried first.
+pub(super) fn check_memory(bytes: u64) -> Result<()> {
+    let mut trial = Vec::<u8>::new();
+    let outcome = trial.try_reserve_exact(usize::try_from(bytes).unwrap_or(usize::MAX));
+    std::hint::black_box(&trial);
+    outcome.map_err(|_| Error::OutOfMemory(bytes))
 }

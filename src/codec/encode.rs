@@ -1,9 +1,10 @@
 //! Writing an image in any format.
 
-use super::{Format, convert, netpbm, png};
+use super::{Format, bmp, convert, jpeg, netpbm, png, tga, tiff, webp};
 use crate::error::{Error, Result};
 use crate::metadata::Metadata;
 use crate::picture::Image;
+use crate::raster::Layout;
 use std::borrow::Cow;
 use std::io::{BufWriter, Write};
 
@@ -53,10 +54,22 @@ fn encode_buffered(image: &Image, format: Format, options: &EncodeOptions, out: 
     };
     match format {
         Format::Png => png::write(&raster, palette, &metadata, options.compression, out)?,
-        Format::Jpeg | Format::Tiff | Format::WebP | Format::Bmp | Format::Tga => {
-            return Err(Error::Encode(format!("{format} cannot be written")));
-        }
+        Format::Jpeg => warnings.extend(jpeg::write(&raster, &metadata, options.quality, out)?),
+        Format::Tiff => tiff::write(&raster, &metadata, options.compression, out)?,
+        Format::WebP => webp::write(&raster, &metadata, out)?,
+        Format::Bmp => bmp::write(&raster, &metadata, out)?,
+        Format::Tga => tga::write(&raster, out)?,
         _ => warnings.extend(netpbm::write(&raster, format, out)?),
     }
     Ok(warnings)
+}
+
+pub(super) fn check_sides(layout: Layout, format: Format, longest: u32) -> Result<()> {
+    let Layout { width, height, .. } = layout;
+    if width.max(height) <= longest {
+        return Ok(());
+    }
+    Err(Error::Encode(format!(
+        "{width}x{height} is over {format}'s limit of {longest} pixels on a side; use PNG, TIFF or Netpbm"
+    )))
 }

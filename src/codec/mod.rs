@@ -1,14 +1,19 @@
 //! Image files: telling their format, reading and writing them, and replacing them safely.
 
 mod atomic;
+mod bmp;
 mod convert;
 mod decode;
 mod encode;
 mod format;
+mod jpeg;
 mod netpbm;
 mod orient;
 mod png;
 mod source;
+mod tga;
+mod tiff;
+mod webp;
 
 pub use atomic::{abandon_pending_writes, write_atomically};
 pub use decode::{DecodeOptions, Decoded, Decoder};
@@ -53,6 +58,19 @@ impl Image {
 
 fn invalid(reason: impl Into<String>) -> Error {
     Error::InvalidImage(reason.into())
+}
+
+fn damaged(format: Format, what: impl std::fmt::Display) -> Error {
+    invalid(format!("damaged {format}: {}", what.to_string().trim()))
+}
+
+/// An error of the `image` crate, in our words.
+fn image_error(format: Format, error: image::ImageError) -> Error {
+    match error {
+        image::ImageError::IoError(error) => source::read_error(error),
+        image::ImageError::Decoding(error) => damaged(format, error),
+        other => invalid(other.to_string()),
+    }
 }
 
 fn truncated() -> Error {

@@ -2,6 +2,7 @@
 
 use super::{Format, invalid, truncated};
 use crate::error::{Error, Result};
+use crate::memory;
 use crate::raster::Layout;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Cursor, Read, Seek, SeekFrom};
@@ -52,6 +53,20 @@ impl Source {
         match self {
             Self::Memory(cursor) => cursor.get_ref().len() as u64,
             Self::File { len, .. } => *len,
+        }
+    }
+
+    /// Brings the whole file into memory, and goes to its start.
+    pub fn load(&mut self) -> Result<&mut Vec<u8>> {
+        self.rewind()?;
+        match self {
+            Self::Memory(cursor) => Ok(cursor.get_mut()),
+            Self::File { len, .. } => {
+                let mut bytes = memory::zeroed(*len as usize)?;
+                self.fill(&mut bytes)?;
+                *self = bytes.into();
+                self.load()
+            }
         }
     }
 

@@ -5,6 +5,7 @@ use super::ifd::{Directory, EXIF_DIRECTORY, Value};
 use crate::raster::Layout;
 use std::io::{Cursor, Read, Seek};
 
+const DESCRIPTION: u16 = 270;
 const ORIENTATION: u16 = 274;
 const X_RESOLUTION: u16 = 282;
 const Y_RESOLUTION: u16 = 283;
@@ -39,6 +40,16 @@ impl Exif {
     /// Reads the descriptive tags of a TIFF file's first page.
     pub fn read(file: &mut (impl Read + Seek)) -> Option<Self> {
         Directory::read(file, is_descriptive).map(Self)
+    }
+
+    /// ImageJ, OME and tifffile keep a TIFF's shape in its description, and would trust it over the real one.
+    pub fn without_storage_notes(mut self) -> Self {
+        let is_note =
+            |text: &[u8]| [&b"ImageJ="[..], b"<?xml", b"{\"shape\""].iter().any(|start| text.starts_with(start));
+        if matches!(self.0.0.get(&DESCRIPTION), Some(Value::Array { bytes, .. }) if is_note(bytes)) {
+            self.0.0.remove(&DESCRIPTION);
+        }
+        self
     }
 
     /// The block to embed in a file, unless there is nothing to say beyond what the file says itself.

@@ -49,6 +49,11 @@ impl Value {
         Self::Array { kind: 4, bytes: value.to_le_bytes().into() }
     }
 
+    pub fn offsets(values: impl Iterator<Item = u64>, big_tiff: bool) -> Self {
+        let (kind, size) = if big_tiff { (16, 8) } else { (4, 4) };
+        Self::Array { kind, bytes: values.flat_map(|value| value.to_le_bytes().into_iter().take(size)).collect() }
+    }
+
     pub fn rational(value: f64) -> Self {
         let denominator: u32 = if value < 1e6 { 1000 } else { 1 };
         let numerator = ((value * f64::from(denominator)).round() as u32).max(1);
@@ -59,17 +64,13 @@ impl Value {
 impl Directory {
     /// The first directory of a TIFF file or EXIF block, less the tags that `keep` refuses or that are damaged.
     pub fn read(file: &mut (impl Read + Seek), keep: fn(u16) -> bool) -> Option<Self> {
-        let mut parser = Parser { file, keep, big_endian: false, word: 4, budget: MAX_BYTES };
-        parser.big_endian = match &parser.bytes(0, 2)?[..] {
-            b"II" => false,
-            b"MM" => true,
-            _ => return None,
-        };
-        if parser.number(2, 2)? == 43 {
-            parser.word = 8;
-        }
-        let first = parser.number(parser.word as u64, parser.word)?;
-        parser.directory(first, 0)
+        Parser::new(file, keep).first_directory()
+    }
+
+    /// How long the file must be to hold all values of its first directory.
+    pub fn extent(file: &mut (impl Read + Seek)) -> Option<u64> {
+        let mut parser = Parser::new(file, |_| false);
+        parser.first_directory().map(|_| parser.extent)
     }
 
     /// The first value of an unsigned integer or rational tag.
@@ -125,9 +126,28 @@ struct Parser<'a, R> {
     /// The size of an offset.
     word: usize,
     budget: u64,
+    /// The end of the farthest value met.
+    extent: u64,
 }
 
-impl<R: Read + Seek> Parser<'_, R> {
+impl<'a, R: Read + Seek> Parser<'a, R> {
+    fn new(file: &'a mut R, keep: fn(u16) -> bool) -> Self {
+        Self { file, keep, big_endian: false, word: 4, budget: MAX_BYTES, extent: 0 }
+    }
+
+    fn first_directory(&mut self) -> Option<Directory> {
+        self.big_endian = match &self.bytes(0, 2)?[..] {
+            b"II" => false,
+            b"MM" => true,
+            _ => return None,
+        };
+        if self.number(2, 2)? == 43 {
+            self.word = 8;
+        }
+        let first = self.number(self.word as u64, self.word)?;
+        self.directory(first, 0)
+    }
+
     fn bytes(&mut self, offset: u64, len: u64) -> Option<Vec<u8>> {
         self.budget = self.budget.checked_sub(len)?;
         let mut bytes = vec![0; len as usize];
@@ -155,12 +175,18 @@ impl<R: Read + Seek> Parser<'_, R> {
     fn entry(&mut self, entry: &[u8], depth: u32) -> Option<(u16, Value)> {
         let (tag, kind) = (self.decode(&entry[..2]) as u16, self.decode(&entry[2..4]) as u16);
         let (count, field) = entry[4..].split_at(self.word);
-        let (size, swapped) = sizes(kind).filter(|_| (self.keep)(tag))?;
+        let (size, swapped) = sizes(kind)?;
+        let len = self.decode(count).checked_mul(size as u64)?;
+        if len > self.word as u64 {
+            self.extent = self.extent.max(self.decode(field).saturating_add(len));
+        }
+        if !(self.keep)(tag) {
+            return None;
+        }
         if SUBDIRECTORIES.contains(&tag) {
             let offset = self.decode(field.get(..size).filter(|_| depth < 2)?);
             return Some((tag, Value::Directory(self.directory(offset, depth + 1)?)));
         }
-        let len = self.decode(count).checked_mul(size as u64)?;
         let mut bytes =
             if len <= self.word as u64 { field[..len as usize].to_vec() } else { self.bytes(self.decode(field), len)? };
         if self.big_endian {

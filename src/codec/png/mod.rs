@@ -19,5 +19,5 @@ const COLOR_TYPES: [u8; 4] = [0, 4, 2, 6];
 const INDEXED: u8 = 3;
 
 fn damaged(what: impl std::fmt::Display) -> crate::error::Error {
-    super::invalid(format!("damaged PNG: {what}"))
+    super::damaged(super::Format::Png, what)
 }

@@ -1,0 +1,119 @@
+//! BMP. The `image` crate reads it; it is written here, since that crate has no place for density or a profile.
+
+use super::decode::{Body, Header, Opened};
+use super::source::{Source, check_holds};
+use super::{Format, image_error, truncated};
+use crate::error::{Error, Result};
+use crate::metadata::{Density, Metadata};
+use crate::picture::Palette;
+use crate::raster::{Depth, Layout, Raster};
+use image::ImageDecoder;
+use image::codecs::bmp::BmpDecoder;
+use std::io::Write;
+
+const FILE_HEADER: usize = 14;
+const INFO_HEADER: usize = 40;
+const V5_HEADER: usize = 124;
+
+/// Two bytes of run-length code give at most 255 pixels, but may also skip any number: this many are believed.
+const MAX_SKIPPED_PIXELS: u64 = 1 << 26;
+
+pub(super) fn open(mut source: Source, max_pixels: u64) -> Result<Opened> {
+    let (start, len) = (source.peek(FILE_HEADER + INFO_HEADER)?, source.len());
+    // The header's words: 0 is the file's size, 2 the pixels' offset and 3 the size of the rest of the header.
+    let words: Vec<u32> = start[2..].as_chunks().0.iter().map(|&word| u32::from_le_bytes(word)).collect();
+    let (width, height, bits, has_runs, density) = match words[..] {
+        [_, _, _, 12, size, format, ..] => (size & 0xffff, size >> 16, format >> 16, false, None),
+        [_, _, _, _, width, height, format, method, _, x, y, ..] => {
+            let density = Density::new([x, y].map(f64::from), Some(1.0));
+            (width, height.cast_signed().unsigned_abs(), format >> 16, matches!(method, 1 | 2), density)
+        }
+        _ => return Err(truncated()),
+    };
+    let size = Layout::new(width, height, 1, Depth::U8);
+    size.check(max_pixels)?;
+    let needed = match has_runs {
+        true => (size.pixels().saturating_sub(MAX_SKIPPED_PIXELS) / 128).max(words[8].into()),
+        false => stride(width, bits) * u64::from(height),
+    };
+    check_holds(size, needed, len.saturating_sub(words[2].into()))?;
+
+    let mut decoder = BmpDecoder::new(source).map_err(|error| image_error(Format::Bmp, error))?;
+    let colors = decoder.get_palette().filter(|_| bits <= 8).map(<[_]>::to_vec);
+    let channels = if colors.is_some() { 1 } else { decoder.color_type().channel_count().into() };
+    let mut header = Header::from(Layout { channels, ..size });
+    header.metadata.density = density;
+    header.metadata.icc_profile = decoder.icc_profile().ok().flatten().map(Into::into);
+    let mut greys = None;
+    if let Some(mut colors) = colors {
+        colors.resize(256, [0; 3]);
+        // A palette of greys is how BMP stores a grey image.
+        if colors.iter().all(|[red, green, blue]| red == green && green == blue) {
+            greys = Some(colors.iter().map(|color| color[0]).collect());
+        } else {
+            let colors = colors.iter().map(|&[red, green, blue]| [red, green, blue, 255]).collect();
+            header.palette = Some(Palette { colors, has_alpha: false });
+        }
+        decoder.set_indexed_color(true);
+    }
+    Ok((header, Box::new(Reader { decoder: Some(decoder), greys })))
+}
+
+/// The bytes of a stored row.
+fn stride(width: u32, bits: u32) -> u64 {
+    (u64::from(width) * u64::from(bits)).div_ceil(32) * 4
+}
+
+struct Reader {
+    decoder: Option<BmpDecoder<Source>>,
+    greys: Option<Vec<u8>>,
+}
+
+impl Body for Reader {
+    fn read_rows(&mut self, rows: &mut [u8]) -> Result<()> {
+        let decoder = self.decoder.take().expect("all rows are read at once");
+        decoder.read_image(rows).map_err(|error| image_error(Format::Bmp, error))?;
+        if let Some(greys) = &self.greys {
+            rows.iter_mut().for_each(|index| *index = greys[usize::from(*index)]);
+        }
+        Ok(())
+    }
+}
+
+/// Writes 8-bit grey, RGB or RGBA.
+pub(super) fn write(raster: &Raster, metadata: &Metadata, out: &mut dyn Write) -> Result<()> {
+    let layout = raster.layout();
+    let profile = metadata.icc_profile.as_deref().unwrap_or_default();
+    let header_len = if layout.has_alpha() || !profile.is_empty() { V5_HEADER } else { INFO_HEADER };
+    let (bits, greys) = (8 * layout.channels as u32, if layout.channels == 1 { 256 } else { 0 });
+    let offset = (FILE_HEADER + header_len) as u32 + 4 * greys;
+    let pixel_bytes = stride(layout.width, bits) * u64::from(layout.height);
+    let file_len = u32::try_from(u64::from(offset) + pixel_bytes + profile.len() as u64)
+        .map_err(|_| Error::Encode("BMP cannot hold more than 4 GiB; use PNG, TIFF or Netpbm".into()))?;
+    let density = metadata.density.filter(|density| !density.ratio_only);
+    let [x, y] = density.map_or([0; 2], |density| density.per_metre.map(|count| count.round() as u32));
+    let method = if layout.has_alpha() { 3 } else { 0 }; // bit fields, or plain
+
+    let mut words = vec![file_len, 0, offset, header_len as u32, layout.width, layout.height, bits << 16 | 1, method];
+    words.extend([pixel_bytes as u32, x, y, greys, 0]);
+    if header_len == V5_HEADER {
+        words.extend([0xff_0000, 0xff00, 0xff, if layout.has_alpha() { 0xff00_0000 } else { 0 }]);
+        words.push(u32::from_be_bytes(if profile.is_empty() { *b"sRGB" } else { *b"MBED" }));
+        words.extend([0; 12]);
+        let profile_offset = if profile.is_empty() { 0 } else { file_len - (FILE_HEADER + profile.len()) as u32 };
+        words.extend([4, profile_offset, profile.len() as u32, 0]); // 4 is the perceptual intent
+    }
+    words.extend((0..greys).map(|grey| grey * 0x01_0101));
+    out.write_all(b"BM")?;
+    words.iter().try_for_each(|word| out.write_all(&word.to_le_bytes()))?;
+
+    let mut stored = vec![0; stride(layout.width, bits) as usize];
+    for row in raster.bytes().rchunks(layout.row_len()) {
+        stored[..row.len()].copy_from_slice(row);
+        if layout.channels > 1 {
+            stored[..row.len()].chunks_exact_mut(layout.channels).for_each(|pixel| pixel.swap(0, 2));
+        }
+        out.write_all(&stored)?;
+    }
+    Ok(out.write_all(profile)?)
+}

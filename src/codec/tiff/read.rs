@@ -1,0 +1,161 @@
+//! A TIFF's first page: its tags, their limits, and its stored samples.
+
+use super::samples::{Color, Number, Storage};
+use crate::codec::decode::{Body, Header, Opened};
+use crate::codec::source::{Source, check_holds, read_error};
+use crate::codec::{Format, damaged, invalid, truncated};
+use crate::error::{Error, Result};
+use crate::memory;
+use crate::metadata::exif::Exif;
+use crate::metadata::ifd::Directory;
+use crate::picture::Palette;
+use crate::raster::{Layout, check_size};
+use std::io::Seek;
+use tiff::decoder::{ChunkType, Decoder, Limits};
+use tiff::tags::{ByteOrder, Tag};
+use tiff::{ColorType, TiffError};
+
+const INDEXED: u16 = 3;
+
+#[doc(hidden)]
+impl From<TiffError> for Error {
+    fn from(error: TiffError) -> Self {
+        match error {
+            TiffError::IoError(error) => read_error(error),
+            TiffError::UnsupportedError(what) => invalid(format!("this kind of TIFF is not supported: {what}")),
+            other => damaged(Format::Tiff, other),
+        }
+    }
+}
+
+pub(in crate::codec) fn open(mut source: Source, max_pixels: u64) -> Result<Opened> {
+    let len = source.len();
+    if Directory::extent(&mut source).is_none_or(|extent| extent > len) {
+        return Err(truncated());
+    }
+    let exif = Exif::read(&mut source).map(Exif::without_storage_notes);
+    source.rewind()?;
+    let mut decoder = Decoder::new(source)?;
+    let (width, height) = decoder.dimensions()?;
+    check_size(width.into(), height.into(), max_pixels)?;
+    let (chunk_width, chunk_height) = decoder.chunk_dimensions();
+    check_size(chunk_width.into(), chunk_height.min(height).into(), max_pixels.max(1 << 24))?;
+
+    let palette = read_palette(&mut decoder)?;
+    if palette.is_some() {
+        decoder = as_grey(decoder)?;
+    }
+    let mut limits = Limits::default();
+    limits.intermediate_buffer_size = len as usize;
+    let mut decoder = decoder.with_limits(limits);
+    let storage = read_storage(&mut decoder, palette.is_some())?;
+    let layout = storage.layout(width, height);
+    layout.check(max_pixels)?;
+    check_data(&mut decoder, layout, &storage, len)?;
+
+    let mut header = Header { palette, warnings: storage.warnings(), ..layout.into() };
+    header.metadata.adopt_exif(exif);
+    header.metadata.icc_profile = decoder.get_tag_u8_vec(Tag::IccProfile).ok().map(Into::into);
+    if decoder.find_tag_unsigned(Tag::SamplesPerPixel)?.is_some_and(|samples: usize| samples > storage.channels) {
+        header.warnings.push("channels beyond colour and alpha are left out".into());
+    }
+    Ok((header, Box::new(Reader { decoder, layout, storage })))
+}
+
+fn read_palette(decoder: &mut Decoder<Source>) -> Result<Option<Palette>> {
+    if decoder.find_tag_unsigned(Tag::PhotometricInterpretation)? != Some(INDEXED) {
+        return Ok(None);
+    }
+    let map = decoder.get_tag_u16_vec(Tag::ColorMap)?;
+    let (count, bits) = (map.len() / 3, decoder.find_tag_unsigned(Tag::BitsPerSample)?.unwrap_or(1_u8));
+    if bits > 8 || count != 1 << bits {
+        return Err(invalid(format!("a TIFF palette of {count} colours for {bits} bits is not supported")));
+    }
+    let level = |index: usize| (map[index] >> 8) as u8;
+    let colors = (0..count).map(|index| [level(index), level(count + index), level(2 * count + index), 255]).collect();
+    Ok(Some(Palette { colors, has_alpha: false }))
+}
+
+/// The crate refuses palettes, so it is shown a copy of the file that calls the indices greys.
+fn as_grey(mut decoder: Decoder<Source>) -> Result<Decoder<Source>> {
+    let directory = decoder.ifd_pointer().map_or(0, |pointer| pointer.0 as usize);
+    let big_endian = decoder.byte_order() == ByteOrder::BigEndian;
+    let mut bytes = std::mem::take(decoder.inner().load()?);
+    let (count_len, entry_len, value_at) = if bytes[2..4].contains(&43) { (8, 20, 12) } else { (2, 12, 8) };
+    let tag = Tag::PhotometricInterpretation.to_u16();
+    let tag = if big_endian { tag.to_be_bytes() } else { tag.to_le_bytes() };
+    if let Some(entry) = bytes[directory + count_len..].chunks_exact_mut(entry_len).find(|entry| entry[..2] == tag) {
+        entry[value_at..].iter_mut().filter(|byte| u16::from(**byte) == INDEXED).for_each(|byte| *byte = 1);
+    }
+    Ok(Decoder::new(bytes.into())?)
+}
+
+fn read_storage(decoder: &mut Decoder<Source>, indexed: bool) -> Result<Storage> {
+    let stored = decoder.colortype()?;
+    let unsupported = || invalid(format!("a TIFF of {stored:?} samples is not supported"));
+    let (color, channels) = match stored {
+        ColorType::Gray(_) if indexed => (Color::Indexed, 1),
+        ColorType::Gray(_) => (Color::Plain, 1),
+        ColorType::Multiband { num_samples: count @ 2..=4, bit_depth: 8.. } if !indexed => (Color::Plain, count.into()),
+        ColorType::RGB(8..) => (Color::Plain, 3),
+        ColorType::RGBA(8..) => (Color::Plain, 4),
+        ColorType::YCbCr(8) => (Color::YCbCr, 3),
+        ColorType::CMYK(8..) => (Color::Cmyk, 4),
+        ColorType::CMYKA(8..) => (Color::Cmyk, 5),
+        _ => return Err(unsupported()),
+    };
+    let mut first =
+        |tag| Ok::<_, Error>(decoder.find_tag_unsigned_vec::<u16>(tag)?.and_then(|all| all.first().copied()));
+    let bits = stored.bit_depth();
+    let number = match (first(Tag::SampleFormat)?.unwrap_or(1), bits) {
+        (1, 1 | 2 | 4 | 8 | 16 | 32) => Number::Unsigned,
+        (2, 8 | 16 | 32) if color == Color::Plain => Number::Signed,
+        (3, 32 | 64) => Number::Float,
+        _ => return Err(unsupported()),
+    };
+    let premultiplied = first(Tag::ExtraSamples)? == Some(1) && channels > 1;
+    let planar = first(Tag::PlanarConfiguration)? == Some(2) && channels > 1;
+    Ok(Storage { color, channels, number, bits, premultiplied, planar })
+}
+
+/// Refuses strips or tiles that lie past the file's end, or are too few bytes for the image.
+fn check_data(decoder: &mut Decoder<Source>, layout: Layout, storage: &Storage, file_len: u64) -> Result<()> {
+    let (offsets, lengths) = match decoder.get_chunk_type() {
+        ChunkType::Strip => (Tag::StripOffsets, Tag::StripByteCounts),
+        ChunkType::Tile => (Tag::TileOffsets, Tag::TileByteCounts),
+    };
+    let (offsets, lengths) = (decoder.get_tag_u64_vec(offsets)?, decoder.get_tag_u64_vec(lengths)?);
+    let row_bytes = (u64::from(layout.width) * storage.channels as u64 * u64::from(storage.bits)).div_ceil(8);
+    let max_expansion = match decoder.find_tag_unsigned(Tag::Compression)?.unwrap_or(1_u16) {
+        1 => 1,
+        32773 => 64,            // PackBits
+        8 | 32946 => 1032,      // Deflate
+        3 | 4 => 8 * row_bytes, // fax: one bit may repeat a row
+        _ => 4096,              // LZW and JPEG
+    };
+    check_holds(layout, row_bytes * u64::from(layout.height) / max_expansion, file_len)?;
+    let overruns = offsets.iter().zip(lengths).any(|(offset, len)| offset.saturating_add(len) > file_len);
+    if overruns { Err(truncated()) } else { Ok(()) }
+}
+
+struct Reader {
+    decoder: Decoder<Source>,
+    layout: Layout,
+    storage: Storage,
+}
+
+impl Body for Reader {
+    fn read_rows(&mut self, rows: &mut [u8]) -> Result<()> {
+        if self.storage.is_like_ours() {
+            return Ok(self.decoder.read_image_bytes(rows)?);
+        }
+        let mut stored = memory::zeroed(self.decoder.image_buffer_layout()?.complete_len)?;
+        self.decoder.read_image_bytes(&mut stored)?;
+        self.storage.convert(&stored, self.layout, rows);
+        Ok(())
+    }
+
+    fn finish(&mut self) -> Result<bool> {
+        Ok(self.decoder.more_images())
+    }
+}
