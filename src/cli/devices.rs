@@ -15,7 +15,8 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<Exit> {
-    let print = |text: String, object: serde_json::Value| terminal::print(if args.json { object.to_string() } else { text });
+    let print =
+        |text: String, object: serde_json::Value| terminal::print(if args.json { object.to_string() } else { text });
     let gpus = GpuInfo::list().inspect_err(|error| terminal::say(error)).unwrap_or_default();
     for gpu in gpus {
         let ([major, minor], gibibytes) = (gpu.compute_capability, gpu.memory as f64 / f64::from(1 << 30));

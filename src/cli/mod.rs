@@ -2,15 +2,19 @@
 
 #![allow(dead_code)]
 
+mod batch;
 mod check;
 mod device_choice;
 mod devices;
+mod examples;
 mod exit;
 mod lists;
 mod manual;
 mod record;
+mod sample;
 mod selftest;
 mod steps;
+mod streams;
 mod terminal;
 mod values;
 mod walk;
@@ -20,26 +24,35 @@ use exit::Exit;
 
 /// Rotate, scale, pixelize, Sobel and moving average on CUDA textures, with the same bytes on GPU and CPU
 #[derive(Parser)]
-#[command(name = "texresample", version, max_term_width = 110, after_help = OVERVIEW)]
+#[command(name = "texresample", version, max_term_width = 110, args_override_self = true, after_help = examples::OVERVIEW)]
 pub struct Cli {
     #[command(subcommand)]
     command: Command,
 }
 
-const OVERVIEW: &str = "\
-Examples:
-  texresample rotate --angle 30 photo.png      writes photo_rotate.png
-  texresample rotate photo.png --verify        checks the GPU against the reference
-  texresample scale --help                     the options of one command
-
-Exit codes:
-  0  done; any check passed
-  1  a check failed
-  2  bad usage, bad input or an I/O error
-  3  the GPU that was asked for is missing or failed";
-
 #[derive(Subcommand)]
 enum Command {
+    /// Turn images about their centre
+    #[command(after_help = examples::ROTATE)]
+    Rotate(batch::Args<steps::RotateArgs>),
+    /// Change the size of images
+    #[command(visible_alias = "resize", after_help = examples::SCALE)]
+    Scale(batch::Args<steps::ScaleArgs>),
+    /// Replace blocks of pixels by their means
+    #[command(visible_alias = "pixelate", after_help = examples::PIXELIZE)]
+    Pixelize(batch::Args<steps::PixelizeArgs>),
+    /// Find edges with the 3x3 Sobel kernels
+    #[command(after_help = examples::SOBEL)]
+    Sobel(batch::Args<steps::SobelArgs>),
+    /// Average over a sliding window
+    #[command(visible_aliases = ["average", "blur"], after_help = examples::MOVING_AVERAGE)]
+    MovingAverage(batch::Args<steps::MovingAverageArgs>),
+    /// Run several operations with one decode and one encode
+    #[command(after_help = examples::CHAIN)]
+    Chain(batch::Args<steps::ChainArgs>),
+    /// Print an image's value at any points, as a texture fetch would give it
+    #[command(after_help = examples::SAMPLE)]
+    Sample(sample::Args),
     /// Compare two images, or two folders of them, and say what is likely wrong
     #[command(after_help = check::compare::EXAMPLES)]
     Compare(check::compare::Args),
@@ -50,12 +63,10 @@ enum Command {
     #[command(after_help = "Example:\n  texresample selftest --device gpu")]
     Selftest(selftest::Args),
     /// Print a shell's completion script
-    #[command(
-        after_help = "Example:\n  texresample completions bash > ~/.local/share/bash-completion/completions/texresample"
-    )]
+    #[command(after_help = examples::COMPLETIONS)]
     Completions(manual::CompletionsArgs),
     /// Print the manual page
-    #[command(after_help = "Examples:\n  texresample man | man -l -\n  texresample man rotate > texresample-rotate.1")]
+    #[command(after_help = examples::MAN)]
     Man(manual::ManArgs),
 }
 
@@ -63,6 +74,13 @@ impl Cli {
     /// Runs the command, and prints the error that ends it, if any.
     pub fn run(self) -> Exit {
         let outcome = match self.command {
+            Command::Rotate(args) => args.run(),
+            Command::Scale(args) => args.run(),
+            Command::Pixelize(args) => args.run(),
+            Command::Sobel(args) => args.run(),
+            Command::MovingAverage(args) => args.run(),
+            Command::Chain(args) => args.run(),
+            Command::Sample(args) => sample::run(&args),
             Command::Compare(args) => check::compare::run(&args),
             Command::Devices(args) => devices::run(&args),
             Command::Selftest(args) => selftest::run(&args),

@@ -34,7 +34,9 @@ pub fn run(args: &Args) -> Result<Exit> {
         DeviceChoice::Gpu(index) => (Vec::new(), vec![Device::gpu(index)?]),
         DeviceChoice::Cpu => (Level::available(), Vec::new()),
         DeviceChoice::Auto => (Level::available(), every_gpu()?),
-        DeviceChoice::Reference => bail!("--device: the reference is what the others are checked against; use auto, gpu or cpu"),
+        DeviceChoice::Reference => {
+            bail!("--device: the reference is what the others are checked against; use auto, gpu or cpu")
+        }
     };
     if args.record.is_some() && gpus.is_empty() {
         bail!("--record: only a GPU's results are recorded, and none is being checked");
@@ -46,7 +48,11 @@ pub fn run(args: &Args) -> Result<Exit> {
 
     let passed = outcomes.iter().all(|outcome| outcome.failures.is_empty());
     let unchecked = gpus.is_empty() && args.device.device == DeviceChoice::Auto;
-    terminal::say(format_args!("selftest {}{}", if passed { "passed" } else { "FAILED" }, if unchecked { "; GPU NOT CHECKED" } else { "" }));
+    terminal::say(format_args!(
+        "selftest {}{}",
+        if passed { "passed" } else { "FAILED" },
+        if unchecked { "; GPU NOT CHECKED" } else { "" }
+    ));
     if let Some(path) = args.record.as_ref().filter(|_| passed) {
         record(path, &gpus[0], &outcomes).with_context(|| shown(path))?;
     }
@@ -63,7 +69,9 @@ fn every_gpu() -> Result<Vec<Device>, Error> {
 fn report(Outcome { name, cases, samples, failures, .. }: &Outcome, json: bool) -> std::io::Result<()> {
     if json {
         let passed = failures.is_empty();
-        return terminal::print(serde_json::json!({"check": name, "passed": passed, "cases": cases, "samples": samples, "failures": failures}));
+        return terminal::print(
+            serde_json::json!({"check": name, "passed": passed, "cases": cases, "samples": samples, "failures": failures}),
+        );
     }
     let verdict = if failures.is_empty() { "ok    " } else { "FAILED" };
     terminal::print(format_args!("{verdict} {name}: {} of {cases} cases differ ({samples} values)", failures.len()))?;

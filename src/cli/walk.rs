@@ -1,6 +1,9 @@
 //! Finding the images in a folder.
 
+use std::fs::File;
+use std::io::Read;
 use std::path::{Path, PathBuf};
+use texresample::internal::codec::Format;
 use walkdir::WalkDir;
 
 /// What a folder holds.
@@ -43,8 +46,19 @@ pub fn images_in(folder: &Path, recursive: bool, prune: impl Fn(&Path) -> bool) 
     listing
 }
 
+/// Content tells what an image is. The name counts too, so that a damaged image is an error rather than skipped.
 fn is_image(path: &Path) -> bool {
-    const KNOWN: [&str; 14] =
-        ["png", "jpg", "jpeg", "tif", "tiff", "webp", "bmp", "tga", "pbm", "pgm", "ppm", "pnm", "pam", "pfm"];
-    path.extension().is_some_and(|extension| KNOWN.iter().any(|known| extension.eq_ignore_ascii_case(known)))
+    let named = Format::from_path(path).is_some();
+    // Hidden files need both signs: macOS leaves a `._NAME` beside each image, and a killed run may leave a draft.
+    if path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b".")) {
+        named && starts_like_an_image(path)
+    } else {
+        named || starts_like_an_image(path)
+    }
+}
+
+fn starts_like_an_image(path: &Path) -> bool {
+    let mut start = Vec::with_capacity(Format::SNIFF_LEN);
+    let read = File::open(path).and_then(|file| file.take(Format::SNIFF_LEN as u64).read_to_end(&mut start));
+    read.is_ok() && Format::sniff(&start).is_some()
 }

@@ -1,0 +1,97 @@
+//! The flags that say which files an operation reads and writes, and how the run goes.
+
+use crate::cli::device_choice::DeviceArg;
+use crate::cli::values::{self, Shard};
+use clap::{Args, ValueHint, value_parser};
+use std::path::PathBuf;
+use texresample::internal::DEFAULT_MAX_PIXELS;
+use texresample::internal::codec::{Compression, DecodeOptions, EncodeOptions, Format};
+
+#[derive(Args, Debug)]
+#[command(next_help_heading = "Files")]
+pub struct FileArgs {
+    /// Image files, folders, or - for stdin
+    #[arg(value_name = "INPUT", required_unless_present = "files_from", value_hint = ValueHint::AnyPath)]
+    pub inputs: Vec<PathBuf>,
+    /// A file, a folder, or - for stdout [default: beside the input, as NAME_COMMAND.EXT]
+    #[arg(short, long, value_name = "PATH", value_hint = ValueHint::AnyPath)]
+    pub output: Option<PathBuf>,
+    /// Descend into folders, and mirror their tree
+    #[arg(short, long)]
+    pub recursive: bool,
+    /// Read input names from this file, one a line; - for stdin
+    #[arg(long, value_name = "LIST", value_hint = ValueHint::FilePath)]
+    pub files_from: Option<PathBuf>,
+    /// The names in LIST end in NUL, as from `find -print0`
+    #[arg(short = '0', long, requires = "files_from")]
+    pub null: bool,
+    /// Take only the Ith (from 0) of N stable shares of the inputs
+    #[arg(long, value_name = "I/N", allow_hyphen_values = true, value_parser = values::shard)]
+    pub shard: Option<Shard>,
+    /// Leave outputs that exist, which resumes a run
+    #[arg(long)]
+    pub skip_existing: bool,
+    /// Replace each input by its result
+    #[arg(long)]
+    pub in_place: bool,
+    /// Change the output's format and extension: png, jpg, tif, webp, bmp, tga, pgm, ppm, pam, pfm, ...
+    #[arg(long, value_name = "EXT", value_parser = extension)]
+    pub format: Option<Extension>,
+    /// JPEG quality, from 1 to 100
+    #[arg(long, default_value_t = EncodeOptions::default().quality, value_parser = value_parser!(u8).range(1..=100))]
+    pub quality: u8,
+    /// Trade encoding time for file size
+    #[arg(long, value_name = "EFFORT", default_value = "default")]
+    pub compression: Compression,
+    /// Drop the ICC profile, gamma and EXIF
+    #[arg(long)]
+    pub strip: bool,
+    /// Keep the pixels as stored, whatever the EXIF orientation says
+    #[arg(long)]
+    pub no_auto_orient: bool,
+}
+
+impl FileArgs {
+    pub fn decode_options(&self, run: &RunArgs) -> DecodeOptions {
+        DecodeOptions { max_pixels: run.max_pixels, auto_orient: !self.no_auto_orient }
+    }
+
+    pub fn encode_options(&self) -> EncodeOptions {
+        EncodeOptions { quality: self.quality, compression: self.compression, strip: self.strip }
+    }
+}
+
+#[derive(Args, Debug)]
+#[command(next_help_heading = "Running")]
+pub struct RunArgs {
+    #[command(flatten)]
+    pub device: DeviceArg,
+    /// Threads to use [default: one for each core]
+    #[arg(short, long, value_name = "N", allow_hyphen_values = true, value_parser = value_parser!(u16).range(1..=1024))]
+    pub jobs: Option<u16>,
+    /// Bound the images in flight, such as 512M or 4G [default: half the memory]
+    #[arg(long, value_name = "SIZE", allow_hyphen_values = true, value_parser = values::bytes)]
+    pub memory: Option<u64>,
+    /// Refuse an input or an output with more pixels
+    #[arg(long, value_name = "N", default_value_t = DEFAULT_MAX_PIXELS, value_parser = values::pixels)]
+    pub max_pixels: u64,
+    /// Print one JSON object for each file on stdout
+    #[arg(long)]
+    pub json: bool,
+    /// Print only warnings, errors and failed checks
+    #[arg(short, long)]
+    pub quiet: bool,
+}
+
+/// A format, with its extension as the user spelled it.
+#[derive(Clone, Debug)]
+pub struct Extension {
+    pub format: Format,
+    pub text: String,
+}
+
+fn extension(text: &str) -> Result<Extension, String> {
+    let text = text.trim_start_matches('.').to_ascii_lowercase();
+    let format = Format::from_extension(&text).ok_or_else(|| format!("use one of {}", Format::extensions()))?;
+    Ok(Extension { format, text })
+}

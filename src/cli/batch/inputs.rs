@@ -1,0 +1,108 @@
+//! From arguments, lists and folders to input files.
+
+use super::args::FileArgs;
+use super::location::FileId;
+use crate::cli::terminal::{self, counted, shown};
+use crate::cli::values::Shard;
+use crate::cli::{lists, streams, walk};
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use std::path::{Component, Path, PathBuf};
+
+/// One file to read.
+#[derive(Debug)]
+pub struct Input {
+    pub path: PathBuf,
+    /// For a file found in a folder, how many parts of `path` lie below that folder.
+    depth: Option<usize>,
+}
+
+impl Input {
+    /// The name that the file keeps in an output folder.
+    pub fn name(&self) -> &Path {
+        let folder = self.path.ancestors().nth(self.depth.unwrap_or(1));
+        folder.and_then(|folder| self.path.strip_prefix(folder).ok()).unwrap_or(Path::new(""))
+    }
+
+    /// A file's share depends on its name alone, so other files may come, go and change order.
+    pub fn is_in(&self, shard: Shard) -> bool {
+        let key = if self.depth.is_some() { self.name() } else { &self.path };
+        let parts = key.components().filter(|part| *part != Component::CurDir);
+        let parts: Vec<_> = parts.map(|part| part.as_os_str().as_encoded_bytes()).collect();
+        crc32fast::hash(&parts.join(&b'/')) as usize % shard.count == shard.index
+    }
+}
+
+/// All that a run was asked to read.
+#[derive(Debug, Default)]
+pub struct Inputs {
+    pub files: Vec<Input>,
+    pub from_folder: bool,
+    pub ignored: Ignored,
+}
+
+/// What the input folders hold besides the inputs.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Ignored {
+    pub other_files: usize,
+    /// Those passed over for want of `-r`.
+    pub folders: usize,
+}
+
+impl Inputs {
+    pub fn gather(args: &FileArgs) -> Result<Self> {
+        let listed = args.files_from.as_deref().map(|list| read_list(list, args.null)).transpose()?;
+        let reads_stdin = args.inputs.iter().any(|path| streams::is_standard(path));
+        ensure!(
+            !reads_stdin || (args.inputs.len() == 1 && listed.is_none()),
+            "- (stdin) must be the only input; to read names from stdin, use --files-from -"
+        );
+        let mut inputs = Self::default();
+        for path in args.inputs.iter().cloned().chain(listed.into_iter().flatten()) {
+            if !reads_stdin && path.is_dir() {
+                inputs.add_folder(&path, args)?;
+            } else {
+                inputs.files.push(Input { path, depth: None });
+            }
+        }
+        match (inputs.files.len(), inputs.from_folder, inputs.ignored.folders) {
+            (0, false, _) => bail!("--files-from: the list names no files"),
+            (0, true, 0) => bail!("no images found among {}", counted(inputs.ignored.other_files, "file")),
+            (0, true, folders) => bail!("no images found; add -r to look in the {} below", counted(folders, "folder")),
+            _ => Ok(inputs),
+        }
+    }
+
+    fn add_folder(&mut self, folder: &Path, args: &FileArgs) -> Result<()> {
+        ensure!(
+            args.output.is_some() || args.in_place,
+            "{} is a folder: add -o FOLDER for the results, or --in-place",
+            shown(folder)
+        );
+        // An output folder inside the input folder holds earlier results, not inputs.
+        let results = args.output.as_deref().and_then(FileId::of);
+        let listing =
+            walk::images_in(folder, args.recursive, |below| results.is_some() && FileId::of(below) == results);
+        for link in &listing.loops {
+            terminal::warning(format_args!("{}: not followed: it links to a folder above it", shown(link)));
+        }
+        self.from_folder = true;
+        self.ignored.other_files += listing.other_files;
+        self.ignored.folders += listing.unvisited_folders;
+        // What could not be listed cannot be opened either, and is reported like any bad file.
+        let unreadable = listing.failures.into_iter().map(|(path, _)| path);
+        let depth = |path: &Path| Some(path.strip_prefix(folder).map_or(1, |name| name.components().count()));
+        let paths = listing.images.into_iter().map(|name| folder.join(name)).chain(unreadable);
+        self.files.extend(paths.map(|path| Input { depth: depth(&path), path }));
+        Ok(())
+    }
+}
+
+fn read_list(list: &Path, nul_separated: bool) -> Result<Vec<PathBuf>> {
+    let read = || lists::paths(&streams::read(list)?, nul_separated).map_err(|reason| anyhow!(reason));
+    let mut paths = read().with_context(|| format!("--files-from {}", shown(list)))?;
+    // In a list, `-` is a file's name.
+    for path in paths.iter_mut().filter(|path| streams::is_standard(path)) {
+        *path = Path::new(".").join("-");
+    }
+    Ok(paths)
+}

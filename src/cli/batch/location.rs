@@ -1,0 +1,78 @@
+//! Telling whether two paths mean one file, through `..` and links, whether or not it exists yet.
+
+use std::collections::HashMap;
+use std::fs;
+use std::path::{Component, Path, PathBuf};
+
+/// A file that exists. On Unix it sees through hard links, bind mounts and folded case too.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct FileId(#[cfg(unix)] [u64; 2], #[cfg(not(unix))] PathBuf);
+
+impl FileId {
+    #[cfg(unix)]
+    pub fn of(path: &Path) -> Option<Self> {
+        use std::os::unix::fs::MetadataExt;
+        fs::metadata(path).ok().map(|file| Self([file.dev(), file.ino()]))
+    }
+
+    #[cfg(not(unix))]
+    pub fn of(path: &Path) -> Option<Self> {
+        fs::canonicalize(path).ok().map(Self)
+    }
+}
+
+/// Whether `path` is a device or a pipe, which is written to rather than replaced.
+pub fn is_special(path: &Path) -> bool {
+    fs::metadata(path).is_ok_and(|file| !file.is_file() && !file.is_dir())
+}
+
+/// Resolves paths, looking each folder up once.
+#[derive(Default)]
+pub struct Resolver {
+    folders: HashMap<PathBuf, PathBuf>,
+}
+
+impl Resolver {
+    /// The directory entry that `path` names: a link at its end is not followed.
+    pub fn entry(&mut self, path: &Path) -> PathBuf {
+        let (Some(folder), Some(name)) = (path.parent(), path.file_name()) else {
+            return resolve(path);
+        };
+        if !self.folders.contains_key(folder) {
+            self.folders.insert(folder.to_owned(), resolve(folder));
+        }
+        self.folders[folder].join(name)
+    }
+
+    /// Where a write to `path` lands.
+    pub fn target(&mut self, path: &Path) -> PathBuf {
+        let entry = self.entry(path);
+        if entry.is_symlink() { resolve(&entry) } else { entry }
+    }
+}
+
+/// Like `canonicalize`, but parts that are missing count as folders yet to be made.
+fn resolve(path: &Path) -> PathBuf {
+    /// Linux gives up after as many.
+    const MAX_LINKS: u32 = 40;
+
+    fn descend(resolved: &mut PathBuf, path: &Path, links_left: &mut u32) {
+        for part in path.components() {
+            match part {
+                Component::CurDir => {}
+                Component::ParentDir => _ = resolved.pop(),
+                _ => resolved.push(part),
+            }
+            if *links_left > 0
+                && let Ok(target) = fs::read_link(&*resolved)
+            {
+                *links_left -= 1;
+                resolved.pop();
+                descend(resolved, &target, links_left);
+            }
+        }
+    }
+    let (mut resolved, mut links_left) = (std::env::current_dir().unwrap_or_default(), MAX_LINKS);
+    descend(&mut resolved, path, &mut links_left);
+    resolved
+}

@@ -1,0 +1,169 @@
+//! When `--device auto` starts the GPU, and which jobs it sends there. Arithmetic only: no clocks, no devices.
+
+/// What the GPU costs, in seconds, as measured on an H200 in a machine with 16 cores and PCIe 5.
+mod cost {
+    /// Starting the driver, making a context and checking the texture unit.
+    pub const START: f64 = 0.30;
+    /// What a process that has touched the driver takes longer to exit.
+    pub const EXIT: f64 = 0.15;
+    /// The calling thread's time to move a byte in or out.
+    pub const PER_BYTE: f64 = 0.15e-9;
+    /// Launches and waits, for each job.
+    pub const PER_JOB: f64 = 100e-6;
+    /// Kernel time for each second of one CPU core.
+    pub const PER_CPU_SECOND: f64 = 1.0 / 300.0;
+    /// By how much a forecast gain must exceed the cost of trying, since forecasts are rough.
+    pub const MARGIN: f64 = 1.5;
+    /// How many seconds of measured work count as much as the plans' own estimates.
+    pub const TRUST: f64 = 0.02;
+}
+
+/// One job's resampling, without its codecs.
+#[derive(Clone, Copy, Debug)]
+pub struct Work {
+    /// The plan's estimate for one core.
+    pub cpu_seconds: f64,
+    /// Input plus output.
+    pub bytes: u64,
+}
+
+/// How far the GPU is.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Gpu {
+    Closed,
+    /// For this many seconds so far.
+    Opening(f64),
+    Open,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Decision {
+    Cpu,
+    /// Open the GPU in the background for later jobs.
+    CpuAndOpen,
+    /// If it is not open yet, this job alone repays the wait.
+    Gpu,
+}
+
+/// What a run has seen of its jobs. All sums are seconds of one core.
+#[derive(Debug, Default)]
+pub struct Policy {
+    threads: usize,
+    /// The jobs that were decided, and what the GPU would have saved on them.
+    decided: usize,
+    savings: f64,
+    /// The jobs that the CPU finished: their estimates, their real times, and the times of their codecs.
+    finished: usize,
+    estimated: f64,
+    measured: f64,
+    codecs: f64,
+}
+
+impl Policy {
+    pub fn new(threads: usize) -> Self {
+        Self { threads, ..Self::default() }
+    }
+
+    /// Notes that the CPU took `measured` over `work`, and `codecs` over the rest of that job.
+    pub fn observe(&mut self, work: Work, measured: f64, codecs: f64) {
+        self.finished += 1;
+        self.estimated += work.cpu_seconds;
+        self.measured += measured;
+        self.codecs += codecs;
+    }
+
+    /// Places a job that has `cores` to itself, with `jobs_left` not yet started.
+    pub fn decide(&mut self, work: Work, cores: f64, jobs_left: usize, gpu: Gpu) -> Decision {
+        let on_cpu = work.cpu_seconds * self.correction();
+        let on_gpu = cost::PER_JOB + work.bytes as f64 * cost::PER_BYTE + on_cpu * cost::PER_CPU_SECOND;
+        let gain = on_cpu / cores - on_gpu;
+        self.decided += 1;
+        self.savings += gain.max(0.0) * cores;
+        let entry_cost = match gpu {
+            Gpu::Closed => (cost::START + cost::EXIT) * cost::MARGIN,
+            Gpu::Opening(seconds) => (cost::START - seconds).max(cost::START / 2.0) * cost::MARGIN,
+            Gpu::Open => 0.0,
+        };
+        if gain > entry_cost {
+            Decision::Gpu
+        } else if gpu == Gpu::Closed && self.forecast_gain(on_cpu, jobs_left) > cost::EXIT * cost::MARGIN {
+            Decision::CpuAndOpen
+        } else {
+            Decision::Cpu
+        }
+    }
+
+    /// How much slower this machine is than the plans assume.
+    fn correction(&self) -> f64 {
+        (self.measured + cost::TRUST) / (self.estimated + cost::TRUST)
+    }
+
+    /// The wall time saved if the GPU starts now and the jobs left are like those seen.
+    fn forecast_gain(&self, on_cpu: f64, jobs_left: usize) -> f64 {
+        let saving = self.savings / self.decided as f64;
+        let whole_job = (self.measured + self.codecs + on_cpu) / (self.finished + 1) as f64;
+        let threads = self.threads as f64;
+        // The CPU goes on while the driver starts, and the start takes one core from it.
+        let done_meanwhile = cost::START * threads / whole_job.max(saving);
+        ((jobs_left as f64 - done_meanwhile).max(0.0) * saving - cost::START) / threads
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const SMALL: Work = Work { cpu_seconds: 0.0003, bytes: 1 << 19 };
+    /// Sobel on 16 megapixels of RGB: copying it takes as long as doing it.
+    const LIGHT: Work = Work { cpu_seconds: 0.012, bytes: 96 << 20 };
+    /// Spline rotation of the same.
+    const HEAVY: Work = Work { cpu_seconds: 0.6, bytes: 96 << 20 };
+
+    #[test]
+    fn one_ordinary_file_never_starts_the_gpu() {
+        for work in [SMALL, LIGHT, HEAVY] {
+            assert_eq!(Policy::new(16).decide(work, 16.0, 0, Gpu::Closed), Decision::Cpu);
+        }
+    }
+
+    #[test]
+    fn one_file_that_repays_the_start_uses_it() {
+        let huge = Work { cpu_seconds: 30.0, bytes: 5 << 30 };
+        assert_eq!(Policy::new(2).decide(huge, 2.0, 0, Gpu::Closed), Decision::Gpu);
+        assert_eq!(Policy::new(64).decide(huge, 64.0, 0, Gpu::Closed), Decision::Cpu);
+    }
+
+    #[test]
+    fn only_a_long_and_heavy_batch_opens_it() {
+        let first = |work, jobs_left| Policy::new(16).decide(work, 1.0, jobs_left, Gpu::Closed);
+        assert_eq!(first(HEAVY, 300), Decision::CpuAndOpen);
+        assert_eq!(first(HEAVY, 8), Decision::Cpu);
+        assert_eq!(first(LIGHT, 100_000), Decision::Cpu);
+        assert_eq!(first(SMALL, 10_000), Decision::Cpu);
+    }
+
+    #[test]
+    fn an_open_gpu_takes_only_what_is_cheaper_there() {
+        let mut policy = Policy::new(16);
+        assert_eq!(policy.decide(HEAVY, 1.0, 50, Gpu::Open), Decision::Gpu);
+        assert_eq!(policy.decide(LIGHT, 1.0, 50, Gpu::Open), Decision::Cpu);
+    }
+
+    #[test]
+    fn ordinary_jobs_do_not_wait_for_it() {
+        let work = Work { cpu_seconds: 0.2, ..HEAVY };
+        for seconds in [0.0, 0.29, 5.0] {
+            assert_eq!(Policy::new(16).decide(work, 1.0, 300, Gpu::Opening(seconds)), Decision::Cpu);
+        }
+    }
+
+    #[test]
+    fn measured_times_correct_the_estimates() {
+        let mut slow_machine = Policy::new(16);
+        (0..20).for_each(|_| slow_machine.observe(LIGHT, 0.1, 0.05));
+        assert_eq!(slow_machine.decide(LIGHT, 1.0, 1000, Gpu::Closed), Decision::CpuAndOpen);
+        let mut fast_machine = Policy::new(16);
+        (0..20).for_each(|_| fast_machine.observe(HEAVY, 0.01, 0.05));
+        assert_eq!(fast_machine.decide(HEAVY, 1.0, 1000, Gpu::Closed), Decision::Cpu);
+    }
+}

@@ -1,0 +1,57 @@
+//! The text that ends each command's `--help`.
+
+pub const OVERVIEW: &str = "\
+Examples:
+  texresample rotate --angle 30 photo.png      writes photo_rotate.png
+  texresample rotate photo.png --verify        checks the GPU against the reference
+  texresample scale --help                     the options of one command
+
+Exit codes:
+  0  done; any check passed
+  1  a check failed
+  2  bad usage, bad input or an I/O error
+  3  the GPU that was asked for is missing or failed";
+
+pub const ROTATE: &str = "\
+Examples:
+  texresample rotate --angle 30 --expand photo.png
+  texresample rotate --angle -0.5rad --filter spline -r photos -o turned
+  texresample rotate photo.png --verify";
+
+pub const SCALE: &str = "\
+Examples:
+  texresample scale --factor 0.5 photo.png -o half.png
+  texresample scale --size 224x224 --fit cover --format jpg -r photos -o training";
+
+pub const PIXELIZE: &str = "\
+Examples:
+  texresample pixelize --block 12 --region 200,80,120x140 photo.png
+  texresample pixelize --shape round --ratio 0.9 --background '#fff' photo.png";
+
+pub const SOBEL: &str = "\
+Examples:
+  texresample sobel --threshold 150 photo.png
+  texresample sobel --axis x --depth f32 photo.png -o gradient.tif";
+
+pub const MOVING_AVERAGE: &str = "\
+Examples:
+  texresample moving-average --radius 5 photo.png
+  texresample moving-average --radius 13,0 --edge mirror photo.png";
+
+pub const CHAIN: &str = "\
+Example:
+  texresample chain --step 'rotate --angle 30' --step 'scale --factor 0.5' photo.png";
+
+pub const SAMPLE: &str = "\
+Examples:
+  texresample sample photo.png --at 10.25,20.5 --at -1,2 --edge mirror
+  texresample sample photo.png --at 0.3,0.7 --normalized --precision texture";
+
+pub const COMPLETIONS: &str = "\
+Example:
+  texresample completions bash > ~/.local/share/bash-completion/completions/texresample";
+
+pub const MAN: &str = "\
+Examples:
+  texresample man | man -l -
+  texresample man rotate > texresample-rotate.1";

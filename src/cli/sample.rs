@@ -1,0 +1,79 @@
+//! The `sample` command: an image's value at any point.
+
+use super::exit::Exit;
+use super::steps::PixelArgs;
+use super::terminal::{self, escaped, shown};
+use super::{lists, streams, values};
+use anyhow::{Context, Result, anyhow, ensure};
+use clap::{ArgGroup, ValueHint};
+use std::io::{self, BufWriter, Write};
+use std::path::PathBuf;
+use texresample::internal::codec::DecodeOptions;
+use texresample::internal::{self, DEFAULT_MAX_PIXELS, SampleOptions};
+use texresample::ops::Precision;
+use texresample::{Edge, Filter};
+
+#[derive(clap::Args)]
+#[command(group = ArgGroup::new("where").required(true))]
+pub struct Args {
+    /// An image file, or - for stdin
+    #[arg(value_hint = ValueHint::FilePath)]
+    image: PathBuf,
+    /// A point; the centre of the first pixel is 0.5,0.5. Repeat for more
+    #[arg(long, group = "where", value_name = "X,Y", allow_hyphen_values = true, value_parser = values::point)]
+    at: Vec<[f32; 2]>,
+    /// Read points from this file, an `x y` a line; - for stdin
+    #[arg(long, group = "where", value_name = "FILE", value_hint = ValueHint::FilePath)]
+    points: Option<PathBuf>,
+    /// The interpolation filter
+    #[arg(long, default_value = "linear")]
+    filter: Filter,
+    /// With texture, print exactly what tex2D<float> returns; auto means exact
+    #[arg(long, default_value = "auto", hide_possible_values = true)]
+    precision: Precision,
+    /// Coordinates run from 0 to 1 across the image
+    #[arg(long)]
+    normalized: bool,
+    /// Keep the pixels as stored, whatever the EXIF orientation says
+    #[arg(long)]
+    no_auto_orient: bool,
+    /// Refuse an image with more pixels
+    #[arg(long, value_name = "N", default_value_t = DEFAULT_MAX_PIXELS, value_parser = values::pixels)]
+    max_pixels: u64,
+    /// Accepted so that scripts can pass it to every command: all devices give these values
+    #[arg(long, hide = true)]
+    device: Option<super::device_choice::DeviceChoice>,
+    #[command(flatten)]
+    pixels: PixelArgs,
+}
+
+pub fn run(args: &Args) -> Result<Exit> {
+    let PixelArgs { edge, background, alpha, linear_light } = args.pixels;
+    let Args { filter, precision, normalized, .. } = *args;
+    let (edge, linear_light) = (edge.unwrap_or(Edge::Clamp), linear_light.unwrap_or(false));
+    let options = SampleOptions { filter, edge, precision, normalized, background, alpha, linear_light };
+    options.check()?;
+    let points = match &args.points {
+        None => args.at.clone(),
+        Some(list) => {
+            ensure!(
+                !(streams::is_standard(list) && streams::is_standard(&args.image)),
+                "stdin can give the image or the points, not both"
+            );
+            let read = || lists::points(&streams::read(list)?).map_err(|reason| anyhow!(reason));
+            read().with_context(|| format!("--points {}", shown(list)))?
+        }
+    };
+    let decoding = DecodeOptions { max_pixels: args.max_pixels, auto_orient: !args.no_auto_orient };
+    let decoded = streams::open_image(&args.image, &decoding).and_then(|decoder| decoder.decode());
+    let decoded = decoded.with_context(|| shown(&args.image))?;
+    for warning in &decoded.warnings {
+        terminal::warning(format_args!("{}: {}", shown(&args.image), escaped(warning)));
+    }
+    let mut out = BufWriter::new(io::stdout().lock());
+    for channels in internal::sample(&*decoded.image.pixels()?, &points, &options)? {
+        writeln!(out, "{}", channels.iter().map(f32::to_string).collect::<Vec<_>>().join(" "))?;
+    }
+    out.flush()?;
+    Ok(Exit::Done)
+}

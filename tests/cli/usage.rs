@@ -1,0 +1,129 @@
+//! Flags, help and the refusal of nonsense.
+
+use crate::common::Scratch;
+
+#[test]
+fn nonsense_is_refused_by_name_before_any_file_is_touched() {
+    let scratch = Scratch::new();
+    let refusals = [
+        ("rotate --angle nan", "--angle"),
+        ("rotate --angle 1e999", "--angle"),
+        ("rotate --filter area", "area"),
+        ("rotate --edge extrapolate", "extrapolate"),
+        ("rotate --like gegl", "--like"),
+        ("rotate --background red", "#rrggbb"),
+        ("rotate --device tpu", "gpu:N"),
+        ("rotate --jobs 0", "--jobs"),
+        ("rotate --memory lots", "512M"),
+        ("rotate --quality 0", "--quality"),
+        ("rotate --format gif", "png"),
+        ("rotate --shard 4/4", "0/4 to 3/4"),
+        ("rotate --tolerance 1", "--verify"),
+        ("scale", "--factor"),
+        ("scale --factor 0", "--factor"),
+        ("scale --factor -1", "--factor"),
+        ("scale --size 640", "--width"),
+        ("scale --size 0x4", "--size"),
+        ("scale --width 10 --height 10", "--height"),
+        ("scale --width 10 --fit cover", "--fit"),
+        ("pixelize --block 0", "--block"),
+        ("pixelize --ratio 1.5", "--ratio"),
+        ("pixelize --region 0,0,0x4", "--region"),
+        ("sobel --gain inf", "--gain"),
+        ("moving-average --radius -1", "--radius"),
+        ("moving-average --radius 2,-1", "--radius"),
+        ("chain", "--step"),
+        ("chain --step ''", "A step is"),
+        ("chain --step 'sharpen'", "sharpen"),
+        ("chain --step 'pixelize --block 0'", "--block"),
+        ("chain --step 'sobel -o x.png'", "no flags about files"),
+        ("chain --step sobel --step 'rotate --filter area'", "area"),
+    ];
+    for (arguments, name) in refusals {
+        let run = scratch.run(&format!("{arguments} camera.pgm coffee.png -o out")).exits(2).says(name);
+        assert!(!run.stderr.contains("camera.pgm:"), "{arguments}: {}", run.stderr);
+        assert!(!scratch.path("out").exists(), "{arguments}");
+    }
+}
+
+#[test]
+fn equivalent_spellings_give_equal_bytes() {
+    let scratch = Scratch::new();
+    let pairs = [
+        ("rotate", "rotate --angle -0.5rad --filter linear --edge border --background black --precision texture"),
+        ("rotate --angle -30", "rotate --angle=330deg"),
+        ("rotate --angle 10 --angle 20", "rotate --angle 20"),
+        ("resize --width 128", "scale --factor 0.25 --filter cubic"),
+        ("scale --height 64", "scale --size 99x64 --fit contain"),
+        ("scale --factor 2 --no-enlarge", "rotate --angle 0"),
+        ("pixelate --offset -3,4", "pixelize --block 16x16 --offset 13,-12 --ratio 1,1"),
+        ("pixelize --region -16,-16,999x999", "pixelize"),
+        ("blur", "moving-average --radius 1,1 --edge clamp --gain 1"),
+        ("average --radius 0", "rotate --angle 0"),
+        ("sobel --variant shared", "sobel --norm l1 --variant texture"),
+    ];
+    for (left, right) in pairs {
+        let [left_bytes, right_bytes] =
+            [left, right].map(|flags| scratch.ok(&format!("{flags} camera.pgm -o -")).stdout);
+        assert!(left_bytes == right_bytes, "{left} differs from {right}");
+    }
+}
+
+#[test]
+fn every_flag_of_an_operation_has_an_effect() {
+    let scratch = Scratch::new();
+    let flags: [(&str, &[&str]); 5] = [
+        ("rotate", &["--filter cubic", "--expand", "--precision exact", "--edge wrap", "--background white"]),
+        ("scale --size 99x70", &["--fit cover", "--fit pad", "--no-antialias", "--linear-light", "--depth 16"]),
+        ("pixelize", &["--block 7x3", "--offset 1,1", "--region 9,9,50x50", "--shape round", "--ratio 0.5"]),
+        ("sobel", &["--norm l2", "--axis x", "--axis y", "--gain 0.5", "--threshold 150"]),
+        ("moving-average", &["--radius 3,0", "--gain 2", "--threshold 150", "--like cuda-samples"]),
+    ];
+    for (operation, flags) in flags {
+        let result = |flag: &str| scratch.ok(&format!("{operation} {flag} camera.pgm -o -")).stdout;
+        let results: std::collections::HashSet<_> = flags.iter().copied().chain([""]).map(result).collect();
+        assert_eq!(results.len(), flags.len() + 1, "{operation}");
+    }
+}
+
+#[test]
+fn a_chain_equals_its_steps() {
+    let scratch = Scratch::new();
+    scratch.ok("rotate --angle -30 --background '#f80' coffee.png -o 1.png");
+    scratch.ok("scale --factor 0.5 1.png -o 2.png");
+    scratch.ok("blur --radius 2 2.png -o 3.png");
+    let steps = "--step 'rotate --angle -30 --background #f80' --step 'resize --factor 0.5' --step 'blur --radius 2'";
+    scratch.ok(&format!("chain {steps} coffee.png"));
+    scratch.ok("compare coffee_chain.png 3.png");
+}
+
+#[test]
+fn every_command_has_an_example_and_a_place_in_the_manual() {
+    let scratch = Scratch::empty();
+    let [overview, manual, script] = ["--help", "man", "completions bash"].map(|command| scratch.ok(command));
+    let listed = overview.text().split("Commands:\n").nth(1).unwrap().lines().take_while(|line| !line.is_empty());
+    let commands: Vec<&str> = listed.filter_map(|line| line.strip_prefix("  ")?.split(' ').next()).collect();
+    assert!(commands.contains(&"moving-average") && commands.contains(&"sample"));
+    for command in commands.into_iter().filter(|command| !["", "help"].contains(command)) {
+        let help = scratch.ok(&format!("{command} --help"));
+        let examples = help.text().split_once("Example").unwrap_or_else(|| panic!("{command} has no example")).1;
+        assert!(examples.contains(&format!("texresample {command}")), "{command}");
+        assert!(manual.text().contains(&format!(".SH {}\n", command.to_uppercase())), "{command}");
+        assert!(scratch.ok(&format!("man {command}")).text().contains(".TH"), "{command}");
+        assert!(script.text().contains(command), "{command}");
+    }
+    scratch.run("man sharpen").exits(2).says("--help");
+}
+
+#[test]
+fn the_examples_in_the_help_run() {
+    let scratch = Scratch::new();
+    scratch.copy("coffee.png", "photo.png");
+    scratch.copy("coffee.png", "photos/cups/1.png");
+    for command in ["rotate", "scale", "pixelize", "sobel", "moving-average", "chain", "sample"] {
+        let help = scratch.ok(&format!("{command} --help"));
+        for example in help.text().lines().filter_map(|line| line.strip_prefix("  texresample ")) {
+            scratch.ok(example);
+        }
+    }
+}
