@@ -81,15 +81,15 @@ INLINE void filter_chunk_down(const Source& source, int chunk, Taps taps, const 
     constexpr bool SUBNORMAL = sizeof(T) < 4 && !WEIGHTED;
     float sums[SAMPLES] = {};
     ROLLED for (int first = 0; first < taps.count; first += BATCH) {
-        uint4 fetched[BATCH];
-        float batch_weights[BATCH];
+        uint4 fetched[BATCH] = {};
+        float batch_weights[BATCH] = {};
         UNROLLED for (int tap = 0; tap < BATCH; tap++) {
-            if (first + tap >= taps.count) break;
+            if (first + tap >= taps.count) continue;
             fetched[tap] = held_chunk(source, chunk, taps.first - source.top + first + tap);
             batch_weights[tap] = weights[first + tap];
         }
         UNROLLED for (int tap = 0; tap < BATCH; tap++) {
-            if (first + tap >= taps.count) break;
+            if (first + tap >= taps.count) continue;
             float weight = SUBNORMAL ? batch_weights[tap] * SUBNORMAL_IN : batch_weights[tap], values[SAMPLES];
             UNROLLED for (int index = 0; index < SAMPLES; index++) {
                 u32 bits = sample_of<T>(fetched[tap], index);

@@ -28,6 +28,7 @@ pub mod internal {
     pub use crate::device::Timings;
     pub use crate::device::cpu::Level;
     pub use crate::device::cuda::GpuInfo;
+    pub use crate::device::timing::{KernelTimes, median, noise, time_kernels};
     pub use crate::ops::sample::{SampleOptions, sample};
     pub use crate::plan::{Plan, check_steps};
     pub use crate::raster::{DEFAULT_MAX_PIXELS, MAX_SIDE};

@@ -3,6 +3,7 @@
 #![allow(dead_code)]
 
 mod batch;
+mod bench;
 mod check;
 mod device_choice;
 mod devices;
@@ -62,6 +63,9 @@ enum Command {
     /// Check this machine's devices against the reference
     #[command(after_help = "Example:\n  texresample selftest --device gpu")]
     Selftest(selftest::Args),
+    /// Time this machine's devices, stage by stage
+    #[command(after_help = "Example:\n  texresample bench photo.png --step 'rotate --filter cubic'")]
+    Bench(bench::Args),
     /// Print a shell's completion script
     #[command(after_help = examples::COMPLETIONS)]
     Completions(manual::CompletionsArgs),
@@ -84,6 +88,7 @@ impl Cli {
             Command::Compare(args) => check::compare::run(&args),
             Command::Devices(args) => devices::run(&args),
             Command::Selftest(args) => selftest::run(&args),
+            Command::Bench(args) => bench::run(&args),
             Command::Completions(args) => manual::completions(&args),
             Command::Man(args) => manual::man(&args),
         };

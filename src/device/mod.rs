@@ -3,6 +3,7 @@
 pub(crate) mod cpu;
 pub(crate) mod cuda;
 pub(crate) mod reference;
+pub(crate) mod timing;
 
 use crate::error::Result;
 use crate::ops::Step;

@@ -1,4 +1,4 @@
-# Builds libcuda.so in the current folder: make -f tests/gpu/mock/Makefile
+# Builds libcuda.so in the current folder: make -f tests/devices/mock/Makefile
 HERE := $(dir $(lastword $(MAKEFILE_LIST)))
 KERNELS := $(HERE)../../../kernels
 CXXFLAGS += -std=c++17 -O1 -fPIC -ffp-contract=off -fno-strict-aliasing -fwrapv -w

@@ -1,0 +1,53 @@
+"""What the parts of the benchmark share."""
+
+import json
+import statistics
+import subprocess
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+REPEATS = 11
+
+
+@dataclass
+class Row:
+    """One measurement, in milliseconds, beside what it is held against."""
+
+    work: str
+    image: str
+    ours: float
+    peer: str = ""
+    theirs: float | None = None
+    note: str = ""
+
+
+def output_of(*command: str | Path | int) -> str:
+    return subprocess.run([str(part) for part in command], check=True, stdout=subprocess.PIPE, text=True).stdout
+
+
+def median_ms(work: Callable[[], object], repeats: int = REPEATS) -> float:
+    """After one run to warm up."""
+    work()
+    times = []
+    for _ in range(repeats):
+        started = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - started)
+    return statistics.median(times) * 1000
+
+
+def bench(binary: Path, steps: Sequence[str], *options: str | Path | int) -> list[dict[str, Any]]:
+    """The records of `texresample bench`, one for each step."""
+    listed = [f"--step={step}" for step in steps]
+    lines = output_of(binary, "bench", "--json", "--repeats", REPEATS, *listed, *options).splitlines()
+    return [json.loads(line) for line in lines]
+
+
+def print_table(title: str, rows: Sequence[Row]) -> None:
+    print(f"\n### {title}\n\n| Work | Image | Ours, ms | Peer | Peer, ms | Speed-up | Note |\n|---|---|--:|---|--:|--:|---|")
+    for row in rows:
+        theirs, gain = (f"{row.theirs:.3g}", f"{row.theirs / row.ours:.2f}") if row.theirs else ("", "")
+        print(f"| {row.work} | {row.image} | {row.ours:.3g} | {row.peer} | {theirs} | {gain} | {row.note} |", flush=True)

@@ -1,0 +1,75 @@
+//! Times a plan's passes alone, beside a plain copy, for `bench`.
+
+use super::{Device, Engine, cpu};
+use crate::error::Result;
+use crate::memory;
+use crate::picture::Image;
+use crate::plan::Plan;
+use crate::raster::{Layout, Raster};
+use crate::selftest::random::Random;
+use rayon::prelude::*;
+use std::time::{Duration, Instant};
+
+/// Medians of repeated runs, into memory that is already there.
+#[derive(Clone, Copy, Debug)]
+pub struct KernelTimes {
+    /// The passes. On a GPU, between CUDA events.
+    pub kernels: Duration,
+    /// A copy, on the same device, of as many bytes as the larger of input and output.
+    pub copy: Duration,
+}
+
+/// The middle one of `times`, which is not empty.
+pub fn median(mut times: Vec<Duration>) -> Duration {
+    times.sort();
+    times[times.len() / 2]
+}
+
+/// Seeded noise.
+pub fn noise(layout: Layout) -> Result<Raster> {
+    let mut raster = Raster::zeroed(layout)?;
+    let rows = raster.bytes_mut().par_chunks_mut(layout.row_bytes()).enumerate();
+    rows.for_each(|(y, row)| {
+        row.copy_from_slice(Random(y as u64).raster(layout.resized(layout.width, 1), false).bytes())
+    });
+    Ok(raster)
+}
+
+/// Runs `plan` on `image` `repeats` times, which is at least once.
+pub fn time_kernels(device: &Device, plan: &Plan, image: &Image, repeats: usize) -> Result<KernelTimes> {
+    let source = plan.source(image)?;
+    let repeat = |work: &mut dyn FnMut() -> Result<()>| {
+        work()?;
+        (0..repeats)
+            .map(|_| (Instant::now(), work()))
+            .map(|(started, result)| result.map(|()| started.elapsed()))
+            .collect::<Result<Vec<_>>>()
+    };
+    let kernels = match &device.0 {
+        Engine::Gpu(gpu) => {
+            let [kernels, copy] = gpu.time(&plan.passes, &source, repeats)?.map(median);
+            return Ok(KernelTimes { kernels, copy });
+        }
+        Engine::Reference => repeat(&mut || device.run(plan, image).map(drop))?,
+        Engine::Cpu(level) => {
+            let mut outputs =
+                plan.passes.iter().map(|pass| Raster::zeroed(pass.frame.output.layout)).collect::<Result<Vec<_>>>()?;
+            repeat(&mut || {
+                let mut input = source.bytes();
+                for (pass, output) in plan.passes.iter().zip(&mut outputs) {
+                    cpu::run_rows(pass, *level, input, pass.frame.whole_output()[1].clone(), output.bytes_mut())?;
+                    input = output.bytes();
+                }
+                Ok(())
+            })?
+        }
+    };
+    let bytes = source.layout().bytes().max(plan.output().bytes()) as usize;
+    let (mut from, mut to): (Vec<u8>, Vec<u8>) = (memory::zeroed(bytes)?, memory::zeroed(bytes)?);
+    from.fill(1);
+    let copy = repeat(&mut || {
+        to.par_chunks_mut(1 << 20).zip(from.par_chunks(1 << 20)).for_each(|(to, from)| to.copy_from_slice(from));
+        Ok(())
+    })?;
+    Ok(KernelTimes { kernels: median(kernels), copy: median(copy) })
+}

@@ -1,0 +1,8 @@
+//! The promise of equal bytes, and the laws that hold whatever the shared plan says.
+
+#[path = "../common/mod.rs"]
+mod common;
+mod equal_bytes;
+mod laws;
+#[cfg(target_os = "linux")]
+mod mock_driver;

@@ -1,0 +1,149 @@
+//! The GPU device over a mock driver, which runs the kernels' source on the host and fails on request.
+//! That tests tiles, staging and faults anywhere. It says nothing of real hardware.
+
+use crate::common::{Run, Scratch};
+use crate::equal_bytes::assert_passed;
+use std::path::PathBuf;
+use std::process::Command;
+use std::sync::LazyLock;
+use texresample::Device;
+use texresample::internal::check_passes;
+
+static LIBRARY_FOLDER: LazyLock<PathBuf> = LazyLock::new(|| {
+    let folder = PathBuf::from(concat!(env!("CARGO_TARGET_TMPDIR"), "/mock-driver"));
+    std::fs::create_dir_all(&folder).unwrap();
+    let makefile = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/devices/mock/Makefile");
+    Run::of(Command::new("make").args(["-j2", "-f", makefile]).current_dir(&folder)).exits(0);
+    folder
+});
+
+fn run(scratch: &Scratch, settings: &[(&str, &str)], arguments: &str) -> Run {
+    Run::of(scratch.command(arguments).env("LD_LIBRARY_PATH", &*LIBRARY_FOLDER).envs(settings.iter().copied()))
+}
+
+/// How often the run made each of the driver's `calls`.
+fn count_calls<const N: usize>(scratch: &Scratch, arguments: &str, calls: [&str; N]) -> [usize; N] {
+    run(scratch, &[("MOCK_CUDA_LOG", "calls.log")], arguments).exits(0);
+    let log = String::from_utf8(scratch.read("calls.log")).unwrap();
+    calls.map(|call| log.lines().filter(|line| line.starts_with(call)).count())
+}
+
+/// A folder `in` of small images, and the CPU's results for `step` in `expected`.
+fn batch(files: usize, step: &str) -> Scratch {
+    let scratch = Scratch::new();
+    for file in 0..files {
+        scratch.write(format!("in/{file}.pgm"), crate::common::pgm(60, 40, |x, y| (x * y + file) as u8));
+    }
+    scratch.ok(&format!("{step} in -o expected --device cpu"));
+    scratch
+}
+
+#[test]
+#[ignore = "needs make and a C++ compiler"]
+fn the_kernels_source_gives_the_bytes_of_the_reference() {
+    // The library path is read when a process starts, so the test runs itself again.
+    if std::env::var_os("MOCK_CUDA_DEVICES").is_some() {
+        return assert_passed(&check_passes(&[], &[Device::gpu(0).unwrap()], 1).unwrap());
+    }
+    let mut again = Command::new(std::env::current_exe().unwrap());
+    again.args(["--ignored", "--nocapture", "the_kernels_source"]).env("MOCK_CUDA_DEVICES", "1");
+    assert!(Run::of(again.env("LD_LIBRARY_PATH", &*LIBRARY_FOLDER)).exits(0).text().contains("1 passed"));
+}
+
+#[test]
+#[ignore = "needs make and a C++ compiler"]
+fn verify_names_the_gpu_and_one_wrong_sample_from_it_fails() {
+    let scratch = Scratch::new();
+    let record =
+        &run(&scratch, &[("MOCK_CUDA_CORRUPT", "262144")], "rotate camera.pgm --verify --json").exits(1).records()[0];
+    let verify = &record["verify"];
+    assert_eq!(
+        (&verify["mismatches"], &verify["worst"]["y"], &verify["gpu_checked"]),
+        (&1.into(), &256.into(), &true.into())
+    );
+    assert!(!scratch.path("camera_rotate.pgm").exists());
+    run(&scratch, &[], "rotate camera.pgm --verify").exits(0).says("gpu:0 (Mock)").says("0.00%");
+}
+
+#[test]
+#[ignore = "needs make and a C++ compiler"]
+fn an_unusable_driver_says_what_to_do() {
+    let scratch = Scratch::new();
+    for flags in ["--device gpu", "--verify"] {
+        let arguments = format!("rotate camera.pgm {flags}");
+        run(&scratch, &[("MOCK_CUDA_VERSION", "11080")], &arguments).exits(3).says("CUDA 11.8").says("525 or later");
+        run(&scratch, &[("MOCK_CUDA_DEVICES", "0")], &arguments).exits(3).says("CUDA_VISIBLE_DEVICES");
+        run(&scratch, &[("MOCK_CUDA_MEMORY", "0")], &arguments).exits(3).says("out of memory");
+    }
+    run(&scratch, &[], "rotate camera.pgm --device gpu:1").exits(3).says("no gpu:1");
+    assert!(!scratch.path("camera_rotate.pgm").exists());
+    run(&scratch, &[("MOCK_CUDA_DEVICES", "0")], "rotate camera.pgm").exits(0);
+}
+
+#[test]
+#[ignore = "needs make and a C++ compiler"]
+fn a_texture_unit_that_differs_is_replaced_by_software() {
+    run(&Scratch::new(), &[("MOCK_CUDA_OTHER_FILTER", "1")], "rotate camera.pgm --verify")
+        .exits(0)
+        .says("filtering in software");
+}
+
+#[test]
+#[ignore = "needs make and a C++ compiler"]
+fn a_gpu_that_fails_mid_batch_leaves_no_wrong_file() {
+    for fault in [
+        "cuLaunchKernel 12",
+        "cuMemcpyHtoDAsync_v2 25",
+        "cuMemcpyDtoHAsync_v2 12",
+        "cuEventSynchronize 50",
+        "cuTexObjectCreate 7",
+    ] {
+        let scratch = batch(30, "rotate");
+        run(&scratch, &[("MOCK_CUDA_FAIL", fault)], "rotate in -o out --device gpu").exits(3).says("the GPU failed");
+        let written = scratch.files("out");
+        assert!(written.len() < 30, "{fault}");
+        for file in written {
+            assert_eq!(scratch.read(format!("out/{file}")), scratch.read(format!("expected/{file}")), "{fault}");
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs make and a C++ compiler"]
+fn little_memory_or_small_textures_give_tiles_with_the_same_bytes() {
+    let scratch = Scratch::new();
+    scratch.ok("scale coffee.png --width 210 -o small.png");
+    let steps = [
+        "rotate --edge wrap",
+        "rotate --filter spline",
+        "scale --factor 0.4",
+        "pixelize --block 7",
+        "sobel",
+        "blur --radius 5 --linear-light",
+    ];
+    for limit in
+        [("MOCK_CUDA_MEMORY", "120000"), ("TEXRESAMPLE_GPU_JOB_KIB", "100"), ("TEXRESAMPLE_GPU_MAX_SIDE", "40")]
+    {
+        for step in steps {
+            run(&scratch, &[limit, ("MOCK_CUDA_LOG", "calls.log")], &format!("{step} small.png --verify")).exits(0);
+            let launches = String::from_utf8(scratch.read("calls.log")).unwrap().matches("cuLaunchKernel").count();
+            assert!(launches >= 8, "{step} with {limit:?} ran whole");
+        }
+    }
+    run(&scratch, &[("TEXRESAMPLE_GPU_JOB_KIB", "16")], "blur --radius 500 small.png --device gpu")
+        .exits(3)
+        .says("smallest tile");
+}
+
+#[test]
+#[ignore = "needs make and a C++ compiler"]
+fn a_chain_is_downloaded_once_and_a_batch_reuses_what_it_made() {
+    let scratch = batch(1, "sobel");
+    let downloads = |command| count_calls(&scratch, &format!("{command} in -o out --device gpu"), ["cuMemcpyDtoH"]);
+    assert_eq!(downloads("chain --step rotate --step 'scale --factor 0.5' --step sobel"), downloads("sobel"));
+
+    let made = ["cuMemAlloc", "cuMemHostAlloc", "cuTexObjectCreate", "cuStreamCreate", "cuModuleLoadData"];
+    let [few, many] =
+        [2, 40].map(|files| count_calls(&batch(files, "rotate"), "rotate in -o out --device gpu --jobs 1", made));
+    assert_eq!(few, many);
+}
