@@ -69,7 +69,7 @@ uint4 fetch_texture(unsigned long long handle, float x, float y) {
         }
         result[channel] = __float_as_uint(texture.resource.format == FLOAT ? blend_floats(weights, samples) : float(sum >> 8) / 65535);
     }
-    return same_bits<uint4>(result);
+    return {result[0], result[1], result[2], result[3]};
 }
 
 // Null if the driver's documentation says that it refuses the description.
