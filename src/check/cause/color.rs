@@ -81,25 +81,22 @@ fn srgb_to_linear(level: f64) -> f64 {
 }
 
 /// Flat parts agree, and where contrast is high one image is the brighter.
+///
+/// Pixels are counted rather than errors summed, since a cubic's undershoot makes a few large errors of the other sign.
 pub(super) fn linear_light(evidence: &Evidence) -> Option<Cause> {
-    let colors = evidence.pair.layout.color_channels();
-    let excess = |probe: &Probe| (0..colors).map(|c| probe.right[c] - probe.left[c]).sum::<f64>();
-    let net: f64 = evidence.all().iter().map(excess).sum();
-    let gross: f64 = evidence.all().iter().map(|probe| excess(probe).abs()).sum();
-    if net.abs() <= 0.6 * gross {
-        return None;
-    }
-    let darker = if net > 0.0 { &evidence.pair.left } else { &evidence.pair.right };
-    let contrast = |&Probe { at: [x, y], .. }: &Probe| {
-        let neighbours = [[x - 1, y], [x + 1, y], [x, y - 1], [x, y + 1]];
-        neighbours.iter().map(|&at| distance(darker.pixel(at), darker.pixel([x, y]))).sum::<f64>()
+    let (left, colors) = (&evidence.pair.left, evidence.pair.layout.color_channels());
+    let contrast = |&Probe { at: [x, y], left: centre, .. }: &Probe| {
+        [[x - 1, y], [x + 1, y], [x, y - 1], [x, y + 1]].map(|at| distance(left.pixel(at), centre)).iter().sum::<f64>()
     };
-    let mut ranked: Vec<(f64, f64)> =
-        evidence.spread().iter().map(|p| (contrast(p), excess(p) * net.signum())).collect();
+    let excess = |probe: &Probe| (0..colors).map(|c| probe.right[c] - probe.left[c]).sum::<f64>();
+    // Black and white survive many other faults too.
+    let is_midtone = |probe: &&Probe| probe.left[..colors].iter().any(|&v| v > 0.0 && v < evidence.pair.full_scale);
+    let mut ranked: Vec<_> = evidence.spread().iter().filter(is_midtone).map(|p| (contrast(p), excess(p))).collect();
     ranked.sort_by(|a, b| a.0.total_cmp(&b.0));
-    let (flat, busy) = (&ranked[..ranked.len() / 3], &ranked[ranked.len() - ranked.len() / 20..]);
+    let (flat, busy) = (&ranked[..ranked.len() / 3], &ranked[ranked.len() - ranked.len() / 5..]);
     let mean = |part: &[(f64, f64)]| part.iter().map(|(_, excess)| excess.abs()).sum::<f64>() / part.len() as f64;
-    let brighter = busy.iter().filter(|(_, excess)| *excess > 0.0).count();
-    (busy.len() >= 8 && brighter * 5 >= busy.len() * 3 && mean(flat) < 0.15 * mean(busy))
-        .then_some(Cause::Gamma { exponent: None })
+    let [brighter, darker] = [1.0, -1.0].map(|sign| busy.iter().filter(|(_, excess)| excess * sign > 0.0).count());
+    let (most, fewest) = (brighter.max(darker), brighter.min(darker));
+    let is_lopsided = most >= 2 * fewest + 16 && most * 4 >= busy.len();
+    (is_lopsided && mean(flat) < 0.15 * mean(busy)).then_some(Cause::Gamma { exponent: None })
 }

@@ -51,6 +51,12 @@ pub(super) fn shift(evidence: &Evidence) -> Option<Cause> {
     }
     // Interpolating also smooths away noise and sharpening, but does that as well in the opposite direction.
     let explains = least < 0.4 * misfit([0.0; 2]) && least < 0.25 * misfit(best.map(|pixels| -pixels));
+    // Where one image has no detail, its best match is no evidence.
+    let has_detail = |side: fn(&Probe) -> [f64; 4]| {
+        let unrelated = probes.iter().zip(probes.iter().cycle().skip(probes.len() / 3));
+        least < 0.1 * unrelated.map(|(a, b)| distance(side(a), side(b))).sum::<f64>()
+    };
+    let explains = explains && has_detail(|probe| probe.left) && has_detail(|probe| probe.right);
     // A long shift can match one dark patch with another, while it spoils all the rest.
     let spread: Vec<Probe> = thin(evidence.spread(), 512).filter(inside).collect();
     let spoils = || shift_misfit(evidence, &spread, best) > shift_misfit(evidence, &spread, [0.0; 2]);

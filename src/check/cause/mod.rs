@@ -75,7 +75,9 @@ impl fmt::Display for Cause {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match *self {
             Self::Shift { x, y } => write!(f, "the second image is the first moved by ({x}, {y}) pixels"),
-            Self::Edges { rim: Some(rim) } => write!(f, "only the outer {rim} px differ; compare the edge modes"),
+            Self::Edges { rim: Some(rim) } => {
+                write!(f, "rounding aside, only the outer {rim} px differ; compare the edge modes")
+            }
             Self::Edges { rim: None } => f.write_str("the middle agrees; compare the edge modes and backgrounds"),
             Self::Rounding { truncated: true } => f.write_str("one image is always the lower, as when it truncates"),
             Self::Rounding { truncated: false } => f.write_str("the errors are as small as those of rounding"),

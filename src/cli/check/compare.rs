@@ -6,6 +6,7 @@ use super::paths::Footprint;
 use super::verdict::Gpu;
 use crate::cli::exit::Exit;
 use crate::cli::record::{Milliseconds, Record, Status, json_name};
+use crate::cli::streams::is_standard;
 use crate::cli::terminal::{self, counted, escaped, shown};
 use crate::cli::{values, walk};
 use anyhow::{Result, bail};
@@ -100,14 +101,13 @@ type Unreadable = Vec<(PathBuf, String)>;
 
 fn pair_up(args: &Args) -> Result<(Vec<FilePair>, Unreadable)> {
     let roots = [&args.left, &args.right];
-    let is_stdin = |path: &Path| path == Path::new("-");
-    if roots.iter().all(|root| is_stdin(root)) {
+    if roots.iter().all(|root| is_standard(root)) {
         bail!("only one side can be stdin");
     }
-    if roots.iter().all(|root| !is_stdin(root) && !root.exists()) {
+    if roots.iter().all(|root| !is_standard(root) && !root.exists()) {
         bail!("neither {} nor {} exists", shown(&args.left), shown(&args.right));
     }
-    if let Some(file) = roots.into_iter().find(|root| is_stdin(root) || (root.exists() && !root.is_dir())) {
+    if let Some(file) = roots.into_iter().find(|root| is_standard(root) || (root.exists() && !root.is_dir())) {
         // Like diff, look for a file's namesake in a folder.
         let name = PathBuf::from(file.file_name().unwrap_or_default());
         let paths = roots.map(|root| if root.is_dir() { root.join(&name) } else { root.clone() });

@@ -4,13 +4,13 @@ use super::args::SharedCheckArgs;
 use super::paths::{DiffTarget, Footprint, write_file};
 use super::report::Reports;
 use super::verdict::{Finding, Gpu, Verdict};
+use crate::cli::streams;
 use crate::cli::terminal::shown;
 use anyhow::{Context, Result};
-use std::io::{self, Read};
 use std::path::Path;
 use texresample::internal::codec::{self, DecodeOptions, Decoded, Decoder, EncodeOptions};
 use texresample::internal::difference_image;
-use texresample::{Error, Image, Limits, compare};
+use texresample::{Image, Limits, compare};
 
 /// One side of a check: a device or a file, and its image unless that is missing.
 #[derive(Clone)]
@@ -71,13 +71,8 @@ impl Judge {
 
 /// Reads an image from a file, or from stdin for `-`. `None` if there is no such file.
 pub(super) fn load(path: &Path, options: &DecodeOptions) -> Result<Option<Decoded>> {
-    let decoder = if path == Path::new("-") {
-        let mut bytes = Vec::new();
-        io::stdin().read_to_end(&mut bytes).map_err(Error::from).and_then(|_| Decoder::from_bytes(bytes, options))
-    } else if matches!(path.try_exists(), Ok(false)) {
+    if !streams::is_standard(path) && matches!(path.try_exists(), Ok(false)) {
         return Ok(None);
-    } else {
-        Decoder::open(path, options)
-    };
-    decoder.and_then(Decoder::decode).map(Some).with_context(|| shown(path))
+    }
+    streams::open_image(path, options).and_then(Decoder::decode).map(Some).with_context(|| shown(path))
 }

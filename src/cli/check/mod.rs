@@ -11,7 +11,9 @@ mod report;
 mod verdict;
 
 pub use args::{CheckArgs, Verify};
-pub use verdict::{Gpu, figure, percent};
+pub use verdict::Gpu;
+#[cfg(feature = "viewer")]
+pub use verdict::{figure, percent};
 
 use super::record::json_name;
 use super::terminal::shown;

@@ -1,11 +1,13 @@
 //! Where diffs and reports go, and what they must not replace.
 
+use crate::cli::batch::location::{Resolver, is_special};
+use crate::cli::streams::is_standard;
 use crate::cli::terminal::shown;
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use std::collections::HashMap;
 use std::fs;
 use std::io::{BufWriter, Write};
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 use texresample::internal::codec::{self, Format};
 
 /// What `--diff` names.
@@ -46,14 +48,15 @@ impl DiffTarget {
 
 /// The files that a run will write, each with what writes it.
 #[derive(Default)]
-pub(super) struct Footprint(HashMap<PathBuf, &'static str>);
+pub(super) struct Footprint {
+    writers: HashMap<PathBuf, &'static str>,
+    resolver: Resolver,
+}
 
 impl Footprint {
     /// Adds a file that nothing else may write.
     pub fn claim(&mut self, writer: &'static str, path: &Path) -> Result<()> {
-        if path.is_dir() || path == Path::new("-") {
-            bail!("{writer} {}: name a file to write", shown(path));
-        }
+        ensure!(!path.is_dir() && !is_standard(path), "{writer} {}: name a file to write", shown(path));
         self.spare(path)?;
         self.add(writer, path);
         Ok(())
@@ -61,37 +64,19 @@ impl Footprint {
 
     pub fn add(&mut self, writer: &'static str, path: &Path) {
         // Any number of writers may share a pipe or /dev/null.
-        if path != Path::new("-") && (path.is_file() || !path.exists()) {
-            self.0.insert(resolved(path), writer);
+        if !is_standard(path) && !is_special(path) {
+            self.writers.insert(self.resolver.target(path), writer);
         }
     }
 
     /// Refuses to go on if the run would write over `path`.
-    pub fn spare(&self, path: &Path) -> Result<()> {
-        match (!self.0.is_empty()).then(|| self.0.get(&resolved(path))).flatten() {
-            Some(writer) => {
-                bail!("{writer} would replace {}, which this run also uses; choose another name", shown(path))
-            }
-            None => Ok(()),
+    pub fn spare(&mut self, path: &Path) -> Result<()> {
+        if !self.writers.is_empty()
+            && let Some(writer) = self.writers.get(&self.resolver.target(path))
+        {
+            bail!("{writer} would replace {}, which this run also uses; choose another name", shown(path));
         }
-    }
-}
-
-/// `path` without links or `..`, whether or not it exists yet.
-fn resolved(path: &Path) -> PathBuf {
-    if let Ok(real) = fs::canonicalize(path) {
-        return real;
-    }
-    let mut parts = path.components();
-    let last = parts.next_back();
-    let parent = if parts.as_path().as_os_str().is_empty() { Path::new(".") } else { parts.as_path() };
-    match last {
-        Some(Component::Normal(name)) => {
-            let joined = resolved(parent).join(name);
-            fs::canonicalize(&joined).unwrap_or(joined)
-        }
-        Some(Component::ParentDir) => resolved(parent).parent().map(Path::to_owned).unwrap_or_default(),
-        _ => path.to_owned(),
+        Ok(())
     }
 }
 
