@@ -18,6 +18,8 @@ mod steps;
 mod streams;
 mod terminal;
 mod values;
+#[cfg(feature = "viewer")]
+mod view;
 mod walk;
 
 use clap::{Parser, Subcommand};
@@ -66,6 +68,10 @@ enum Command {
     /// Time this machine's devices, stage by stage
     #[command(after_help = "Example:\n  texresample bench photo.png --step 'rotate --filter cubic'")]
     Bench(bench::Args),
+    /// Preview the operations live, in the terminal
+    #[cfg(feature = "viewer")]
+    #[command(after_help = view::EXAMPLES)]
+    View(view::Args),
     /// Print a shell's completion script
     #[command(after_help = examples::COMPLETIONS)]
     Completions(manual::CompletionsArgs),
@@ -89,6 +95,8 @@ impl Cli {
             Command::Devices(args) => devices::run(&args),
             Command::Selftest(args) => selftest::run(&args),
             Command::Bench(args) => bench::run(&args),
+            #[cfg(feature = "viewer")]
+            Command::View(args) => view::run(&args),
             Command::Completions(args) => manual::completions(&args),
             Command::Man(args) => manual::man(&args),
         };

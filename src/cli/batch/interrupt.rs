@@ -42,7 +42,7 @@ pub fn watch(in_place: bool) {
 }
 
 #[cfg(unix)]
-mod signals {
+pub mod signals {
     use libc::{SIG_BLOCK, SIG_IGN, SIG_UNBLOCK, c_int, sigset_t};
     use std::ptr::{null, null_mut};
 
