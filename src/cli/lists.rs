@@ -42,13 +42,14 @@ fn path(name: &[u8]) -> Result<PathBuf, String> {
     str::from_utf8(name).map(PathBuf::from).map_err(|_| "a name in the list is not UTF-8; save it as UTF-8".into())
 }
 
-/// An `x y` a line, apart by spaces, a tab, a comma or a semicolon. `#` starts a comment, and the first line
+/// An `x y` a line, apart by spaces, a tab, a comma or a semicolon. `# ` starts a comment, and the first line
 /// may be the header `x y`.
 pub fn points(list: &[u8]) -> Result<Vec<[f32; 2]>, String> {
     let mut points = Vec::new();
     for (number, line) in lines(body(list)?) {
         let line = String::from_utf8_lossy(line);
-        let fields = fields(line.split('#').next().unwrap_or_default());
+        // A spreadsheet's `#N/A` is no comment: dropping its line would shift every later value.
+        let fields = fields(line.split("# ").next().unwrap_or_default().trim_end().trim_end_matches('#'));
         let coordinate = |field: &str| field.parse().ok().filter(|value: &f32| value.is_finite());
         let point = match fields[..] {
             [] => continue,
@@ -62,7 +63,7 @@ pub fn points(list: &[u8]) -> Result<Vec<[f32; 2]>, String> {
         })?;
         points.push([x, y]);
     }
-    Ok(points)
+    if points.is_empty() { Err("the list holds no points; write an `x y` a line".into()) } else { Ok(points) }
 }
 
 /// A line has one kind of separator, so that `1,5;2` and `1,5 2` are refused rather than misread.
@@ -100,7 +101,7 @@ mod tests {
 
     #[test]
     fn a_line_that_is_no_point_is_named() {
-        for line in ["1", "1 2 3", "1,5 2", "1,5;2", "1,5\t2,5", ",1,2", "nan 1", "x y"] {
+        for line in ["1", "1 2 3", "1,5 2", "1,5;2", "1,5\t2,5", ",1,2", "nan 1", "#N/A,1", "x y"] {
             assert!(points(format!("0 0\r\n\n{line}").as_bytes()).unwrap_err().starts_with("line 3"), "{line}");
         }
     }

@@ -1,7 +1,5 @@
 //! The command line. Data flows one way: arguments, jobs, decode, plan, device, check, encode, report.
 
-#![allow(dead_code)]
-
 mod batch;
 mod bench;
 mod check;

@@ -36,13 +36,15 @@ fn gegls_pixelize_within_one_level() {
     scratch.copy(outside_data("gegl/parliament_0.png"), "source.png");
     scratch.copy(outside_data("gegl/pixelize.png"), "expected.png");
     let expected = pixels(&scratch, "expected.png");
-    assert_eq!((expected.layout().width, expected.layout().height), (144, 220));
+    assert_eq!(expected.layout(), Layout::new(144, 220, 4, Depth::U16));
     for device in ["cpu", "reference"] {
-        // The crop holds whole blocks, so it may as well be taken afterwards.
         scratch.ok(&format!("pixelize --like gegl --block 9x11 --device {device} source.png -o result.png"));
         let result = pixels(&scratch, "result.png");
         for (x, y, channel) in (0..144 * 220 * 3).map(|index| (index / 3 % 144, index / 3 / 144, index as usize % 3)) {
-            assert!((result.get(x, y, channel) - expected.get(x, y, channel)).abs() <= 1.0, "{x},{y} on {device}");
+            assert!(
+                (result.get(x, y, channel) - expected.get(x, y, channel) / 257.0).abs() <= 1.0,
+                "{x},{y} on {device}"
+            );
         }
     }
 }

@@ -42,6 +42,7 @@ fn points_come_from_a_file_or_stdin() {
 fn bad_requests_print_no_values() {
     let scratch = scratch();
     assert_eq!(scratch.pipe("sample row.pgm --points -", b"1 1\n1,5;2\n").exits(2).says("line 2").text(), "");
+    scratch.pipe("sample row.pgm --points -", b"x,y\n").exits(2).says("no points");
     scratch.run("sample row.pgm").exits(2).says("--at");
     scratch.run("sample row.pgm --at nan,0").exits(2).says("--at");
     scratch.run("sample row.pgm --at 1,1 --filter area").exits(2).says("area");

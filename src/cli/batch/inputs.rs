@@ -28,7 +28,9 @@ impl Input {
         let key = if self.depth.is_some() { self.name() } else { &self.path };
         let parts = key.components().filter(|part| *part != Component::CurDir);
         let parts: Vec<_> = parts.map(|part| part.as_os_str().as_encoded_bytes()).collect();
-        crc32fast::hash(&parts.join(&b'/')) as usize % shard.count == shard.index
+        // A CRC is linear, so numbered names would fall unevenly without this mixing.
+        let mixed = u64::from(crc32fast::hash(&parts.join(&b'/'))).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        (mixed >> 32) as usize % shard.count == shard.index
     }
 }
 
@@ -50,12 +52,12 @@ pub struct Ignored {
 
 impl Inputs {
     pub fn gather(args: &FileArgs) -> Result<Self> {
-        let listed = args.files_from.as_deref().map(|list| read_list(list, args.null)).transpose()?;
         let reads_stdin = args.inputs.iter().any(|path| streams::is_standard(path));
         ensure!(
-            !reads_stdin || (args.inputs.len() == 1 && listed.is_none()),
+            !reads_stdin || (args.inputs.len() == 1 && args.files_from.is_none()),
             "- (stdin) must be the only input; to read names from stdin, use --files-from -"
         );
+        let listed = args.files_from.as_deref().map(|list| read_list(list, args.null)).transpose()?;
         let mut inputs = Self::default();
         for path in args.inputs.iter().cloned().chain(listed.into_iter().flatten()) {
             if !reads_stdin && path.is_dir() {
