@@ -136,7 +136,8 @@ fn no_cause(photo: &Canvas) {
     let near = |x: i64, y: i64, [at_x, at_y]: [i64; 2], reach: i64| (x - at_x).abs().max((y - at_y).abs()) <= reach;
     let centre = [photo.width / 2, photo.height / 2];
     let blurred = photo.blurred(1);
-    let faults: [(&str, &dyn Fn(i64, i64, usize) -> f64); 14] = [
+    type Level<'a> = &'a dyn Fn(i64, i64, usize) -> f64;
+    let faults: [(&str, Level); 14] = [
         ("faint noise", &|x, y, c| photo.at(x, y, c) + 3.0 * noise(5, x, y, c)),
         ("strong noise", &|x, y, c| photo.at(x, y, c) + 40.0 * noise(6, x, y, c)),
         ("only noise", &|x, y, c| 127.5 + 127.5 * noise(7, x, y, c)),

@@ -7,4 +7,5 @@ mod canvas;
 mod causes;
 mod command;
 mod metrics;
+mod operations;
 mod reports;

@@ -97,6 +97,6 @@ pub(super) fn linear_light(evidence: &Evidence) -> Option<Cause> {
     let mean = |part: &[(f64, f64)]| part.iter().map(|(_, excess)| excess.abs()).sum::<f64>() / part.len() as f64;
     let [brighter, darker] = [1.0, -1.0].map(|sign| busy.iter().filter(|(_, excess)| excess * sign > 0.0).count());
     let (most, fewest) = (brighter.max(darker), brighter.min(darker));
-    let is_lopsided = most >= 2 * fewest + 16 && most * 4 >= busy.len();
+    let is_lopsided = most >= fewest * 3 / 2 + 16 && most * 4 >= busy.len();
     (is_lopsided && mean(flat) < 0.15 * mean(busy)).then_some(Cause::Gamma { exponent: None })
 }
