@@ -1,0 +1,26 @@
+#!/usr/bin/env bash
+# Makes the manual's pictures. Needs texresample on PATH.
+set -euo pipefail
+cd "$(dirname "$0")"
+
+picture() {
+    local name=$1 first=$2 second=$3
+    texresample chain --step "$first" --step "$second" ../../testdata/coffee.png -o "$name.png" --compression best --strip --quiet
+}
+
+small='scale --width 160'
+picture rotate "$small" 'rotate --angle 30'
+picture rotate-expand 'scale --width 120' 'rotate --angle 30 --expand --background white'
+picture rotate-mirror "$small" 'rotate --angle 30 --edge mirror'
+picture rotate-wrap "$small" 'rotate --angle 30 --edge wrap'
+for filter in nearest linear cubic bspline lanczos3; do
+    picture "scale-$filter" 'scale --width 24' "scale --width 144 --filter $filter"
+done
+picture pixelize "$small" 'pixelize --block 10'
+picture pixelize-round "$small" 'pixelize --block 10 --shape round'
+picture pixelize-diamond "$small" 'pixelize --block 10 --shape diamond --ratio 0.9'
+picture pixelize-region "$small" 'pixelize --block 10 --region 45,10,70x55'
+picture sobel "$small" 'sobel'
+picture sobel-threshold "$small" 'sobel --threshold 150'
+picture average "$small" 'moving-average --radius 3'
+picture average-across "$small" 'moving-average --radius 13,0'
