@@ -4,12 +4,12 @@ use super::decode::{Body, Header, Opened};
 use super::source::{Source, check_holds};
 use super::{Format, image_error, truncated};
 use crate::error::{Error, Result};
+use crate::memory;
 use crate::metadata::{Density, Metadata};
-use crate::picture::Palette;
 use crate::raster::{Depth, Layout, Raster};
 use image::ImageDecoder;
 use image::codecs::bmp::BmpDecoder;
-use std::io::Write;
+use std::io::{Seek, SeekFrom, Write};
 
 const FILE_HEADER: usize = 14;
 const INFO_HEADER: usize = 40;
@@ -19,7 +19,7 @@ const V5_HEADER: usize = 124;
 const MAX_SKIPPED_PIXELS: u64 = 1 << 26;
 
 pub(super) fn open(mut source: Source, max_pixels: u64) -> Result<Opened> {
-    let (start, len) = (source.peek(FILE_HEADER + INFO_HEADER)?, source.len());
+    let (start, len) = (source.peek(FILE_HEADER + V5_HEADER)?, source.len());
     // The header's words: 0 is the file's size, 2 the pixels' offset and 3 the size of the rest of the header.
     let words: Vec<u32> = start[2..].as_chunks().0.iter().map(|&word| u32::from_le_bytes(word)).collect();
     let (width, height, bits, has_runs, density) = match words[..] {
@@ -38,25 +38,30 @@ pub(super) fn open(mut source: Source, max_pixels: u64) -> Result<Opened> {
     };
     check_holds(size, needed, len.saturating_sub(words[2].into()))?;
 
-    let mut decoder = BmpDecoder::new(source).map_err(|error| image_error(Format::Bmp, error))?;
-    let colors = decoder.get_palette().filter(|_| bits <= 8).map(<[_]>::to_vec);
-    let channels = if colors.is_some() { 1 } else { decoder.color_type().channel_count().into() };
+    let profile = read_profile(&mut source, &words)?;
+    let decoder = BmpDecoder::new(source).map_err(|error| image_error(Format::Bmp, error))?;
+    // A palette of greys is how BMP stores a grey image.
+    let is_grey = decoder.get_palette().is_some_and(|colors| colors.iter().all(|color| *color == [color[0]; 3]));
+    let channels = if is_grey && bits <= 8 { 1 } else { decoder.color_type().channel_count().into() };
     let mut header = Header::from(Layout { channels, ..size });
     header.metadata.density = density;
-    header.metadata.icc_profile = decoder.icc_profile().ok().flatten().map(Into::into);
-    let mut greys = None;
-    if let Some(mut colors) = colors {
-        colors.resize(256, [0; 3]);
-        // A palette of greys is how BMP stores a grey image.
-        if colors.iter().all(|[red, green, blue]| red == green && green == blue) {
-            greys = Some(colors.iter().map(|color| color[0]).collect());
-        } else {
-            let colors = colors.iter().map(|&[red, green, blue]| [red, green, blue, 255]).collect();
-            header.palette = Some(Palette { colors, has_alpha: false });
-        }
-        decoder.set_indexed_color(true);
+    header.metadata.icc_profile = profile.map(Into::into);
+    Ok((header, Box::new(Reader(Some(decoder)))))
+}
+
+fn read_profile(source: &mut Source, words: &[u32]) -> Result<Option<Vec<u8>>> {
+    if words[3] as usize != V5_HEADER || words.len() < 33 || words[17].to_be_bytes() != *b"MBED" {
+        return Ok(None);
     }
-    Ok((header, Box::new(Reader { decoder: Some(decoder), greys })))
+    let (start, len) = (FILE_HEADER as u64 + u64::from(words[31]), words[32]);
+    if start + u64::from(len) > source.len() {
+        return Err(truncated());
+    }
+    let mut profile = memory::zeroed(len as usize)?;
+    source.seek(SeekFrom::Start(start))?;
+    source.fill(&mut profile)?;
+    source.rewind()?;
+    Ok(Some(profile))
 }
 
 /// The bytes of a stored row.
@@ -64,18 +69,17 @@ fn stride(width: u32, bits: u32) -> u64 {
     (u64::from(width) * u64::from(bits)).div_ceil(32) * 4
 }
 
-struct Reader {
-    decoder: Option<BmpDecoder<Source>>,
-    greys: Option<Vec<u8>>,
-}
+struct Reader(Option<BmpDecoder<Source>>);
 
 impl Body for Reader {
     fn read_rows(&mut self, rows: &mut [u8]) -> Result<()> {
-        let decoder = self.decoder.take().expect("all rows are read at once");
-        decoder.read_image(rows).map_err(|error| image_error(Format::Bmp, error))?;
-        if let Some(greys) = &self.greys {
-            rows.iter_mut().for_each(|index| *index = greys[usize::from(*index)]);
+        let decoder = self.0.take().expect("all rows are read at once");
+        if decoder.total_bytes() == rows.len() as u64 {
+            return decoder.read_image(rows).map_err(|error| image_error(Format::Bmp, error));
         }
+        let mut colors = memory::zeroed(decoder.total_bytes() as usize)?;
+        decoder.read_image(&mut colors).map_err(|error| image_error(Format::Bmp, error))?;
+        rows.iter_mut().zip(colors.chunks(3)).for_each(|(grey, color)| *grey = color[0]);
         Ok(())
     }
 }

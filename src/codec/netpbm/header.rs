@@ -119,7 +119,7 @@ fn skip_to_raster(source: &mut Source, raster_bytes: u64, crlf: bool) -> Result<
             delimiter != b'\n' && !ends_with_newline(source)?
         })
         && extra.split(|&byte| byte == b'\n').all(|line| matches!(line.trim_ascii_start(), [] | [b'#', ..]));
-    if crlf && delimiter == b'\r' && extra.starts_with(b"\n") && !extra.starts_with(b"\n#") {
+    if crlf && delimiter == b'\r' && extra.starts_with(b"\n") && !(is_padding && extra.starts_with(b"\n#")) {
         source.seek_relative(1)?;
     } else if is_padding {
         source.seek_relative(surplus as i64)?;

@@ -3,6 +3,7 @@
 mod chunks;
 mod filter;
 mod header;
+mod huffman;
 mod inflate;
 mod read;
 mod strip;
@@ -10,7 +11,7 @@ mod unfilter;
 mod write;
 
 pub(super) use read::open;
-pub(super) use write::write;
+pub(super) use write::{Writer, write};
 
 const SIGNATURE: [u8; 8] = *b"\x89PNG\r\n\x1a\n";
 

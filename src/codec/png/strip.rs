@@ -1,36 +1,149 @@
 //! One strip of rows, filtered and deflated apart from the others.
 
+use super::filter::Filter;
+use super::huffman;
 use crate::codec::{Compression, copy_big_endian};
 use crate::error::{Error, Result};
+use crate::memory;
 use crate::raster::{Depth, Layout};
+use std::cell::Cell;
 
-pub(super) fn compress(
-    layout: Layout,
-    above: &[u8],
-    rows: &[u8],
-    compression: Compression,
-) -> Result<(Vec<u8>, u32, u64)> {
-    let len = above.len();
-    let mut filtered = Vec::new();
-    let (mut up, mut row) = (above.to_vec(), vec![0; len]);
-    if layout.depth == Depth::U16 {
-        copy_big_endian(above, &mut up);
-    }
-    for samples in rows.chunks(len) {
-        if layout.depth == Depth::U16 {
-            copy_big_endian(samples, &mut row)
-        } else {
-            row.copy_from_slice(samples)
+/// How much of a strip is compressed both ways, to see whether matches pay.
+const TRIAL_BYTES: usize = 12 << 10;
+
+/// Matches gain more in a whole strip than in a trial, but cost five times the time. They must win by this share.
+const TRIAL_MARGIN: f64 = 0.0;
+
+const QUICK_LEVEL: i32 = 2;
+const THOROUGH_LEVEL: i32 = 7;
+
+/// Larger buffers are not kept for the next strip.
+const MAX_KEPT_BYTES: usize = 4 << 20;
+
+pub(super) struct Strip<'a> {
+    pub layout: Layout,
+    pub indexed: bool,
+    /// The row before the first.
+    pub above: &'a [u8],
+    pub rows: &'a [u8],
+}
+
+/// Deflate blocks that end on a whole byte, so that strips can be joined.
+pub(super) struct Compressed {
+    pub bytes: Vec<u8>,
+    /// The Adler-32 and the length of what they inflate to.
+    pub checksum: u32,
+    pub inflated_len: u64,
+}
+
+#[derive(Clone, Copy)]
+enum Coder {
+    Huffman,
+    Zlib { level: i32 },
+}
+
+type Method = (Filter, Coder);
+
+const FOR_PHOTOGRAPHS: Method = (Filter::Paeth, Coder::Huffman);
+
+impl Strip<'_> {
+    pub fn compress(&self, compression: Compression) -> Result<Compressed> {
+        let quick = |filter| (filter, Coder::Zlib { level: QUICK_LEVEL });
+        match compression {
+            Compression::Fast => self.compress_by(FOR_PHOTOGRAPHS),
+            Compression::Default if self.indexed => self.compress_by(quick(Filter::None)),
+            Compression::Default if self.rows.len() <= 4 * TRIAL_BYTES => {
+                Ok(self.smallest(&[FOR_PHOTOGRAPHS, quick(Filter::Up)])?.1)
+            }
+            Compression::Default => {
+                let (above, rows, layout) = self.trial_part();
+                let trial = Strip { layout, above: &above, rows: &rows, ..*self };
+                let size = |method| trial.compress_by(method).map(|compressed| compressed.bytes.len() as f64);
+                let matches_pay = size(quick(Filter::Up))? < size(FOR_PHOTOGRAPHS)? * (1.0 - TRIAL_MARGIN);
+                self.compress_by(if matches_pay { quick(Filter::Up) } else { FOR_PHOTOGRAPHS })
+            }
+            Compression::Best => {
+                let (filter, _) = self.smallest(&[Filter::None, Filter::Sub, Filter::Up, Filter::Paeth].map(quick))?.0;
+                Ok(self.smallest(&[FOR_PHOTOGRAPHS, (filter, Coder::Zlib { level: THOROUGH_LEVEL })])?.1)
+            }
         }
-        filtered.push(2);
-        filtered.extend(row.iter().zip(&up).map(|(value, up)| value.wrapping_sub(*up)));
-        std::mem::swap(&mut up, &mut row);
     }
-    let mut deflate = zlib_rs::Deflate::new(if compression == Compression::Best { 7 } else { 2 }, false, 15);
-    let mut out = vec![0; zlib_rs::compress_bound(filtered.len()) + 16];
-    deflate
-        .compress(&filtered, &mut out, zlib_rs::DeflateFlush::SyncFlush)
-        .map_err(|error| Error::Encode(error.as_str().into()))?;
-    out.truncate(deflate.total_out() as usize);
-    Ok((out, zlib_rs::adler32::adler32(1, &filtered), filtered.len() as u64))
+
+    fn pixel_bytes(&self) -> usize {
+        self.layout.channels * self.layout.depth.bytes()
+    }
+
+    /// A few rows from the middle of the strip: the row above them, the rows, and their layout.
+    fn trial_part(&self) -> (Vec<u8>, Vec<u8>, Layout) {
+        let (row_bytes, pixel) = (self.above.len(), self.pixel_bytes());
+        let width = (self.layout.width as usize).min(TRIAL_BYTES / 4 / pixel);
+        let left = (self.layout.width as usize - width) / 2 * pixel;
+        let (available, wanted) = (self.rows.len() / row_bytes, TRIAL_BYTES / (width * pixel));
+        let rows = std::iter::once(self.above).chain(self.rows.chunks(row_bytes));
+        let rows = rows.skip(available.saturating_sub(wanted) / 2).take(wanted + 1);
+        let mut above = rows.map(|row| &row[left..][..width * pixel]).collect::<Vec<_>>().concat();
+        let rows = above.split_off(width * pixel);
+        (above, rows, self.layout.resized(width as u32, wanted as u32))
+    }
+
+    fn smallest(&self, methods: &[Method]) -> Result<(Method, Compressed)> {
+        let results = methods.iter().map(|&method| Ok((method, self.compress_by(method)?)));
+        let results = results.collect::<Result<Vec<_>>>()?;
+        Ok(results.into_iter().min_by_key(|(_, compressed)| compressed.bytes.len()).expect("a method is given"))
+    }
+
+    fn compress_by(&self, method: Method) -> Result<Compressed> {
+        thread_local! {
+            /// Faulting in a fresh buffer would take as long as filling it.
+            static BUFFER: Cell<Vec<u8>> = const { Cell::new(Vec::new()) };
+        }
+        let len = self.rows.len() + self.rows.len() / self.above.len();
+        let mut buffer = BUFFER.take();
+        if buffer.len() < len + huffman::bound(len) {
+            buffer = memory::zeroed(len + huffman::bound(len))?;
+        }
+        let (filtered, out) = buffer.split_at_mut(len);
+        let size = self.code_with_best_instructions(method, filtered, out)?;
+        let checksum = zlib_rs::adler32::adler32(1, filtered);
+        let compressed = Compressed { bytes: out[..size].to_vec(), checksum, inflated_len: len as u64 };
+        if buffer.len() <= MAX_KEPT_BYTES {
+            BUFFER.set(buffer);
+        }
+        Ok(compressed)
+    }
+
+    fn code_with_best_instructions(&self, method: Method, filtered: &mut [u8], out: &mut [u8]) -> Result<usize> {
+        #[cfg(target_arch = "x86_64")]
+        if is_x86_feature_detected!("avx2") && is_x86_feature_detected!("bmi2") {
+            #[target_feature(enable = "avx2,bmi2")]
+            fn code(strip: &Strip, method: Method, filtered: &mut [u8], out: &mut [u8]) -> Result<usize> {
+                strip.code(method, filtered, out)
+            }
+            // SAFETY: this processor has both features.
+            return unsafe { code(self, method, filtered, out) };
+        }
+        self.code(method, filtered, out)
+    }
+
+    #[inline(always)]
+    fn code(&self, (filter, coder): Method, filtered: &mut [u8], out: &mut [u8]) -> Result<usize> {
+        let mut above = self.above;
+        let mut swapped = memory::zeroed(if self.layout.depth == Depth::U16 { above.len() } else { 0 })?;
+        for (row, line) in self.rows.chunks(above.len()).zip(filtered.chunks_mut(1 + above.len())) {
+            line[0] = filter as u8;
+            // Filters treat a sample's bytes apart, so the residuals can be swapped in place of the samples.
+            let residuals = if swapped.is_empty() { &mut line[1..] } else { &mut swapped[..] };
+            filter.apply(self.pixel_bytes(), above, row, residuals);
+            copy_big_endian(&swapped, &mut line[1..]);
+            above = row;
+        }
+        match coder {
+            Coder::Huffman => Ok(huffman::compress(filtered, out)),
+            Coder::Zlib { level } => {
+                let mut deflate = zlib_rs::Deflate::new(level, false, 15);
+                let status = deflate.compress(filtered, out, zlib_rs::DeflateFlush::SyncFlush);
+                status.map(|_| deflate.total_out() as usize).map_err(|error| Error::Encode(error.as_str().into()))
+            }
+        }
+    }
 }

@@ -12,10 +12,15 @@ use crate::picture::Palette;
 use crate::raster::{Layout, check_size};
 use std::io::Seek;
 use tiff::decoder::{ChunkType, Decoder, Limits};
-use tiff::tags::{ByteOrder, Tag};
+use tiff::tags::Tag;
 use tiff::{ColorType, TiffError};
 
-const INDEXED: u16 = 3;
+const INTERPRETATION: u16 = 262;
+const SAMPLES: u16 = 277;
+
+const GREY: u16 = 1;
+const RGB: u16 = 2;
+const INDEXED: f64 = 3.0;
 
 #[doc(hidden)]
 impl From<TiffError> for Error {
@@ -34,6 +39,11 @@ pub(in crate::codec) fn open(mut source: Source, max_pixels: u64) -> Result<Open
         return Err(truncated());
     }
     let exif = Exif::read(&mut source).map(Exif::without_storage_notes);
+    let tags = Directory::read(&mut source, |tag| matches!(tag, INTERPRETATION | SAMPLES)).unwrap_or_default();
+    let indexed = tags.number(INTERPRETATION) == Some(INDEXED);
+    if indexed || tags.number(INTERPRETATION).is_none() {
+        source = reinterpreted(source, if tags.number(SAMPLES) >= Some(3.0) { RGB } else { GREY })?;
+    }
     source.rewind()?;
     let mut decoder = Decoder::new(source)?;
     let (width, height) = decoder.dimensions()?;
@@ -41,10 +51,7 @@ pub(in crate::codec) fn open(mut source: Source, max_pixels: u64) -> Result<Open
     let (chunk_width, chunk_height) = decoder.chunk_dimensions();
     check_size(chunk_width.into(), chunk_height.min(height).into(), max_pixels.max(1 << 24))?;
 
-    let palette = read_palette(&mut decoder)?;
-    if palette.is_some() {
-        decoder = as_grey(decoder)?;
-    }
+    let palette = indexed.then(|| read_palette(&mut decoder)).transpose()?;
     let mut limits = Limits::default();
     limits.intermediate_buffer_size = len as usize;
     let mut decoder = decoder.with_limits(limits);
@@ -62,10 +69,7 @@ pub(in crate::codec) fn open(mut source: Source, max_pixels: u64) -> Result<Open
     Ok((header, Box::new(Reader { decoder, layout, storage })))
 }
 
-fn read_palette(decoder: &mut Decoder<Source>) -> Result<Option<Palette>> {
-    if decoder.find_tag_unsigned(Tag::PhotometricInterpretation)? != Some(INDEXED) {
-        return Ok(None);
-    }
+fn read_palette(decoder: &mut Decoder<Source>) -> Result<Palette> {
     let map = decoder.get_tag_u16_vec(Tag::ColorMap)?;
     let (count, bits) = (map.len() / 3, decoder.find_tag_unsigned(Tag::BitsPerSample)?.unwrap_or(1_u8));
     if bits > 8 || count != 1 << bits {
@@ -73,21 +77,35 @@ fn read_palette(decoder: &mut Decoder<Source>) -> Result<Option<Palette>> {
     }
     let level = |index: usize| (map[index] >> 8) as u8;
     let colors = (0..count).map(|index| [level(index), level(count + index), level(2 * count + index), 255]).collect();
-    Ok(Some(Palette { colors, has_alpha: false }))
+    Ok(Palette { colors, has_alpha: false })
 }
 
-/// The crate refuses palettes, so it is shown a copy of the file that calls the indices greys.
-fn as_grey(mut decoder: Decoder<Source>) -> Result<Decoder<Source>> {
-    let directory = decoder.ifd_pointer().map_or(0, |pointer| pointer.0 as usize);
-    let big_endian = decoder.byte_order() == ByteOrder::BigEndian;
-    let mut bytes = std::mem::take(decoder.inner().load()?);
-    let (count_len, entry_len, value_at) = if bytes[2..4].contains(&43) { (8, 20, 12) } else { (2, 12, 8) };
-    let tag = Tag::PhotometricInterpretation.to_u16();
-    let tag = if big_endian { tag.to_be_bytes() } else { tag.to_le_bytes() };
-    if let Some(entry) = bytes[directory + count_len..].chunks_exact_mut(entry_len).find(|entry| entry[..2] == tag) {
-        entry[value_at..].iter_mut().filter(|byte| u16::from(**byte) == INDEXED).for_each(|byte| *byte = 1);
-    }
-    Ok(Decoder::new(bytes.into())?)
+/// The crate refuses palettes, and files that name no interpretation. It is shown a copy that names a plain one.
+fn reinterpreted(mut source: Source, interpretation: u16) -> Result<Source> {
+    let mut bytes = std::mem::take(source.load()?);
+    let big_endian = bytes[0] == b'M';
+    let (word, count_len) = if bytes[2..4].contains(&43) { (8, 8) } else { (4, 2) };
+    let in_order = |mut field: Vec<u8>| {
+        if big_endian {
+            field.reverse();
+        }
+        field
+    };
+    let get = |at: usize, len: usize| {
+        in_order(bytes[at..at + len].to_vec()).iter().rfold(0, |sum, &byte| sum << 8 | usize::from(byte))
+    };
+    let put = |value: usize, len: usize| in_order((value as u64).to_le_bytes()[..len].to_vec());
+    let (table, count) = (get(word, word) + count_len, get(get(word, word), count_len));
+    let (entries, rest) = bytes[table..].split_at(count * (4 + 2 * word));
+    // Of two entries with one tag, the later counts.
+    let tag = INTERPRETATION.into();
+    let entry = [put(tag, 2), put(3, 2), put(1, word), put(interpretation.into(), 2), vec![0; word - 2]].concat();
+    let directory = [&put(count + 1, count_len), entries, &entry, rest.get(..word).ok_or_else(truncated)?].concat();
+    let pointer = put(bytes.len(), word);
+    bytes[word..2 * word].copy_from_slice(&pointer);
+    bytes.try_reserve_exact(directory.len()).map_err(|_| Error::OutOfMemory(bytes.len() as u64))?;
+    bytes.extend(directory);
+    Ok(bytes.into())
 }
 
 fn read_storage(decoder: &mut Decoder<Source>, indexed: bool) -> Result<Storage> {

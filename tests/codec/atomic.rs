@@ -1,0 +1,114 @@
+//! An output is whole and new, or as it was.
+
+use std::fs;
+use std::io::{self, Write};
+use std::path::Path;
+use texresample::Result;
+use texresample::internal::codec::{abandon_pending_writes, write_atomically};
+
+fn write(path: &Path, text: &str) -> Result<()> {
+    write_atomically(path, true, |file| Ok(file.write_all(text.as_bytes())?))
+}
+
+fn count(folder: &Path) -> usize {
+    fs::read_dir(folder).unwrap().count()
+}
+
+#[test]
+fn a_failed_write_leaves_the_old_file_and_nothing_else() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("x".repeat(250) + ".png");
+    write(&path, "first").unwrap();
+    write(&path, "old").unwrap();
+    let outcome: Result<()> = write_atomically(&path, false, |file| {
+        file.write_all(b"half")?;
+        assert_eq!(fs::read(&path)?, b"old");
+        Err(io::Error::from(io::ErrorKind::StorageFull).into())
+    });
+    assert!(outcome.is_err());
+    assert_eq!((fs::read(&path).unwrap(), count(folder.path())), (b"old".to_vec(), 1));
+}
+
+#[test]
+fn a_missing_folder_or_a_folder_as_output_is_an_error() {
+    let folder = tempfile::tempdir().unwrap();
+    assert!(write(&folder.path().join("missing/out"), "new").is_err());
+    assert!(write(folder.path(), "new").is_err());
+    assert_eq!(count(folder.path()), 0);
+}
+
+/// Abandoning is final, so the test runs itself again in a process of its own.
+#[test]
+fn abandoned_writes_leave_nothing() {
+    const INSIDE: &str = "TEXRESAMPLE_TEST_ABANDON";
+    if std::env::var_os(INSIDE).is_none() {
+        let mut test = std::process::Command::new(std::env::current_exe().unwrap());
+        let output =
+            test.args(["--exact", "atomic::abandoned_writes_leave_nothing"]).env(INSIDE, "1").output().unwrap();
+        let report = String::from_utf8_lossy(&output.stdout);
+        return assert!(report.contains("1 passed"), "{report}");
+    }
+    let folder = tempfile::tempdir().unwrap();
+    let outcome = write_atomically(&folder.path().join("first"), false, |_| {
+        abandon_pending_writes();
+        assert_eq!(count(folder.path()), 0);
+        Ok(())
+    });
+    assert!(outcome.is_err() && write(&folder.path().join("second"), "new").is_err());
+    assert_eq!(count(folder.path()), 0);
+}
+
+#[cfg(unix)]
+mod unix {
+    use super::*;
+    use std::os::unix::fs::{PermissionsExt, symlink};
+
+    #[test]
+    fn permissions_are_normal_or_kept() {
+        let folder = tempfile::tempdir().unwrap();
+        let [path, plain] = ["out", "plain"].map(|name| folder.path().join(name));
+        let mode = |path: &Path| fs::metadata(path).unwrap().permissions().mode() & 0o777;
+        fs::write(&plain, "").unwrap();
+        write(&path, "old").unwrap();
+        assert_eq!(mode(&path), mode(&plain));
+        fs::set_permissions(&path, fs::Permissions::from_mode(0o640)).unwrap();
+        write(&path, "new").unwrap();
+        assert_eq!(mode(&path), 0o640);
+    }
+
+    #[test]
+    fn links_are_followed_and_stay() {
+        let folder = tempfile::tempdir().unwrap();
+        let [link, target, circle] = ["link", "target", "circle"].map(|name| folder.path().join(name));
+        symlink("target", &link).unwrap();
+        for text in ["through a dangling link", "through a live one"] {
+            write(&link, text).unwrap();
+            assert!(link.is_symlink() && fs::read_to_string(&target).unwrap() == text);
+        }
+        symlink("circle", &circle).unwrap();
+        assert!(write(&circle, "new").is_err());
+    }
+
+    #[test]
+    fn a_pipe_is_written_straight() {
+        use std::os::fd::AsRawFd;
+        let (reader, writer) = io::pipe().unwrap();
+        write(format!("/dev/fd/{}", writer.as_raw_fd()).as_ref(), "new").unwrap();
+        drop(writer);
+        assert_eq!(io::read_to_string(reader).unwrap(), "new");
+    }
+
+    #[cfg(target_os = "linux")]
+    #[test]
+    fn a_full_disk_is_an_io_error_in_every_format() {
+        use texresample::internal::codec::{Format, encode};
+        let image = crate::coffee();
+        for format in Format::ALL {
+            let outcome =
+                write_atomically("/dev/full".as_ref(), false, |file| encode(&image, format, &Default::default(), file));
+            assert!(
+                matches!(outcome, Err(texresample::Error::Io(error)) if error.kind() == io::ErrorKind::StorageFull)
+            );
+        }
+    }
+}

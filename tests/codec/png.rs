@@ -1,0 +1,133 @@
+//! Our PNG coder beside the `png` crate.
+
+use crate::*;
+use texresample::internal::codec::Compression;
+
+const LEVELS: [Compression; 3] = [Compression::Fast, Compression::Default, Compression::Best];
+
+fn read_by_crate(file: &[u8]) -> Vec<u8> {
+    let mut decoder = ::png::Decoder::new(std::io::Cursor::new(file));
+    decoder.ignore_checksums(false);
+    let mut reader = decoder.read_info().unwrap();
+    let mut samples = vec![0; reader.output_buffer_size().unwrap()];
+    reader.next_frame(&mut samples).unwrap();
+    reader.finish().unwrap();
+    samples
+}
+
+fn big_endian(image: &Image) -> Vec<u8> {
+    let skip = 2 - image.layout().depth.bytes();
+    levels(image).into_iter().flat_map(|level| (level as u16).to_be_bytes().into_iter().skip(skip)).collect()
+}
+
+/// Bands of noise, small noise, flat colour, tiles and rare spikes, which take different paths through deflate.
+fn varied(layout: Layout) -> Image {
+    let (mut next, row_len) = (random(3), layout.row_len());
+    let sample = |index: usize| match (index % row_len, index / row_len) {
+        (_, y) if y / 50 % 5 == 0 => next() >> 16,
+        (x, y) if y / 50 % 5 == 1 => (x + y) as u32 / 8 + next() % 3,
+        (_, y) if y / 50 % 5 == 2 => 77,
+        (x, y) if y / 50 % 5 == 3 => (x % 37 * (y % 5 + 11)) as u32,
+        _ => next().trailing_zeros() * 9,
+    };
+    let samples = (0..row_len * layout.height as usize).map(sample);
+    from_levels(layout, samples.map(|value| (value & u32::from(layout.maxval)) as f32))
+}
+
+fn integer_layouts() -> impl Iterator<Item = Layout> {
+    let sizes = [(1, 1), (1, 300), (2, 2), (17, 3), (701, 430), (150_000, 2)].into_iter();
+    sizes.flat_map(|(width, height)| layouts(width, height)).filter(|layout| layout.depth != Depth::F32)
+}
+
+#[test]
+fn another_decoder_reads_what_we_write() {
+    for (image, compression) in
+        integer_layouts().map(varied).flat_map(|image| LEVELS.map(|level| (image.clone(), level)))
+    {
+        let (file, _) = encoded_with(&image, Format::Png, &EncodeOptions { compression, ..Default::default() });
+        assert!(read_by_crate(&file) == big_endian(&image), "{:?} {compression:?}", image.layout());
+        assert!(decode(&file).unwrap().image == image, "{:?} {compression:?}", image.layout());
+    }
+}
+
+#[test]
+fn we_read_every_filter_and_level_of_another_encoder() {
+    use ::png::{BitDepth, ColorType::*, Compression as Level, Filter};
+    let filters = [Filter::NoFilter, Filter::Sub, Filter::Up, Filter::Avg, Filter::Paeth, Filter::Adaptive];
+    let mut levels =
+        [Level::NoCompression, Level::Fastest, Level::Fast, Level::Balanced, Level::Balanced].into_iter().cycle();
+    for image in integer_layouts().map(varied) {
+        let layout = image.layout();
+        for filter in filters {
+            let mut file = Vec::new();
+            let mut encoder = ::png::Encoder::new(&mut file, layout.width, layout.height);
+            encoder.set_color([Grayscale, GrayscaleAlpha, Rgb, Rgba][layout.channels - 1]);
+            encoder.set_depth(if layout.depth == Depth::U8 { BitDepth::Eight } else { BitDepth::Sixteen });
+            encoder.set_compression(levels.next().unwrap());
+            encoder.set_filter(filter);
+            encoder.write_header().unwrap().write_image_data(&big_endian(&image)).unwrap();
+            assert!(decode(&file).unwrap().image == image, "{layout:?} {filter:?}");
+        }
+    }
+}
+
+#[test]
+fn bytes_do_not_depend_on_the_thread_count() {
+    let image = varied(Layout::new(1500, 1100, 3, Depth::U8));
+    let on = |threads| {
+        rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap().install(|| encoded(&image, Format::Png))
+    };
+    assert!(on(1) == on(2) && on(1) == on(7));
+}
+
+#[test]
+fn more_time_buys_a_smaller_photograph() {
+    let size = |compression| {
+        encoded_with(&coffee(), Format::Png, &EncodeOptions { compression, ..Default::default() }).0.len()
+    };
+    let [fast, default, best] = LEVELS.map(size);
+    assert!(fast >= default && default >= best && fast > best, "{fast} {default} {best}");
+}
+
+fn file(width: u8, bits: u8, color_type: u8, chunks: &[Vec<u8>], row: &[u8]) -> Vec<u8> {
+    let header = chunk(b"IHDR", &[0, 0, 0, width, 0, 0, 0, 1, bits, color_type, 0, 0, 0]);
+    let data = chunk(b"IDAT", &fdeflate::compress_to_vec(&[&[0], row].concat()));
+    [b"\x89PNG\r\n\x1a\n".to_vec(), header, chunks.concat(), data, chunk(b"IEND", &[])].concat()
+}
+
+#[test]
+fn a_palette_keeps_its_colours_and_indices() {
+    let chunks = [chunk(b"PLTE", &[1, 2, 3, 4, 5, 6, 7, 8, 9]), chunk(b"tRNS", &[255, 40])];
+    let image = decode(&file(2, 4, 3, &chunks, &[0x21])).unwrap().image;
+    assert_eq!(levels(&image), [7., 8., 9., 255., 4., 5., 6., 40.]);
+    let written = encoded(&image, Format::Png);
+    assert!(find(&written, &chunks.concat()).is_some());
+    assert_eq!(read_by_crate(&written), [2, 1]);
+    assert!(decode(&file(2, 4, 3, &chunks, &[0x31])).unwrap_err().to_string().contains("index 3"));
+}
+
+#[test]
+fn a_transparent_colour_becomes_alpha() {
+    let read = |bits, color_type, key: &[u8], row: &[u8]| {
+        levels(&decode(&file(2, bits, color_type, &[chunk(b"tRNS", key)], row)).unwrap().image)
+    };
+    assert_eq!(read(2, 0, &[0, 1], &[0b0110_0000]), [85., 0., 170., 255.]);
+    assert_eq!(read(16, 0, &[1, 2], &[1, 2, 2, 1]), [258., 0., 513., 65535.]);
+    assert_eq!(read(8, 2, &[0, 1, 0, 2, 0, 3], &[9, 2, 3, 1, 2, 3]), [9., 2., 3., 255., 1., 2., 3., 0.]);
+}
+
+#[test]
+fn an_animation_is_reported() {
+    let frames = chunk(b"acTL", &[0, 0, 0, 2, 0, 0, 0, 0]);
+    assert!(decode(&file(1, 8, 0, &[frames], &[5])).unwrap().has_later_images);
+}
+
+#[test]
+fn a_wrong_bit_in_the_pixels_is_an_error() {
+    let file = encoded(&varied(Layout::new(9, 60, 1, Depth::U8)), Format::Png);
+    for position in 8..file.len() - 12 {
+        let mut damaged = file.clone();
+        damaged[position] ^= 4;
+        assert!(decode(&damaged).is_err(), "byte {position}");
+    }
+}
