@@ -9,6 +9,8 @@ use crate::raster::{DEFAULT_MAX_PIXELS, Layout, Raster};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 
+pub(super) const LATER_IMAGES: &str = "the file holds more than one image; only the first is used";
+
 #[derive(Clone, Copy, Debug)]
 pub struct DecodeOptions {
     /// A header that promises more pixels is refused.
@@ -70,10 +72,10 @@ pub(super) type Opened = (Header, Box<dyn Body>);
 /// A file whose header has been read and found within the limits.
 pub struct Decoder {
     format: Format,
-    header: Header,
-    body: Box<dyn Body>,
+    pub(super) header: Header,
+    pub(super) body: Box<dyn Body>,
     /// The EXIF orientation still to apply.
-    orientation: u8,
+    pub(super) orientation: u8,
 }
 
 impl Decoder {
@@ -130,7 +132,7 @@ impl Decoder {
         let has_later_images = self.body.finish()?;
         drop(self.body);
         if has_later_images {
-            warnings.push("the file holds more than one image; only the first is used".into());
+            warnings.push(LATER_IMAGES.into());
         }
         let image = Image { stored: orient::upright(stored, self.orientation)?, palette, metadata };
         Ok(Decoded { image, format: self.format, warnings, has_later_images })

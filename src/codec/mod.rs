@@ -11,6 +11,7 @@ mod netpbm;
 mod orient;
 mod png;
 mod source;
+mod stream;
 mod tga;
 mod tiff;
 mod webp;
@@ -19,6 +20,7 @@ pub use atomic::{abandon_pending_writes, write_atomically};
 pub use decode::{DecodeOptions, Decoded, Decoder};
 pub use encode::{Compression, EncodeOptions, encode};
 pub use format::Format;
+pub use stream::{plan_transcode, transcode};
 
 use crate::error::{Error, Result};
 use crate::picture::Image;

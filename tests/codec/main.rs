@@ -7,6 +7,7 @@ mod metadata;
 mod netpbm;
 mod peers;
 mod png;
+mod stream;
 
 use texresample::internal::codec::{DecodeOptions, Decoded, Decoder, EncodeOptions, Format, encode};
 use texresample::{Depth, Image, Layout, Raster, Result, Samples};

@@ -1,0 +1,42 @@
+//! Jobs done in bands.
+
+use crate::*;
+use texresample::Device;
+use texresample::internal::codec::{plan_transcode, transcode};
+use texresample::ops::{MovingAverage, Pixelize, Rotate, Scale, Size, Sobel, Step};
+
+fn in_bands(file: &[u8], step: &Step, format: Format) -> Result<Vec<u8>> {
+    let decoder = Decoder::from_bytes(file.to_vec(), &Default::default())?;
+    let plan = plan_transcode(&decoder, std::slice::from_ref(step), format, u64::MAX).expect("the job has bands");
+    let mut output = Vec::new();
+    transcode(decoder, &plan, format, &Default::default(), &mut output).map(|_| output)
+}
+
+#[test]
+fn bands_give_the_bytes_of_the_whole() {
+    let steps: [Step; 5] = [
+        Rotate::new(5.0).into(),
+        Scale::new(Size::Factor(0.3, 1.4)).into(),
+        Pixelize::default().into(),
+        Sobel::default().into(),
+        MovingAverage::default().into(),
+    ];
+    let two_threads = rayon::ThreadPoolBuilder::new().num_threads(2).build().unwrap();
+    let cases = [(1, Depth::U8, Format::Pgm, Format::Png), (3, Depth::U16, Format::Png, Format::Ppm)];
+    for (channels, depth, from, to) in cases {
+        let image = noise(Layout::new(4500 / (channels * depth.bytes()) as u32, 1001, channels, depth));
+        let file = encoded(&image, from);
+        for step in &steps {
+            let whole = encoded(&Device::cpu().apply(&image, std::slice::from_ref(step)).unwrap(), to);
+            assert!(two_threads.install(|| in_bands(&file, step, to)).unwrap() == whole, "{step:?} to {to}");
+        }
+    }
+}
+
+#[test]
+fn damage_in_the_last_band_is_an_error() {
+    let mut file = encoded(&coffee(), Format::Png);
+    let position = file.len() - 40;
+    file[position] ^= 1;
+    assert!(in_bands(&file, &Sobel::default().into(), Format::Png).is_err());
+}
