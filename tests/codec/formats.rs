@@ -47,7 +47,8 @@ fn every_layout_goes_to_every_format_and_is_told_by_content() {
 fn conversions_have_the_right_values_and_warn_once() {
     let pixel = |channels, depth| Layout::new(1, 1, channels, depth);
     let ten_bits = Layout { maxval: 1023, ..pixel(1, Depth::U16) };
-    let cases: [(Layout, &[f32], Format, &[f32], &str); 8] = [
+    type Case = (Layout, &'static [f32], Format, &'static [f32], &'static str);
+    let cases: [Case; 8] = [
         (pixel(3, Depth::U8), &[255., 0., 0.], Format::Pgm, &[76.], "colour"),
         (pixel(4, Depth::U8), &[200., 100., 50., 51.], Format::Ppm, &[40., 20., 10.], "alpha"),
         (pixel(1, Depth::U16), &[386.], Format::Tga, &[2.], "16 bits"),

@@ -117,6 +117,15 @@ impl Dispatcher {
         Ok(run_on(self.required()?)?)
     }
 
+    /// Whether [`Self::run`] would use the SIMD path.
+    pub fn chooses_cpu(&self, work: Work, load: Load) -> bool {
+        match self.mode {
+            Mode::Host => self.host.name() != Device::reference().name(),
+            Mode::Auto => !self.prefers_gpu(work, load),
+            Mode::Gpu | Mode::GpuIfDriver => false,
+        }
+    }
+
     /// What a check should say of the GPU, for a result that `device` made.
     pub fn gpu_role(&self, device: &Device) -> check::Gpu {
         match self.mode {

@@ -69,14 +69,14 @@ impl Batch<'_> {
         }
         let mut share = self.budget.admit();
         let mut outcome = Outcome::new(job);
-        match contained(|| self.decode_and_plan(&mut outcome, &mut share)) {
-            Ok(source) => {
+        match contained(|| self.decode_and_plan(&mut outcome, &mut share, jobs_left)) {
+            Ok(Some(source)) => {
                 let room = WIDE_JOB_BYTES.min(self.budget.limit() / self.threads as u64);
                 let narrow = self.threads > 1 && jobs_left >= self.threads && source.plan.peak_bytes() <= room;
                 Some(Loaded { outcome, source, jobs_left, narrow, _share: share })
             }
-            Err(error) => {
-                self.progress.finished(outcome, Err(error));
+            ended => {
+                self.progress.finished(outcome, ended.map(|_| Status::Ok));
                 None
             }
         }
@@ -90,7 +90,8 @@ impl Batch<'_> {
         self.progress.finished(outcome, result);
     }
 
-    fn decode_and_plan(&self, outcome: &mut Outcome, share: &mut Share) -> Result<Source> {
+    /// `None` if the whole job was done in bands.
+    fn decode_and_plan(&self, outcome: &mut Outcome, share: &mut Share, jobs_left: usize) -> Result<Option<Source>> {
         self.dispatcher.ensure_usable()?;
         let options = self.files.decode_options(self.run);
         let mut lap = Instant::now();
@@ -98,6 +99,10 @@ impl Batch<'_> {
         let opening = lap.elapsed();
         // Until there is a plan, guess that the output is as large as the input.
         share.grow_to(decoder.layout().bytes().saturating_mul(2));
+        if let Some(plan) = self.plan_bands(outcome, &decoder, jobs_left) {
+            share.grow_to(plan.peak_bytes());
+            return self.run_in_bands(outcome, decoder, &plan).map(|()| None);
+        }
         lap = Instant::now();
         let decoded = decoder.decode()?;
         outcome.record.ms.decode = Milliseconds(opening + lap.elapsed());
@@ -109,7 +114,7 @@ impl Batch<'_> {
         let plan = Plan::new(self.steps, &decoded.image, self.run.max_pixels)?;
         outcome.record.warnings.extend_from_slice(plan.warnings());
         share.grow_to(plan.peak_bytes().saturating_add(self.checks.map_or(0, |checks| checks.extra_bytes(&plan))));
-        Ok(Source { image: decoded.image, format: decoded.format, plan })
+        Ok(Some(Source { image: decoded.image, format: decoded.format, plan }))
     }
 
     fn process_and_write(&self, outcome: &mut Outcome, source: Source, load: Load) -> Result<Status> {

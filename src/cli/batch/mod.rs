@@ -4,6 +4,7 @@
 //! take each job through [`file`], within the [`budget`] and on the device that [`dispatch`] gives it.
 
 mod args;
+mod banded;
 mod budget;
 mod checks;
 mod dispatch;

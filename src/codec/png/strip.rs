@@ -11,10 +11,14 @@ use std::cell::Cell;
 /// How much of a strip is compressed both ways, to see whether matches pay.
 const TRIAL_BYTES: usize = 12 << 10;
 
-/// Matches gain more in a whole strip than in a trial, but cost five times the time. They must win by this share.
-const TRIAL_MARGIN: f64 = 0.0;
+/// Matches cost four times the time, so they must save this share of a trial's size.
+const WORTHWHILE_GAIN: f64 = 0.04;
+
+/// Where they save this much, a longer search for them pays too.
+const LARGE_GAIN: f64 = 0.12;
 
 const QUICK_LEVEL: i32 = 2;
+const MEDIUM_LEVEL: i32 = 4;
 const THOROUGH_LEVEL: i32 = 7;
 
 /// Larger buffers are not kept for the next strip.
@@ -59,8 +63,11 @@ impl Strip<'_> {
                 let (above, rows, layout) = self.trial_part();
                 let trial = Strip { layout, above: &above, rows: &rows, ..*self };
                 let size = |method| trial.compress_by(method).map(|compressed| compressed.bytes.len() as f64);
-                let matches_pay = size(quick(Filter::Up))? < size(FOR_PHOTOGRAPHS)? * (1.0 - TRIAL_MARGIN);
-                self.compress_by(if matches_pay { quick(Filter::Up) } else { FOR_PHOTOGRAPHS })
+                self.compress_by(match 1.0 - size(quick(Filter::Up))? / size(FOR_PHOTOGRAPHS)? {
+                    LARGE_GAIN.. => (Filter::Up, Coder::Zlib { level: MEDIUM_LEVEL }),
+                    WORTHWHILE_GAIN.. => quick(Filter::Up),
+                    _ => FOR_PHOTOGRAPHS,
+                })
             }
             Compression::Best => {
                 let (filter, _) = self.smallest(&[Filter::None, Filter::Sub, Filter::Up, Filter::Paeth].map(quick))?.0;
