@@ -81,12 +81,17 @@ fn bytes_do_not_depend_on_the_thread_count() {
 }
 
 #[test]
-fn more_time_buys_a_smaller_photograph() {
-    let size = |compression| {
-        encoded_with(&coffee(), Format::Png, &EncodeOptions { compression, ..Default::default() }).0.len()
+fn more_time_never_costs_size_and_finds_repeats() {
+    let sizes = |image: Image| {
+        let options = |compression| EncodeOptions { compression, ..Default::default() };
+        LEVELS.map(|compression| encoded_with(&image, Format::Png, &options(compression)).0.len())
     };
-    let [fast, default, best] = LEVELS.map(size);
-    assert!(fast >= default && default >= best && fast > best, "{fast} {default} {best}");
+    let [fast, default, best] = sizes(coffee());
+    assert!(fast >= default && default >= best, "{fast} {default} {best}");
+    let tile = levels(&noise(Layout::new(50, 3, 1, Depth::U8)));
+    let tiled = (0..1000 * 600).map(|index| tile[index % 50 + index / 1000 % 3 * 50]);
+    let [fast, default, best] = sizes(from_levels(Layout::new(1000, 600, 1, Depth::U8), tiled));
+    assert!(fast > 10 * default && default > best, "{fast} {default} {best}");
 }
 
 fn file(width: u8, bits: u8, color_type: u8, chunks: &[Vec<u8>], row: &[u8]) -> Vec<u8> {
