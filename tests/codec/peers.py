@@ -49,6 +49,8 @@ def read(path: Path) -> Picture:
     if path.suffix in (".bmp", ".tga") or "cmyk" in path.name:
         image = Image.open(path)
         return np.array(image.convert({"P": "RGB", "CMYK": "RGB", "1": "L"}.get(image.mode, image.mode))), 255
+    if path.name == "double.tif":
+        return tifffile.imread(path), 1
     if path.name.startswith("10ct"):  # It names no photometric interpretation, which libvips insists on.
         return np.array(Image.open(path)), 1
     samples = pyvips.Image.new_from_file(str(path)).autorot().numpy()

@@ -40,3 +40,23 @@ fn damage_in_the_last_band_is_an_error() {
     file[position] ^= 1;
     assert!(in_bands(&file, &Sobel::default().into(), Format::Png).is_err());
 }
+
+/// The command does a large file in bands, unless it goes to stdout.
+#[test]
+fn the_command_writes_the_same_file_either_way() {
+    let folder = tempfile::tempdir().unwrap();
+    let file = encoded(&noise(Layout::new(2600, 2600, 1, Depth::U8)), Format::Png);
+    let run = |input: &[u8], output| {
+        std::fs::write(folder.path().join("in.png"), input).unwrap();
+        let mut command = std::process::Command::new(env!("CARGO_BIN_EXE_texresample"));
+        command.current_dir(&folder).args(["sobel", "--device", "cpu", "in.png", "-o", output]).output().unwrap()
+    };
+    let whole = run(&file, "-").stdout;
+    assert!(run(&file, "new/out.png").status.success());
+
+    let mut damaged = file.clone();
+    damaged[file.len() - 100] ^= 1;
+    let failed = run(&damaged, "new/out.png");
+    assert!(failed.status.code() == Some(2) && find(&failed.stderr, b"damaged PNG").is_some());
+    assert!(std::fs::read(folder.path().join("new/out.png")).unwrap() == whole);
+}
