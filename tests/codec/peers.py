@@ -92,7 +92,9 @@ def write(folder: Path) -> None:
     tifffile.imwrite(folder / "inverted.tif", rgb[..., 0], photometric="miniswhite")
     tifffile.imwrite(folder / "double.tif", rgb / 256)
     tifffile.imwrite(folder / "signed.tif", rgb[..., 0].astype(np.int16) - 99)
-    pyvips.Image.new_from_array(rgb).copy(interpretation="srgb").tiffsave(str(folder / "ycbcr-jpeg.tif"), compression="jpeg")
+    pyvips.Image.new_from_array(rgb).copy(interpretation="srgb").tiffsave(
+        str(folder / "ycbcr-jpeg.tif"), compression="jpeg"
+    )
     pyvips.Image.new_from_file(str(PHOTO)).resize(2).pngsave(str(folder / "interlaced.png"), interlace=True)
 
 
@@ -103,7 +105,9 @@ def main() -> None:
     for name in sys.argv[2:]:
         samples, maxval = read(Path(name))
         height, width, channels = np.atleast_3d(samples).shape
-        sys.stdout.buffer.write(f"{width} {height} {channels} {maxval}\n".encode() + samples.astype(np.float32).tobytes())
+        sys.stdout.buffer.write(
+            f"{width} {height} {channels} {maxval}\n".encode() + samples.astype(np.float32).tobytes()
+        )
 
 
 if __name__ == "__main__":
