@@ -16,6 +16,9 @@ struct Format {
     float maxval;
     int weighted;
     int linear;
+    int padding;
+    // For bytes in linear light: each level's working value. Else null.
+    const float* linear_levels;
 };
 
 // The part of a pass's input that is on the GPU. A pixel has 1, 2 or 4 lanes: RGB has a spare one.
@@ -30,6 +33,7 @@ struct Source {
     // Of the whole image.
     int width, height;
     int edge;
+    int padding;
     Format format;
     // Stored samples; for floats, their bits.
     u32 background[4];
@@ -41,7 +45,6 @@ struct Target {
     i64 pitch;
     int left, top, width, height;
     Format format;
-    int padding;
 };
 
 #define INLINE __device__ __forceinline__
@@ -50,10 +53,15 @@ struct Target {
 #define UNROLLED _Pragma("unroll")
 #define ROLLED _Pragma("unroll 1")
 
+// How many blocks must fit a multiprocessor, which bounds a kernel's registers. A file may define its own.
+#ifndef MIN_BLOCKS
+#define MIN_BLOCKS 1
+#endif
+
 // All kernels have one signature, and blocks are one-dimensional.
 #ifndef KERNEL
 #define KERNEL(name, threads, Arguments, ...)                                                       \
-    extern "C" __global__ void __launch_bounds__(threads)                                           \
+    extern "C" __global__ void __launch_bounds__(threads, MIN_BLOCKS)                                         \
         name(const Source source, const Target target, const Arguments arguments) {                 \
         __VA_ARGS__(source, target, arguments);                                                     \
     }

@@ -43,7 +43,9 @@ template <int LANES> INLINE Pixel<LANES> levels_of(const Format& format, uint4 s
 }
 
 template <int LANES> INLINE Pixel<LANES> decode(const Format& format, Pixel<LANES> pixel) {
-    if (format.linear) UNROLLED for (int lane = 0; lane < COLORS<LANES>; lane++) pixel[lane] = linearize(pixel[lane], format.maxval);
+    if (format.linear) UNROLLED for (int lane = 0; lane < COLORS<LANES>; lane++) {
+        pixel[lane] = format.linear_levels ? format.linear_levels[u8(__float_as_uint(pixel[lane] + INTEGER_SHIFT))] : linearize(pixel[lane], format.maxval);
+    }
     if (LANES > 1 && format.weighted) UNROLLED for (int lane = 0; lane < COLORS<LANES>; lane++) pixel[lane] *= pixel[LANES - 1];
     return pixel;
 }

@@ -66,10 +66,10 @@ template <int LANES, bool MEAN> INLINE void on_bytes(const Source& source, const
         int row = row_of(source, target.top + y);
         uint4 outside = background_chunk<LANES, u8>(source);
         if (row == OUTSIDE) return {outside, outside.x, outside.x};
-        auto side = [&](int column) {
-            if (column == OUTSIDE) return outside.x;
-            uint4 stored = tex2D<uint4>(source.texels, float(column), float(row));
-            return LANES == 1 ? stored.x : pack_bytes(stored.x, stored.y, stored.z, stored.w);
+        // Plain loads, which hit the cache lines of the neighbours' chunks.
+        auto side = [&](int column) -> u32 {
+            const u8* pixel = source.data + row * source.pitch + column * LANES;
+            return column == OUTSIDE ? outside.x : LANES == 1 ? *pixel : LANES == 2 ? *(const u16*)pixel : *(const u32*)pixel;
         };
         return {held_chunk(source, held, row), side(left), side(right)};
     };

@@ -19,6 +19,11 @@ template <int LANES_> struct alignas(4 * LANES_) FloatCell {
 
     static INLINE FloatCell of(const Source& source, uint4 stored) { return {decode(source.format, levels_of<LANES>(source.format, stored))}; }
     static INLINE FloatCell at(const Source& source, int x, int y) { return {decode(source.format, extended_levels<LANES>(source, x, y))}; }
+    static INLINE FloatCell in_chunk(uint4 chunk, int pixel) {
+        FloatCell cell;
+        UNROLLED for (int lane = 0; lane < LANES; lane++) cell.working[lane] = byte_as_float(word_of(chunk, (pixel * LANES + lane) / 4), (pixel * LANES + lane) % 4);
+        return cell;
+    }
     INLINE Pixel<LANES> values() const { return working; }
 };
 
@@ -30,6 +35,7 @@ struct ByteCell {
 
     static INLINE ByteCell of(const Source&, uint4 stored) { return {pack_bytes(stored.x, stored.y, stored.z, stored.w)}; }
     static INLINE ByteCell at(const Source& source, int x, int y) { return of(source, texel<4>(source, column_of(source, x), row_of(source, y))); }
+    static INLINE ByteCell in_chunk(uint4 chunk, int pixel) { return {word_of(chunk, pixel)}; }
     INLINE Pixel<4> values() const {
         Pixel<4> subnormals;
         UNROLLED for (int lane = 0; lane < 4; lane++) subnormals[lane] = __uint_as_float(__byte_perm(bytes, 0, 0x4440 + lane));
@@ -51,7 +57,23 @@ template <int TAPS> INLINE Array<float, TAPS> weights_at(const ExactWarp& warp, 
 
 template <typename Cell> INLINE void stage(const Source& source, Box box, int stride, Cell* cells) {
     int width = box.right - box.left, height = box.bottom - box.top;
-    if (source.texels && holds(source, box.left, box.top, box.right, box.bottom)) {
+    bool inside = source.texels && holds(source, box.left, box.top, box.right, box.bottom);
+    if (sizeof(Cell) < 16 && inside && source.format.depth == U8 && is_plain(source.format)) {
+        // A thread takes every fourth chunk of one row. All its fetches are in flight before the first is used.
+        constexpr int PIXELS = 16 / Cell::LANES, STEPS = (53 / PIXELS + 5) / 4;
+        int y = threadIdx.x / 4, held_left = box.left - source.left, first = threadIdx.x % 4 * PIXELS - held_left % PIXELS;
+        if (y >= height) return;
+        uint4 chunks[STEPS] = {};
+        UNROLLED for (int step = 0; step < STEPS; step++) {
+            if (first + 4 * step * PIXELS < width) chunks[step] = held_chunk(source, u32(held_left + first) / PIXELS + 4 * step, box.top - source.top + y);
+        }
+        UNROLLED for (int step = 0; step < STEPS; step++) {
+            int x = first + 4 * step * PIXELS;
+            if (x < width) UNROLLED for (int pixel = 0; pixel < PIXELS; pixel++) {
+                if (u32(x + pixel) < u32(width)) cells[y * stride + x + pixel] = Cell::in_chunk(chunks[step], pixel);
+            }
+        }
+    } else if (inside) {
         for (int x = threadIdx.x % 16; x < width; x += 16) {
             // No box is taller than 64 rows. All four fetches are in flight before the first is used.
             uint4 stored[4];
@@ -82,13 +104,16 @@ template <typename Cell, int TAPS> INLINE void interpolate(const Source& source,
         for (int y = top + threadIdx.x / 32; y < bottom; y += 8) store_stored<LANES>(target, x, y, background(source));
         return;
     }
+    // From the first tap that the box holds, positions fit 32 bits. Exact warps have no bias.
+    Position column = warp.positions.columns ? warp.positions.columns[min(x, target.width - 1)] : Position{};
+    u32 column_x = u32(column.x) - (u32(box.left + TAPS / 2 - 1) << FRACTION_BITS), column_y = u32(column.y) - (u32(box.top + TAPS / 2 - 1) << FRACTION_BITS);
     stage(source, box, warp.stride, cells);
     __syncthreads();
 
+    bool stores_bytes = target.format.depth == U8 && is_plain(target.format);
     ROLLED for (int y = top + threadIdx.x / 32; y < bottom; y += 8) {
-        Position position = position_of(source, target, warp.positions, x, y);
-        u32 fixed_x = u32(position.x) - (u32(box.left + TAPS / 2 - 1) << FRACTION_BITS);
-        u32 fixed_y = u32(position.y) - (u32(box.top + TAPS / 2 - 1) << FRACTION_BITS);
+        Position position = warp.positions.columns ? warp.positions.rows[y] : position_of(source, target, warp.positions, x, y);
+        u32 fixed_x = u32(position.x) + column_x, fixed_y = u32(position.y) + column_y;
         Array<float, TAPS> across = weights_at<TAPS>(warp, fixed_x, Cell::SUM_SCALE), down = weights_at<TAPS>(warp, fixed_y, Cell::WEIGHT_SCALE);
         const Cell* square = cells + (fixed_y >> FRACTION_BITS) * warp.stride + (fixed_x >> FRACTION_BITS);
         Pixel<LANES> sum = {};
@@ -100,7 +125,8 @@ template <typename Cell, int TAPS> INLINE void interpolate(const Source& source,
             }
             sum = multiply_add(across[column], column_sum, sum);
         }
-        store_working(target, x, y, sum);
+        if (stores_bytes) store_as<LANES, u8>(target, x, y, rounded(target.format, sum));
+        else store_working(target, x, y, sum);
     }
 }
 

@@ -24,17 +24,21 @@ OUTLINED float blend(int depth, int across, int down, float4 corners) {
     }
     auto exponent = [](float value) { return int(__float_as_uint(value) >> 23 & 255); };
     auto power_of_two = [](int power) { return __longlong_as_double(i64(1023 + power) << 52); };
+    bool read[4] = {true, across != 0, down != 0, across != 0 && down != 0}, only_negative_zeros = true;
     int largest = 0;
+    float special = 0.0f;
     UNROLLED for (int corner = 0; corner < 4; corner++) {
+        if (read[corner] && exponent(texels[corner]) == 255) special += texels[corner];
+        only_negative_zeros &= !read[corner] || __float_as_uint(texels[corner]) >> 23 == 256;
         if (weights[corner] == 0 || exponent(texels[corner]) == 0) texels[corner] = 0.0f;
         largest = max(largest, exponent(texels[corner]));
     }
+    if (special != 0.0f) return special;
     int quantum = largest - 126 - 28;
     double sum = 0.0;
     UNROLLED for (int corner = 0; corner < 4; corner++) sum += double(weights[corner]) * trunc(double(texels[corner]) * power_of_two(-quantum));
-    if (largest == 255) return float(sum);
     double rounded = __longlong_as_double((__double_as_longlong(sum * power_of_two(quantum - 8)) + (1 << 28)) & ~i64((1 << 29) - 1));
-    return fabs(rounded) < 1.1754943508222875e-38 ? 0.0f : float(rounded);
+    return fabs(rounded) < 1.1754943508222875e-38 ? (only_negative_zeros || sum < 0.0 ? -0.0f : 0.0f) : float(rounded);
 }
 
 template <int LANES> INLINE Pixel<LANES> filtered_at(const Source& source, float x, float y) {

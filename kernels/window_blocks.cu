@@ -15,8 +15,9 @@ struct BlockSums {
     double count;
     // The vertical sums: a row for each of the target's, of the held columns and one for the background.
     double* columns;
-    // Room for the target's sums, for the kernel of long windows.
-    double* sums;
+    // For long windows, the same column after column, so that threads that walk along rows read side by side.
+    // `columns` then only holds partial sums. Else null.
+    double* transposed;
 };
 
 template <int LANES> struct alignas(LANES == 1 ? 8 : 16) Stored {
@@ -55,22 +56,23 @@ template <int LANES> INLINE void down(const Source& source, const Target& target
     if (column >= stride) return;
     auto value = [&](int y) { return working_texel<LANES>(source, column < source.held_width ? column : OUTSIDE, row_of(source, y)); };
     auto slot = [&](int y) -> Stored<LANES>& { return ((Stored<LANES>*)window.columns)[i64(y - target.top) * stride + column]; };
-    sum_block<LANES>(window.down, blockIdx.y, target.top, target.top + target.height, value, slot, [&](int y, Sums<LANES> sums) { slot(y) = {sums}; });
+    sum_block<LANES>(window.down, blockIdx.y, target.top, target.top + target.height, value, slot, [&](int y, Sums<LANES> sums) {
+        (window.transposed ? ((Stored<LANES>*)window.transposed)[i64(column) * target.height + y - target.top] : slot(y)) = {sums};
+    });
 }
 
-template <int LANES> INLINE Sums<LANES> column_sum(const Source& source, const BlockSums& window, int x, int y) {
+INLINE int summed_column(const Source& source, int x) {
     int column = column_of(source, x);
-    Stored<LANES> stored = ((const Stored<LANES>*)window.columns)[i64(y) * (source.held_width + 1) + (column == OUTSIDE ? source.held_width : column)];
-    return stored.sums;
+    return column == OUTSIDE ? source.held_width : column;
 }
 
-// A thread takes one block of one row. A thread block takes 8 of those in each of 32 rows.
+// A thread takes one block of one row.
 template <int LANES> INLINE void across_long(const Source& source, const Target& target, const BlockSums& window) {
-    int y = blockIdx.y * 32 + threadIdx.x / 8;
+    int y = blockIdx.y * 128 + threadIdx.x;
     if (y >= target.height) return;
-    auto value = [&](int x) { return column_sum<LANES>(source, window, x, y); };
-    auto slot = [&](int x) -> Stored<LANES>& { return ((Stored<LANES>*)window.sums)[i64(y) * target.width + x - target.left]; };
-    sum_block<LANES>(window.across, blockIdx.x * 8 + threadIdx.x % 8, target.left, target.left + target.width, value, slot, [&](int x, Sums<LANES> sums) {
+    auto value = [&](int x) { return Stored<LANES>(((const Stored<LANES>*)window.transposed)[i64(summed_column(source, x)) * target.height + y]).sums; };
+    auto slot = [&](int x) -> Stored<LANES>& { return ((Stored<LANES>*)window.columns)[i64(x - target.left) * target.height + y]; };
+    sum_block<LANES>(window.across, blockIdx.x, target.left, target.left + target.width, value, slot, [&](int x, Sums<LANES> sums) {
         store_levels(target, x - target.left, y, mean(window.tone, target.format, sums, window.count));
     });
 }
@@ -80,7 +82,8 @@ template <int LANES> INLINE void across_short(const Source& source, const Target
     const Reach& reach = window.across;
     int x = blockIdx.x * 256 + threadIdx.x, centre = target.left + x;
     if (x >= target.width) return;
-    auto value = [&](int x) { return column_sum<LANES>(source, window, x, blockIdx.y); };
+    auto row = (const Stored<LANES>*)window.columns + i64(blockIdx.y) * (source.held_width + 1);
+    auto value = [&](int x) { return Stored<LANES>(row[summed_column(source, x)]).sums; };
     int place = centre % reach.len(), next_block = centre - place + reach.radius + 1;
     Sums<LANES> end_of_block = {}, start_of_next = repeated<LANES>(reach, value);
     auto walk = [&](auto value) {
@@ -88,7 +91,7 @@ template <int LANES> INLINE void across_short(const Source& source, const Target
         for (int offset = 0; offset < place; offset++) start_of_next = add(start_of_next, value(offset));
     };
     if (holds(source, centre - reach.radius, source.top, centre + reach.radius + 1, source.top)) {
-        auto from = (const Stored<LANES>*)window.columns + i64(blockIdx.y) * (source.held_width + 1) + next_block - source.left;
+        auto from = row + next_block - source.left;
         walk([&](int offset) { return Stored<LANES>(from[offset]).sums; });
     } else {
         walk([&](int offset) { return value(next_block + offset); });
@@ -97,5 +100,5 @@ template <int LANES> INLINE void across_short(const Source& source, const Target
 }
 
 KERNEL_FOR_LANES(down, 256, BlockSums, down)
-KERNEL_FOR_LANES(across_long, 256, BlockSums, across_long)
+KERNEL_FOR_LANES(across_long, 128, BlockSums, across_long)
 KERNEL_FOR_LANES(across_short, 256, BlockSums, across_short)

@@ -1,4 +1,4 @@
-// The moving average by running sums, for integers whose sums fit 31 bits: src/pass/window.
+// The moving average by running sums, for integers whose sums fit 32 bits: src/pass/window.
 #include "source.cuh"
 #include "tone.cuh"
 
@@ -14,7 +14,7 @@ struct Running {
     // Rows for each block.
     int rows;
     int rounds_only;
-    // Division by `count` is the high word of a product with `reciprocal`, shifted.
+    // Division by `count` is the high word of a product with `reciprocal`, shifted. That is 0 if sums need the top bit.
     u32 count, reciprocal, shift;
     u32 padding;
     // For each sample of a chunk: where the prefix sums at its window's end and before its start lie, from its thread's.
@@ -37,7 +37,7 @@ template <int LANES> OUTLINED Array<u32, LANES> general_mean(Tone tone, Format f
     return sums;
 }
 
-// `sum / divisor` rounded half up, where that is at most 255: an estimate, then corrected.
+// `sum / divisor` rounded half up, where that is at most 65535: an estimate, then corrected.
 INLINE u32 rounded_ratio(u32 sum, u32 divisor, float reciprocal) {
     u32 estimate = __float2uint_rz(float(sum) * reciprocal);
     return estimate + (2 * int(sum - estimate * divisor) >= int(divisor));
@@ -48,7 +48,8 @@ INLINE u32 rounded_ratio(u32 sum, u32 divisor, float reciprocal) {
 template <int LANES, typename T> INLINE void running(const Source& source, const Target& target, const Running& window) {
     constexpr int SAMPLES = 16 / sizeof(T), PIXELS = SAMPLES / LANES;
     __shared__ u32 prefixes[SAMPLES * MAX_THREADS];
-    __shared__ u32 warp_totals[LANES][MAX_THREADS / 32];
+    struct alignas(4 * LANES) Totals { u32 lanes[LANES]; };
+    __shared__ Totals warp_totals[MAX_THREADS / 32];
     int thread = threadIdx.x, own_chunks = blockDim.x - 2 * window.halo, chunk = blockIdx.x * own_chunks + thread - window.halo;
     bool stores = thread >= window.halo && thread < window.halo + own_chunks && chunk * PIXELS < target.width;
     int in_image = target.left / PIXELS + chunk, whole_chunks = source.width / PIXELS;
@@ -62,15 +63,32 @@ template <int LANES, typename T> INLINE void running(const Source& source, const
     u32 columns[SAMPLES] = {};
     int top = blockIdx.y * window.rows, bottom = min(top + window.rows, target.height);
     // The window of the row above the first, so that every row then adds one and drops one.
-    ROLLED for (int y = top - window.radius_down - 1; y < top + window.radius_down; y += 4) {
+    int y = top - window.radius_down - 1, end = top + window.radius_down;
+    if (sizeof(T) == 1 && !source.format.weighted && margin < 0 && holds(source, source.left, target.top + y, source.left, target.top + end)) {
+        // Up to 256 rows of bytes add up in the halves of words.
+        while (end - y >= 8) {
+            u32 even[4] = {}, odd[4] = {};
+            ROLLED for (int stop = min(end, y + 256); y + 8 <= stop; y += 8) {
+                uint4 fetched[8];
+                UNROLLED for (int row = 0; row < 8; row++) fetched[row] = held_chunk(source, in_image - source.left / PIXELS, target.top - source.top + y + row);
+                UNROLLED for (int index = 0; index < 32; index++) {
+                    u32 word = word_of(fetched[index / 4], index % 4);
+                    even[index % 4] += word & 0x00ff00ff, odd[index % 4] += __byte_perm(word, 0, 0x4341);
+                }
+            }
+            UNROLLED for (int index = 0; index < SAMPLES; index++) columns[index] += u16((index % 2 ? odd : even)[index / 4] >> (index & 2) * 8);
+        }
+    }
+    ROLLED for (; y < end; y += 4) {
         uint4 fetched[4];
-        UNROLLED for (int row = 0; row < 4; row++) fetched[row] = y + row < top + window.radius_down ? fetch(y + row) : make_uint4(0, 0, 0, 0);
+        UNROLLED for (int row = 0; row < 4; row++) fetched[row] = y + row < end ? fetch(y + row) : make_uint4(0, 0, 0, 0);
         UNROLLED for (int row = 0; row < 4; row++) {
             auto values = whole_values<LANES, T>(source.format, fetched[row]);
             UNROLLED for (int index = 0; index < SAMPLES; index++) columns[index] += values[index];
         }
     }
 
+    float inverse_count = 1.0f / float(window.count);
     uint4 entering = fetch(top + window.radius_down), leaving = fetch(top - window.radius_down - 1);
     ROLLED for (int y = top; y < bottom; y++) {
         auto added = whole_values<LANES, T>(source.format, entering), dropped = whole_values<LANES, T>(source.format, leaving);
@@ -83,12 +101,13 @@ template <int LANES, typename T> INLINE void running(const Source& source, const
                 u32 earlier = __shfl_up_sync(~0u, scanned, distance);
                 if (thread % 32 >= distance) scanned += earlier;
             }
-            if (thread % 32 == 31) warp_totals[lane][thread / 32] = scanned;
+            if (thread % 32 == 31) warp_totals[thread / 32].lanes[lane] = scanned;
             before[lane] = scanned - totals[lane];
         }
         __syncthreads();
-        ROLLED for (int warp = 0; warp < thread / 32; warp++) {
-            UNROLLED for (int lane = 0; lane < LANES; lane++) before[lane] += warp_totals[lane][warp];
+        _Pragma("unroll 2") for (int warp = 0; warp < thread / 32; warp++) {
+            Totals earlier = warp_totals[warp];
+            UNROLLED for (int lane = 0; lane < LANES; lane++) before[lane] += earlier.lanes[lane];
         }
         UNROLLED for (int index = 0; index < SAMPLES; index++) prefixes[index * MAX_THREADS + thread] = before[index % LANES] += columns[index];
         __syncthreads();
@@ -96,8 +115,10 @@ template <int LANES, typename T> INLINE void running(const Source& source, const
 
         Array<u32, SAMPLES> levels;
         UNROLLED for (int index = 0; index < SAMPLES; index++) levels[index] = prefixes[thread + window.window_ends[index]] - prefixes[thread + window.window_starts[index]];
-        auto divide = [&](u32 sum) { return __umulhi(sum + window.count / 2, window.reciprocal) >> window.shift; };
-        if (window.rounds_only && !source.format.weighted) {
+        auto divide = [&](u32 sum) { return rounded_ratio(sum, window.count, inverse_count); };
+        if (window.rounds_only && !source.format.weighted && window.reciprocal) {
+            UNROLLED for (int index = 0; index < SAMPLES; index++) levels[index] = __umulhi(levels[index] + window.count / 2, window.reciprocal) >> window.shift;
+        } else if (window.rounds_only && !source.format.weighted) {
             UNROLLED for (int index = 0; index < SAMPLES; index++) levels[index] = divide(levels[index]);
         } else if (LANES > 1 && window.rounds_only) {
             UNROLLED for (int alpha = LANES - 1; alpha < SAMPLES; alpha += LANES) {

@@ -47,7 +47,11 @@ def bench(binary: Path, steps: Sequence[str], *options: str | Path | int) -> lis
 
 
 def print_table(title: str, rows: Sequence[Row]) -> None:
-    print(f"\n### {title}\n\n| Work | Image | Ours, ms | Peer | Peer, ms | Speed-up | Note |\n|---|---|--:|---|--:|--:|---|")
+    print(
+        f"\n### {title}\n\n| Work | Image | Ours, ms | Peer | Peer, ms | Speed-up | Note |\n|---|---|--:|---|--:|--:|---|"
+    )
     for row in rows:
         theirs, gain = (f"{row.theirs:.3g}", f"{row.theirs / row.ours:.2f}") if row.theirs else ("", "")
-        print(f"| {row.work} | {row.image} | {row.ours:.3g} | {row.peer} | {theirs} | {gain} | {row.note} |", flush=True)
+        print(
+            f"| {row.work} | {row.image} | {row.ours:.3g} | {row.peer} | {theirs} | {gain} | {row.note} |", flush=True
+        )

@@ -121,6 +121,8 @@ impl Lowering {
     ///
     /// Returns the view of those, and the rim of pixels that they gained on each side.
     pub(super) fn expose_working_values(&mut self, view: View, prefilters: bool) -> Result<(View, i64)> {
+        // The GPU would decode each sample again for each of the prefilter's 29 taps.
+        let view = if prefilters && view.coding.linear { self.expose_working_values(view, false)?.0 } else { view };
         // Coefficients repeat as the pixels do, but settle to a constant only some way outside the image.
         let rim = if prefilters && view.edge.period(1).is_none() { PREFILTER_RADIUS + 1 } else { 0 };
         let weights = |len| if prefilters { Weights::prefilter(len, view.edge, rim) } else { Weights::identity(len) };

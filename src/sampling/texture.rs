@@ -68,9 +68,11 @@ impl Sampler {
         fetch(&source, self.filter, [0, 1].map(|axis| coordinate([x, y][axis], size, axis, edge, self.normalized)))
     }
 
-    /// What `tex1D` returns for a 1-D array that holds the first row of `raster`.
+    /// What `tex1D` returns for a 1-D array that holds `raster`, which has one row.
+    ///
+    /// The unit reads it at y = 0, so a linear fetch under `Border` gives half the value.
     pub fn fetch_1d(&self, raster: &Raster, x: f32) -> [f32; 4] {
-        self.fetch(raster, x, 0.5)
+        self.fetch(raster, x, 0.0)
     }
 }
 
@@ -114,31 +116,32 @@ pub(crate) fn fetch(source: &Extended, filter: FilterMode, position: [f64; 2]) -
 
 /// The linear filter, at a position that counts 256ths of a texel from the first texel's centre.
 pub(crate) fn filter_at(source: &Extended, [x, y]: [i64; 2]) -> Pixel {
-    let weights = weights((x & 255) as i32, (y & 255) as i32);
+    let fractions = [(x & 255) as i32, (y & 255) as i32];
     let texels = [(0, 0), (1, 0), (0, 1), (1, 1)].map(|(right, down)| source.stored((x >> 8) + right, (y >> 8) + down));
     let mut result = [0.0; 4];
     let layout = source.format.layout;
     for (channel, value) in result.iter_mut().enumerate().take(layout.channels) {
-        *value = blend(layout.depth, weights, texels.map(|texel| texel[channel]));
+        *value = blend(layout.depth, fractions, texels.map(|texel| texel[channel]));
     }
     result
 }
 
 /// The weights of the top left, top right, bottom left and bottom right texels. They sum to 256.
 #[inline(always)]
-pub(crate) fn weights(across: i32, down: i32) -> [i32; 4] {
+pub(crate) fn weights([across, down]: [i32; 2]) -> [i32; 4] {
     let both = (across * down + 128) >> 8;
     [256 - across - down + both, across - both, down - both, both]
 }
 
 /// One channel of the linear filter, with integer `texels` given as their levels.
 #[inline(always)]
-pub(crate) fn blend(depth: Depth, weights: [i32; 4], texels: [f32; 4]) -> f32 {
+pub(crate) fn blend(depth: Depth, fractions: [i32; 2], texels: [f32; 4]) -> f32 {
     let widen = match depth {
         Depth::U8 => 257.0,
         Depth::U16 => 1.0,
-        Depth::F32 => return blend_floats(weights, texels),
+        Depth::F32 => return blend_floats(fractions, texels),
     };
+    let weights = weights(fractions);
     // Whole numbers under 2^24, so every step but the last division is exact.
     let mut sum = 128.0;
     for corner in 0..4 {
@@ -149,13 +152,18 @@ pub(crate) fn blend(depth: Depth, weights: [i32; 4], texels: [f32; 4]) -> f32 {
 
 /// The unit aligns the texels to the largest, keeps 28 bits of each, and rounds ties away from zero.
 #[inline(always)]
-fn blend_floats(weights: [i32; 4], mut texels: [f32; 4]) -> f32 {
+fn blend_floats([across, down]: [i32; 2], mut texels: [f32; 4]) -> f32 {
     let exponent = |value: f32| (value.to_bits() >> 23) & 255;
     let power_of_two = |power: i64| f64::from_bits(((1023 + power) as u64) << 52);
-    let mut largest = 0;
+    let weights = weights([across, down]);
+    // A texel whose weight only rounds to zero still passes on its infinity, its NaN and the sign of its zero.
+    let read = [true, across != 0, down != 0, (across != 0) & (down != 0)];
+    let (mut largest, mut special, mut only_negative_zeros) = (0, 0.0, true);
     for corner in 0..4 {
-        let counts = (weights[corner] != 0) & (exponent(texels[corner]) != 0);
-        texels[corner] = if counts { texels[corner] } else { 0.0 };
+        let texel = texels[corner];
+        special += if read[corner] & (exponent(texel) == 255) { texel } else { 0.0 };
+        only_negative_zeros &= !read[corner] | (texel.is_sign_negative() & (exponent(texel) == 0));
+        texels[corner] = if (weights[corner] != 0) & (exponent(texel) != 0) { texel } else { 0.0 };
         largest = largest.max(exponent(texels[corner]));
     }
     let quantum = i64::from(largest) - 126 - 28;
@@ -163,11 +171,10 @@ fn blend_floats(weights: [i32; 4], mut texels: [f32; 4]) -> f32 {
     for corner in 0..4 {
         sum += f64::from(weights[corner]) * (f64::from(texels[corner]) * power_of_two(-quantum)).trunc();
     }
-    if largest == 255 {
-        return sum as f32;
-    }
     const DROPPED_BITS: u64 = (1 << 29) - 1;
     let exact = (sum * power_of_two(quantum - 8)).to_bits();
     let rounded = f64::from_bits(exact.wrapping_add(1 << 28) & !DROPPED_BITS);
-    if rounded.abs() < f64::from(f32::MIN_POSITIVE) { 0.0 } else { rounded as f32 }
+    let zero = if only_negative_zeros | (sum < 0.0) { -0.0 } else { 0.0 };
+    let finite = if rounded.abs() < f64::from(f32::MIN_POSITIVE) { zero } else { rounded as f32 };
+    if special == 0.0 { finite } else { special }
 }

@@ -36,7 +36,12 @@ impl FetchCase {
         };
         let points = (0..count).map(|_| [coordinate(width), coordinate(height)]).collect();
         let group = format!("fetch {storage:?} {depth:?} {filter:?}");
-        Self { group, name, raster: random.raster(layout, true), storage, sampler, points }
+        let raster = if depth == Depth::F32 && random.below(4) == 0 {
+            random.extreme_floats(layout)
+        } else {
+            random.raster(layout, true)
+        };
+        Self { group, name, raster, storage, sampler, points }
     }
 
     pub fn modelled(&self) -> Vec<[f32; 4]> {

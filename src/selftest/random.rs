@@ -44,13 +44,24 @@ impl Random {
         Raster::new(layout, samples).expect("the samples follow the layout")
     }
 
+    /// Floats at the ends of their range, side by side.
+    pub fn extreme_floats(&mut self, layout: Layout) -> Raster {
+        let values = (0..layout.row_len() * layout.height as usize).map(|_| self.extreme()).collect();
+        Raster::new(layout, Samples::F32(values)).expect("the samples follow the layout")
+    }
+
+    fn extreme(&mut self) -> f32 {
+        let magnitudes =
+            [0.0, 0.0, 0.0, 1e-40, 1e-40, f32::MIN_POSITIVE, 3e-38, 3e-38, f32::MAX, f32::INFINITY, f32::NAN];
+        self.pick(&magnitudes) * self.pick(&[1.0, -1.0])
+    }
+
     fn float(&mut self, wild: bool) -> f32 {
         match self.below(if wild { 400 } else { 8 }) {
             0 => 0.0,
             1 => 1.0,
             2..8 => self.fraction(),
-            8 => self.pick(&[f32::NAN, f32::INFINITY, f32::NEG_INFINITY, f32::MAX, f32::MIN]),
-            9..16 => self.pick(&[-0.0, 1e-40, -1e-40, f32::MIN_POSITIVE, -3e-38]),
+            8..14 => self.extreme(),
             _ => (self.fraction() - 0.5) * f32::from_bits((107 + self.below(40) as u32) << 23),
         }
     }

@@ -14,6 +14,8 @@ struct Format {
     maxval: f32,
     weighted: i32,
     linear: i32,
+    padding: i32,
+    linear_levels: u64,
 }
 
 impl From<sampling::Format> for Format {
@@ -24,6 +26,7 @@ impl From<sampling::Format> for Format {
             maxval: format.maxval(),
             weighted: format.coding.weighted.into(),
             linear: format.coding.linear.into(),
+            ..Zeroable::zeroed()
         }
     }
 }
@@ -62,19 +65,21 @@ pub(super) struct Source {
     held: Placed,
     size: [i32; 2],
     edge: i32,
+    padding: i32,
     format: Format,
     background: [u32; 4],
 }
 
 impl Source {
-    pub fn new(frame: &Frame, surface: &Surface, window: &Rect, views: Views) -> Self {
+    pub fn new(frame: &Frame, surface: &Surface, window: &Rect, views: Views, linear_levels: u64) -> Self {
         let stored = |level: f32| if surface.depth == Depth::F32 { level.to_bits() } else { level as u32 };
         Self {
             views,
             held: Placed::new(surface, window),
             size: frame.input.layout.size().map(|len| len as i32),
             edge: frame.edge as i32,
-            format: frame.input.into(),
+            padding: 0,
+            format: Format { linear_levels, ..frame.input.into() },
             background: frame.background.map(stored),
         }
     }
@@ -85,12 +90,11 @@ impl Source {
 pub(super) struct Target {
     area: Placed,
     format: Format,
-    padding: i32,
 }
 
 impl Target {
     pub fn new(frame: &Frame, surface: &Surface, area: &Rect) -> Self {
-        Self { area: Placed::new(surface, area), format: frame.output.into(), padding: 0 }
+        Self { area: Placed::new(surface, area), format: frame.output.into() }
     }
 }
 

@@ -2,6 +2,7 @@
 //! memory is in hand before any pixel is copied.
 
 use super::arguments::{Source, Target};
+use super::driver::call;
 use super::kernels::Launch;
 use super::lane::Lane;
 use super::{Gpu, Surface};
@@ -77,9 +78,21 @@ impl Job<'_> {
         Ok(Surface { address: self.scratch(surface.bytes())?, ..surface })
     }
 
+    fn function(&self, kernel: &str) -> Result<u64> {
+        self.gpu.kernels.get(&self.gpu.context, &format!("{kernel}_{}", self.target.lanes))
+    }
+
+    /// How many blocks of `kernel` the whole GPU runs at once.
+    pub fn resident_blocks(&self, kernel: &str, threads: usize) -> Result<usize> {
+        let (function, mut blocks) = (self.function(kernel)?, 0);
+        // SAFETY: the kernel stays loaded, and the pointer is to a local.
+        unsafe { call!(cuOccupancyMaxActiveBlocksPerMultiprocessor(&mut blocks, function as _, threads as i32, 0)) }?;
+        Ok(blocks as usize * self.gpu.multiprocessors)
+    }
+
     /// Records a launch of `kernel`, such as `convert/convert`, in its form for the output's lanes.
     pub fn launch(&mut self, kernel: &str, blocks: [usize; 2], threads: usize, arguments: impl Pod) -> Result<()> {
-        let function = self.gpu.kernels.get(&self.gpu.context, &format!("{kernel}_{}", self.target.lanes))?;
+        let function = self.function(kernel)?;
         let (target, arguments) =
             (Target::new(&self.frame, &self.target, &self.area), bytemuck::bytes_of(&arguments).to_vec());
         self.launches.push(Launch { function, blocks, threads, source: self.source, target, arguments });

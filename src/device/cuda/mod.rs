@@ -70,6 +70,7 @@ pub(crate) struct Gpu {
     context: Arc<Context>,
     kernels: kernels::Kernels,
     pitch_alignment: usize,
+    multiprocessors: usize,
     pub settings: Settings,
     /// The idle lanes. `None` is one that has yet to be made.
     lanes: Mutex<Vec<Option<Lane>>>,
@@ -99,6 +100,7 @@ impl Gpu {
             context,
             kernels: kernels::Kernels::default(),
             pitch_alignment: card.attribute(CU_DEVICE_ATTRIBUTE_TEXTURE_PITCH_ALIGNMENT)?.max(16) as usize,
+            multiprocessors: card.attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)? as usize,
             settings: settings.lowered_by_environment()?,
             lanes: Mutex::new((0..MAX_LANES).map(|_| None).collect()),
             lane_returned: Condvar::new(),

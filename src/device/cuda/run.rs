@@ -7,7 +7,8 @@ use super::{Gpu, Job, Settings, Surface, tiles};
 use crate::device::Timings;
 use crate::error::{Error, Result};
 use crate::pass::{Pass, Rect};
-use crate::raster::Raster;
+use crate::raster::{Depth, Raster};
+use crate::sampling::Format;
 use cudarc::driver::sys;
 use std::borrow::Cow;
 use std::time::{Duration, Instant};
@@ -118,7 +119,8 @@ impl Runner<'_> {
         }
         let mut launches = Vec::new();
         for (Stage { pass, window, area }, pair) in stages.iter().zip(surfaces.windows(2)) {
-            let source = Source::new(&pass.frame, &pair[0], window, self.views(pair[0])?);
+            let source =
+                Source::new(&pass.frame, &pair[0], window, self.views(pair[0])?, self.linear_levels(pass.frame.input)?);
             let (window, area, lane) = (window.clone(), area.clone(), &mut *self.lane);
             let mut job = Job {
                 frame: pass.frame,
@@ -133,6 +135,15 @@ impl Runner<'_> {
             pass.kernel.cuda(&mut job)?;
         }
         Ok(Prepared { input: surfaces[0], output: surfaces[stages.len()], launches })
+    }
+
+    /// Bytes in linear light are looked up rather than worked out. Other formats have no table.
+    fn linear_levels(&mut self, format: Format) -> Result<u64> {
+        if !format.coding.linear || format.layout.depth != Depth::U8 {
+            return Ok(0);
+        }
+        let levels: [f32; 256] = std::array::from_fn(|level| format.linearize(level as f32));
+        self.lane.table(bytemuck::bytes_of(&levels))
     }
 
     fn views(&mut self, surface: Surface) -> Result<Views> {

@@ -162,11 +162,8 @@ pub(super) fn exact<V: Vector, const TAPS: usize, const C: usize>(
 }
 
 #[inline(always)]
-fn texture_weights(places: &Run, index: usize) -> [i32; 4] {
-    texture::weights(
-        (places[0][index] >> SUBTEXEL_SHIFT & 255) as i32,
-        (places[1][index] >> SUBTEXEL_SHIFT & 255) as i32,
-    )
+fn fractions(places: &Run, index: usize) -> [i32; 2] {
+    [(places[0][index] >> SUBTEXEL_SHIFT & 255) as i32, (places[1][index] >> SUBTEXEL_SHIFT & 255) as i32]
 }
 
 /// One fetch of integer texels. Rounding the exact sum to a level gives what rounding the unit's result does.
@@ -175,7 +172,7 @@ pub(super) fn linear<V: Vector, const C: usize>(staged: &Staged, places: &Run, o
     let squares = staged.squares::<2, C>(places);
     let mut weights = [[0.0; RUN]; 4];
     for index in 0..RUN {
-        for (corner, weight) in weights.iter_mut().zip(texture_weights(places, index)) {
+        for (corner, weight) in weights.iter_mut().zip(texture::weights(fractions(places, index))) {
             corner[index] = weight as f32 * (1.0 / 256.0);
         }
     }
@@ -211,11 +208,8 @@ pub(super) fn fetch(job: &Job, staged: &Staged, places: &Run, output: &mut [f32]
         let mut levels = [0.0; RUN];
         dispatch!(job.level, {
             for index in 0..RUN {
-                let value = texture::blend(
-                    layout.depth,
-                    texture_weights(places, index),
-                    [a[index], b[index], c[index], d[index]],
-                );
+                let value =
+                    texture::blend(layout.depth, fractions(places, index), [a[index], b[index], c[index], d[index]]);
                 levels[index] = value * f32::from(layout.depth.full_scale());
             }
         });

@@ -18,7 +18,7 @@ struct BlockSums {
     tone: arguments::Tone,
     count: f64,
     columns: u64,
-    sums: u64,
+    transposed: u64,
 }
 
 #[repr(C)]
@@ -39,7 +39,7 @@ struct Running {
 }
 
 pub(super) fn run(window: &Window, job: &mut Job) -> Result<()> {
-    let in_integers = job.largest_whole_value().is_some_and(|largest| window.sums_fit(largest));
+    let in_integers = job.largest_whole_value().is_some_and(|largest| window.sums_fit(largest.max(3), 32));
     let halo = (window.reach[0].radius as usize + 1).div_ceil(job.chunk_pixels());
     let is_three_by_three = window.reach.iter().all(|reach| reach.radius == 1);
     if in_integers && is_three_by_three && job.frame.input.is_plain_bytes() && window.tone == Tone::NEUTRAL {
@@ -57,8 +57,9 @@ fn by_running_sums(window: &Window, halo: usize, job: &mut Job) -> Result<()> {
     let widest = (8 * halo).clamp(MAX_THREADS / 4, MAX_THREADS).next_multiple_of(32);
     let strips = width.div_ceil(pixels).div_ceil(widest - 2 * halo);
     let threads = (width.div_ceil(pixels).div_ceil(strips) + 2 * halo).next_multiple_of(32);
-    // A block first sums a whole window of rows, so its share grows with the window.
-    let rows = (window.reach[1].len() as usize / 3).max(32);
+    // A block first sums a whole window of rows, so blocks are as tall as they can be while filling the GPU.
+    let kernel = format!("window_running/running_{}", job.sample_name());
+    let rows = height.div_ceil((job.resident_blocks(&kernel, threads)? / strips).max(1)).max(8);
 
     // Prefix sums are stored sample by sample, each with a place for every thread.
     let samples = (pixels * lanes) as i32;
@@ -71,6 +72,7 @@ fn by_running_sums(window: &Window, halo: usize, job: &mut Job) -> Result<()> {
     // Granlund and Montgomery's multiplier, exact for numerators below 2^31.
     let count = window.count as u32;
     let bits = count.next_power_of_two().ilog2();
+    let multiplies = count > 1 && window.sums_fit(job.frame.input.layout.maxval.into(), 31);
     let margin_pixels = (2 * halo + 1) * pixels * len(&job.window[1]);
     let running = Running {
         tone: window.tone.into(),
@@ -78,9 +80,9 @@ fn by_running_sums(window: &Window, halo: usize, job: &mut Job) -> Result<()> {
         radius_down: window.reach[1].radius,
         halo: halo as i32,
         rows: rows as i32,
-        rounds_only: (window.tone == Tone::NEUTRAL && count > 1).into(),
+        rounds_only: (window.tone == Tone::NEUTRAL).into(),
         count,
-        reciprocal: (1u64 << (31 + bits)).div_ceil(count.into()) as u32,
+        reciprocal: if multiplies { (1u64 << (31 + bits)).div_ceil(count.into()) as u32 } else { 0 },
         shift: bits.saturating_sub(1),
         padding: 0,
         window_ends: place(window.reach[0].radius),
@@ -92,12 +94,7 @@ fn by_running_sums(window: &Window, halo: usize, job: &mut Job) -> Result<()> {
         256,
         running,
     )?;
-    job.launch(
-        &format!("window_running/running_{}", job.sample_name()),
-        [strips, height.div_ceil(rows)],
-        threads,
-        running,
-    )
+    job.launch(&kernel, [strips, height.div_ceil(rows)], threads, running)
 }
 
 fn by_block_sums(window: &Window, job: &mut Job) -> Result<()> {
@@ -109,14 +106,14 @@ fn by_block_sums(window: &Window, job: &mut Job) -> Result<()> {
         reach: window.reach,
         tone: window.tone.into(),
         count: window.count,
-        columns: job.scratch(stride * height * pixel_bytes)?,
-        sums: if is_short { 0 } else { job.scratch(width * height * pixel_bytes)? },
+        columns: job.scratch(stride.max(width) * height * pixel_bytes)?,
+        transposed: if is_short { 0 } else { job.scratch(stride * height * pixel_bytes)? },
     };
     job.launch("window_blocks/down", [stride.div_ceil(256), blocks(&job.area[1], &window.reach[1])], 256, sums)?;
     if is_short {
         job.launch_tiles("window_blocks/across_short", [256, 1], 256, sums)
     } else {
-        let grid = [blocks(&job.area[0], &window.reach[0]).div_ceil(8), height.div_ceil(32)];
-        job.launch("window_blocks/across_long", grid, 256, sums)
+        let grid = [blocks(&job.area[0], &window.reach[0]), height.div_ceil(128)];
+        job.launch("window_blocks/across_long", grid, 128, sums)
     }
 }

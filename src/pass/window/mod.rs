@@ -66,13 +66,13 @@ impl Window {
         Self { reach: [0, 1].map(|axis| Reach::new(radius[axis], edge, size[axis])), count: width * height, tone }
     }
 
-    /// Whether running sums, of values up to `largest`, fit 31 bits with room to round.
-    fn sums_fit(&self, largest: u32) -> bool {
-        self.reach.iter().all(|reach| reach.count == 0) && self.count * f64::from(largest + 1) < 2f64.powi(31)
+    /// Whether running sums, of values up to `largest`, fit `bits` bits with room to round.
+    fn sums_fit(&self, largest: u32, bits: i32) -> bool {
+        self.reach.iter().all(|reach| reach.count == 0) && self.count * f64::from(largest + 1) < 2f64.powi(bits)
     }
 
     fn runs_in_integers(&self, frame: &Frame) -> bool {
-        frame.input.is_plain_integer() && self.sums_fit(frame.input.layout.maxval.into())
+        frame.input.is_plain_integer() && self.sums_fit(frame.input.layout.maxval.into(), 31)
     }
 }
 

@@ -71,8 +71,8 @@ int cuDevicePrimaryCtxRelease_v2(int) { return SUCCESS; }
 int cuCtxSetCurrent(void* context) { return give(&has_context, context != nullptr); }
 
 int cuDeviceGetAttribute(int* value, int attribute, int) {
-    // Pitch alignment; the limits of pitched textures; compute capability.
-    const std::map<int, int> known = {{51, 32}, {70, 131072}, {71, 65000}, {72, 2097120}, {75, 9}, {76, 0}};
+    // Multiprocessors; pitch alignment; the limits of pitched textures; compute capability.
+    const std::map<int, int> known = {{16, 2}, {51, 32}, {70, 131072}, {71, 65000}, {72, 2097120}, {75, 9}, {76, 0}};
     return known.count(attribute) ? give(value, known.at(attribute)) : INVALID_VALUE;
 }
 
@@ -162,6 +162,8 @@ int cuModuleGetFunction(void** function, std::string* module, const char* name) 
     *function = dlsym(dlopen(library.dli_fname, RTLD_NOW), ("kernel_" + std::string(name)).c_str());
     return *function && module->find(".entry " + std::string(name) + "(") != std::string::npos ? SUCCESS : NOT_FOUND;
 }
+
+int cuOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, void*, int, size_t) { return give(blocks, 2); }
 
 int cuLaunchKernel(void (*function)(void**), unsigned columns, unsigned rows, unsigned, unsigned threads, unsigned, unsigned, unsigned, void*, void** arguments, void**) {
     IN_CONTEXT;

@@ -57,4 +57,4 @@ template <typename T> T __shfl_up_sync(unsigned, T value, unsigned distance) {
 
 uint4 fetch_texture(unsigned long long texture, float x, float y);
 template <typename T> T tex2D(unsigned long long texture, float x, float y) { return same_bits<T>(fetch_texture(texture, x, y)); }
-template <typename T> T tex1D(unsigned long long texture, float x) { return tex2D<T>(texture, x, 0.5f); }
+template <typename T> T tex1D(unsigned long long texture, float x) { return tex2D<T>(texture, x, 0.0f); }

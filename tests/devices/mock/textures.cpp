@@ -31,21 +31,23 @@ struct Texture {
     }
 };
 
-float blend_floats(const int weights[4], const unsigned samples[4]) {
-    double texels[4], largest = 0, sum = 0;
+float blend_floats(int a, int b, const int weights[4], const unsigned samples[4]) {
+    double texels[4] = {}, largest = 0, sum = 0, special = 0, zero = -0.0;
     for (int corner = 0; corner < 4; corner++) {
+        if ((corner % 2 && !a) || (corner / 2 && !b)) continue;
         float texel = __uint_as_float(samples[corner]);
-        texels[corner] = weights[corner] == 0 || std::fpclassify(texel) == FP_SUBNORMAL ? 0 : texel;
+        if (!std::isfinite(texel)) special += texel;
+        if (weights[corner] && std::isnormal(texel)) texels[corner] = texel;
+        zero += std::isnormal(texel) ? 0 : copysign(0, texel);
         largest = fmax(largest, fabs(texels[corner]));
     }
-    int exponent = 0;
-    if (std::isfinite(largest)) frexp(largest, &exponent);
+    if (special != 0) return special;
+    int exponent;
+    frexp(largest, &exponent);
     for (int corner = 0; corner < 4; corner++) sum += weights[corner] * trunc(ldexp(texels[corner], 28 - exponent));
-    sum = ldexp(sum, exponent - 36);
-    if (!std::isfinite(sum)) return sum;
-    double rounded = round(ldexp(frexp(sum, &exponent), 24));
+    double rounded = round(ldexp(frexp(ldexp(sum, exponent - 36), &exponent), 24));
     rounded = ldexp(rounded, exponent - 24);
-    return fabs(rounded) < 0x1p-126 ? 0 : rounded;
+    return sum == 0 ? zero : fabs(rounded) < 0x1p-126 ? copysign(0, sum) : rounded;
 }
 
 }  // namespace
@@ -67,7 +69,7 @@ uint4 fetch_texture(unsigned long long handle, float x, float y) {
             samples[corner] = texture.sample((fine_x >> 8) + corner % 2, (fine_y >> 8) + corner / 2, channel);
             sum += weights[corner] * samples[corner] * (texture.resource.format == UINT8 ? 257 : 1);
         }
-        result[channel] = __float_as_uint(texture.resource.format == FLOAT ? blend_floats(weights, samples) : float(sum >> 8) / 65535);
+        result[channel] = __float_as_uint(texture.resource.format == FLOAT ? blend_floats(a, b, weights, samples) : float(sum >> 8) / 65535);
     }
     return {result[0], result[1], result[2], result[3]};
 }
