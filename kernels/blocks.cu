@@ -54,9 +54,9 @@ template <int LANES, typename T> INLINE void means_of_integers(const Source& sou
                 UNROLLED for (int index = 0; index < SAMPLES; index++) sums[index] += values[index];
             }
         };
-        uint4 fetched[4];
+        uint4 fetched[8];
         int y = top;
-        ROLLED for (; y + 4 <= bottom; y += 4) add_rows(y, fetched, 4);
+        ROLLED for (; y + 8 <= bottom; y += 8) add_rows(y, fetched, 8);
         ROLLED for (; y < bottom; y++) add_rows(y, fetched, 1);
         UNROLLED for (int index = 0; index < SAMPLES; index++) staged(threadIdx.x * SAMPLES + index) = sums[index];
     }
@@ -94,6 +94,9 @@ template <int LANES, typename T> INLINE void paint(const Source& source, const T
     struct alignas(LANES * sizeof(T)) Color { T lanes[LANES]; };
     const Grid& grid = paint.across;
     int chunk = blockIdx.x * 128 + threadIdx.x, left = target.left + chunk * PIXELS, right = min(left + PIXELS, target.left + target.width);
+    __shared__ PaintedRow rows[16];
+    if (threadIdx.x < 16) rows[threadIdx.x] = paint.rows[min(int(blockIdx.y * 16 + threadIdx.x), target.height - 1)];
+    __syncthreads();
     if (left >= right) return;
     int from_origin = max(left, grid.covered_start) - grid.origin, first_block = from_origin / grid.size, first_place = from_origin % grid.size;
     bool covered = left >= grid.covered_start && right <= grid.covered_end;
@@ -101,7 +104,7 @@ template <int LANES, typename T> INLINE void paint(const Source& source, const T
     PaintedRow above = {-1};
     uint4 bytes;
     for (int y = blockIdx.y * 16; y < min(int(blockIdx.y) * 16 + 16, target.height); y++) {
-        PaintedRow row = paint.rows[y];
+        PaintedRow row = rows[y % 16];
         if (row.means_row < 0 || !covered || row.means_row != above.means_row || row.start != above.start || row.end != above.end) {
             const Color* colors = (const Color*)(paint.means + row.means_row * paint.means_pitch) - paint.first_block;
             Array<u32, SAMPLES> samples = {};
@@ -137,6 +140,8 @@ template <int LANES, typename T> INLINE void paint(const Source& source, const T
 }
 
 KERNEL_FOR_LANES(means, 256, Means, means_of_floats)
+#undef MIN_BLOCKS
+#define MIN_BLOCKS 8
 KERNEL_FOR_LANES_OF(means_u8, 128, Means, means_of_integers, u8)
 KERNEL_FOR_LANES_OF(means_u16, 128, Means, means_of_integers, u16)
 KERNEL_FOR_LANES_OF(paint_u8, 128, Paint, paint, u8)

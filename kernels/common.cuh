@@ -53,10 +53,8 @@ struct Target {
 #define UNROLLED _Pragma("unroll")
 #define ROLLED _Pragma("unroll 1")
 
-// How many blocks must fit a multiprocessor, which bounds a kernel's registers. A file may define its own.
-#ifndef MIN_BLOCKS
-#define MIN_BLOCKS 1
-#endif
+// How many blocks must fit a multiprocessor, which bounds a kernel's registers. Files redefine it where that measured faster.
+#define MIN_BLOCKS 4
 
 // All kernels have one signature, and blocks are one-dimensional.
 #ifndef KERNEL

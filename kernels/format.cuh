@@ -60,6 +60,19 @@ template <int LANES> INLINE Pixel<LANES> encode(const Format& format, Pixel<LANE
 // Half up and saturated. The conversion takes negative values and NaN to 0.
 INLINE u32 round_level(float level, float maxval) { return min(__float2uint_rz(level + 0.5f), __float2uint_rz(maxval)); }
 
+// The same for a maxval of 255, where the conversion saturates at both ends.
+INLINE u32 round_byte(float level) {
+#ifdef __CUDA_ARCH__
+    u32 byte;
+    asm("cvt.rzi.u8.f32 %0, %1;" : "=r"(byte) : "f"(level + 0.5f));
+    return byte;
+#else
+    return round_level(level, 255.0f);
+#endif
+}
+
+INLINE bool is_plain_full_bytes(const Format& format) { return format.depth == U8 && format.maxval == 255.0f && is_plain(format); }
+
 // Stores one pixel of T. `x` and `y` count from the target's corner, as in all stores.
 template <int LANES, typename T> INLINE void store_as(const Target& target, int x, int y, uint4 stored) {
     struct alignas(LANES * sizeof(T)) Packed { T lanes[LANES]; } packed;
@@ -82,6 +95,13 @@ template <int LANES> INLINE uint4 rounded(const Format& format, Pixel<LANES> lev
     u32 words[4] = {};
     UNROLLED for (int lane = 0; lane < LANES; lane++) words[lane] = round_level(levels[lane], format.maxval);
     return make_uint4(words[0], words[1], words[2], words[3]);
+}
+
+// For a target that `is_plain_full_bytes`.
+template <int LANES> INLINE void store_bytes(const Target& target, int x, int y, Pixel<LANES> levels) {
+    u32 bytes[4] = {};
+    UNROLLED for (int lane = 0; lane < LANES; lane++) bytes[lane] = round_byte(levels[lane]);
+    store_as<LANES, u8>(target, x, y, make_uint4(bytes[0], bytes[1], bytes[2], bytes[3]));
 }
 
 template <int LANES> INLINE void store_levels(const Target& target, int x, int y, Pixel<LANES> levels) {

@@ -77,20 +77,16 @@ template <int LANES> struct alignas(4 * LANES) Staged {
 // The vertical sums of one chunk that lies, with all its taps, inside the held source.
 template <int LANES, typename T, bool WEIGHTED>
 INLINE void filter_chunk_down(const Source& source, int chunk, Taps taps, const float* weights, float* staged) {
-    constexpr int SAMPLES = 16 / sizeof(T), BATCH = 4;
+    constexpr int SAMPLES = 16 / sizeof(T);
     constexpr bool SUBNORMAL = sizeof(T) < 4 && !WEIGHTED;
     float sums[SAMPLES] = {};
-    ROLLED for (int first = 0; first < taps.count; first += BATCH) {
-        uint4 fetched[BATCH] = {};
-        float batch_weights[BATCH] = {};
+    int row = taps.first - source.top, end = row + taps.count;
+    // All fetches of a batch are in flight before the first is used.
+    auto add_batch = [&](auto fetched) {
+        constexpr int BATCH = sizeof fetched / sizeof(uint4);
+        UNROLLED for (int tap = 0; tap < BATCH; tap++) fetched[tap] = held_chunk(source, chunk, row + tap);
         UNROLLED for (int tap = 0; tap < BATCH; tap++) {
-            if (first + tap >= taps.count) continue;
-            fetched[tap] = held_chunk(source, chunk, taps.first - source.top + first + tap);
-            batch_weights[tap] = weights[first + tap];
-        }
-        UNROLLED for (int tap = 0; tap < BATCH; tap++) {
-            if (first + tap >= taps.count) continue;
-            float weight = SUBNORMAL ? batch_weights[tap] * SUBNORMAL_IN : batch_weights[tap], values[SAMPLES];
+            float weight = SUBNORMAL ? weights[tap] * SUBNORMAL_IN : weights[tap], values[SAMPLES];
             UNROLLED for (int index = 0; index < SAMPLES; index++) {
                 u32 bits = sample_of<T>(fetched[tap], index);
                 values[index] = sizeof(T) < 4 && WEIGHTED ? __uint_as_float(bits | 0x4b000000) - INTEGER_SHIFT : __uint_as_float(bits);
@@ -100,7 +96,13 @@ INLINE void filter_chunk_down(const Source& source, int chunk, Taps taps, const 
                 sums[index] = fmaf(weight, weighs ? values[index] * values[index | (LANES - 1)] : values[index], sums[index]);
             }
         }
+        row += BATCH, weights += BATCH;
+    };
+    if (!WEIGHTED) {
+        if (taps.count == 2) add_batch(Array<uint4, 2>{});
+        ROLLED while (row + 4 <= end) add_batch(Array<uint4, 4>{});
     }
+    ROLLED while (row < end) add_batch(Array<uint4, 1>{});
     const float scale = SUBNORMAL ? SUBNORMAL_OUT : 1.0f;
     UNROLLED for (int index = 0; index < SAMPLES; index += 4) {
         *(float4*)(staged + index) = make_float4(sums[index] * scale, sums[index + 1] * scale, sums[index + 2] * scale, sums[index + 3] * scale);
@@ -109,44 +111,60 @@ INLINE void filter_chunk_down(const Source& source, int chunk, Taps taps, const 
 
 // Both directions in one kernel, for filters of at most TAP_BLOCK taps. A block takes ROWS rows of a strip.
 template <int LANES, typename T> INLINE void fused(const Source& source, const Target& target, const Resample& resample) {
-    constexpr int SAMPLES = 16 / sizeof(T), PIXELS = SAMPLES / LANES, CHUNKS = CAPACITY / SAMPLES, STRIDE = CAPACITY * 9 / 8;
+    constexpr int SAMPLES = 16 / sizeof(T), PIXELS = SAMPLES / LANES, STRIDE = CAPACITY * 9 / 8;
     __shared__ float4 storage[ROWS * STRIDE / 4];
     float* staged = (float*)storage;
     Strip strip = resample.strips[blockIdx.x];
     int top = blockIdx.y * ROWS, rows = min(ROWS, target.height - top);
 
-    ROLLED for (int item = threadIdx.x; item < rows * CHUNKS; item += 256) {
-        int row = item / CHUNKS, x = strip.source_left + item % CHUNKS * PIXELS, end = min(x + PIXELS, strip.source_right);
-        if (x >= end) continue;
-        float* sums = staged + row * STRIDE + staged_index(item % CHUNKS * SAMPLES);
+    // Pairs of threads that read the same pixels share one access to shared memory, as all do when doubling.
+    int unpaired = resample.across[strip.left].first != resample.across[min(strip.left + 1, strip.right - 1)].first;
+
+    // A warp takes a row.
+    int row = threadIdx.x / 32;
+    if (row < rows) {
         Taps taps = resample.down[top + row];
-        if (source.chunks && !source.format.linear && holds(source, x, taps.first, end, taps.first + taps.count)) {
-            const float* weights = resample.down_weights + (top + row) * resample.down_stride;
-            int chunk = u32(x - source.left) / PIXELS;
-            if (LANES > 1 && source.format.weighted) filter_chunk_down<LANES, T, true>(source, chunk, taps, weights, sums);
-            else filter_chunk_down<LANES, T, false>(source, chunk, taps, weights, sums);
-        } else {
-            ROLLED for (int pixel = 0; pixel < end - x; pixel++) ((Staged<LANES>*)sums)[pixel] = {filter_down<LANES>(source, resample, x + pixel, top + row)};
+        const float* weights = resample.down_weights + (top + row) * resample.down_stride;
+        bool in_chunks = source.chunks && !source.format.linear;
+        bool all_held = holds(source, strip.source_left, taps.first, strip.source_right, taps.first + taps.count);
+        float* sums = staged + row * STRIDE + staged_index(threadIdx.x % 32 * SAMPLES);
+        ROLLED for (int x = strip.source_left + threadIdx.x % 32 * PIXELS; x < strip.source_right; x += 32 * PIXELS, sums += 36 * SAMPLES) {
+            int end = min(x + PIXELS, strip.source_right), chunk = u32(x - source.left) / PIXELS;
+            if (!in_chunks || !(all_held || holds(source, x, taps.first, end, taps.first + taps.count))) {
+                ROLLED for (int pixel = 0; pixel < end - x; pixel++) ((Staged<LANES>*)sums)[pixel] = {filter_down<LANES>(source, resample, x + pixel, top + row)};
+            } else if (LANES > 1 && source.format.weighted) {
+                filter_chunk_down<LANES, T, true>(source, chunk, taps, weights, sums);
+            } else {
+                filter_chunk_down<LANES, T, false>(source, chunk, taps, weights, sums);
+            }
         }
     }
     __syncthreads();
 
     // Rows past the target's end are summed too, from whatever is staged, but not stored.
-    ROLLED for (int x = strip.left + threadIdx.x; x < strip.right; x += 256) {
+    ROLLED for (int x = strip.left - unpaired + threadIdx.x; x < strip.right; x += 256) {
+        if (x < strip.left) continue;
         Taps taps = resample.across[x];
         const float* weight = resample.across_weights + x;
         Pixel<LANES> sums[ROWS] = {};
-        int first = (taps.first - strip.source_left) * LANES;
-        _Pragma("unroll 2") for (int sample = first; sample < first + taps.count * LANES; sample += LANES, weight += target.width) {
+        int sample = (taps.first - strip.source_left) * LANES, end = sample + taps.count * LANES;
+        auto add_tap = [&](float tap_weight) {
             const float* column = staged + staged_index(sample);
-            float tap_weight = *weight;
             UNROLLED for (int row = 0; row < ROWS; row++) {
                 Staged<LANES> value = *(const Staged<LANES>*)(column + row * STRIDE);
                 sums[row] = multiply_add(tap_weight, value.pixel, sums[row]);
             }
+            sample += LANES;
+        };
+        // Each weight is loaded a tap ahead. The table has a spare row for the last.
+        float current = weight[0], next = *(weight += target.width);
+        add_tap(current);
+        ROLLED while (sample < end) {
+            current = next, next = *(weight += target.width);
+            add_tap(current);
         }
-        if (rows == ROWS && target.format.depth == U8 && is_plain(target.format)) {
-            UNROLLED for (int row = 0; row < ROWS; row++) store_as<LANES, u8>(target, x, top + row, rounded(target.format, sums[row]));
+        if (rows == ROWS && is_plain_full_bytes(target.format)) {
+            UNROLLED for (int row = 0; row < ROWS; row++) store_bytes(target, x, top + row, sums[row]);
             continue;
         }
         ROLLED for (int row = 0; row < rows; row++) {

@@ -110,7 +110,7 @@ template <typename Cell, int TAPS> INLINE void interpolate(const Source& source,
     stage(source, box, warp.stride, cells);
     __syncthreads();
 
-    bool stores_bytes = target.format.depth == U8 && is_plain(target.format);
+    bool stores_bytes = is_plain_full_bytes(target.format);
     ROLLED for (int y = top + threadIdx.x / 32; y < bottom; y += 8) {
         Position position = warp.positions.columns ? warp.positions.rows[y] : position_of(source, target, warp.positions, x, y);
         u32 fixed_x = u32(position.x) + column_x, fixed_y = u32(position.y) + column_y;
@@ -125,7 +125,7 @@ template <typename Cell, int TAPS> INLINE void interpolate(const Source& source,
             }
             sum = multiply_add(across[column], column_sum, sum);
         }
-        if (stores_bytes) store_as<LANES, u8>(target, x, y, rounded(target.format, sum));
+        if (stores_bytes) store_bytes(target, x, y, sum);
         else store_working(target, x, y, sum);
     }
 }
@@ -133,9 +133,13 @@ template <typename Cell, int TAPS> INLINE void interpolate(const Source& source,
 #define KERNELS_FOR_TAPS(TAPS)                                                \
     KERNEL(taps##TAPS##_1, 256, ExactWarp, interpolate<FloatCell<1>, TAPS>)   \
     KERNEL(taps##TAPS##_2, 256, ExactWarp, interpolate<FloatCell<2>, TAPS>)   \
-    KERNEL(taps##TAPS##_4, 256, ExactWarp, interpolate<FloatCell<4>, TAPS>)   \
     KERNEL(taps##TAPS##_bytes_4, 256, ExactWarp, interpolate<ByteCell, TAPS>)
 
+KERNEL(taps2_4, 256, ExactWarp, interpolate<FloatCell<4>, 2>)
+KERNEL(taps4_4, 256, ExactWarp, interpolate<FloatCell<4>, 4>)
+KERNEL(taps6_4, 256, ExactWarp, interpolate<FloatCell<4>, 6>)
+KERNELS_FOR_TAPS(6)
+#undef MIN_BLOCKS
+#define MIN_BLOCKS 6
 KERNELS_FOR_TAPS(2)
 KERNELS_FOR_TAPS(4)
-KERNELS_FOR_TAPS(6)

@@ -75,8 +75,9 @@ template <int LANES> INLINE Pixel<LANES> fetch_linear(const Source& source, i64 
     return pixel;
 }
 
-// Calls `visit` for each pixel of the block's square tile. A warp takes 8 x 4, which suits the texture cache at any angle.
-template <int TILE, typename Visit> INLINE void for_each_pixel(const Target& target, Visit visit) {
+// Calls `visit` for each pixel of the block's 32 x 32 tile. A warp takes 8 x 4, which suits the texture cache at any angle.
+template <typename Visit> INLINE void for_each_pixel(const Target& target, Visit visit) {
+    constexpr int TILE = 32;
     int lane = threadIdx.x % 32;
     ROLLED for (int patch = threadIdx.x / 32; patch < TILE * TILE / 32; patch += 8) {
         int x = blockIdx.x * TILE + patch % (TILE / 8) * 8 + lane % 8, y = blockIdx.y * TILE + patch / (TILE / 8) * 4 + lane / 8;
@@ -85,21 +86,21 @@ template <int TILE, typename Visit> INLINE void for_each_pixel(const Target& tar
 }
 
 template <int LANES> INLINE void nearest(const Source& source, const Target& target, const TextureWarp& warp) {
-    for_each_pixel<32>(target, [&](int x, int y) {
+    for_each_pixel(target, [&](int x, int y) {
         Position position = position_of(source, target, warp.positions, x, y);
         store_stored<LANES>(target, x, y, texel<LANES>(source, column_of(source, pixel_of(position.x)), row_of(source, pixel_of(position.y))));
     });
 }
 
-template <int LANES, int TILE> INLINE void linear(const Source& source, const Target& target, const TextureWarp& warp) {
-    for_each_pixel<TILE>(target, [&](int x, int y) {
+template <int LANES> INLINE void linear(const Source& source, const Target& target, const TextureWarp& warp) {
+    for_each_pixel(target, [&](int x, int y) {
         Position position = position_of(source, target, warp.positions, x, y);
         store_working(target, x, y, fetch_linear<LANES>(source, position.x >> SUBTEXEL_SHIFT, position.y >> SUBTEXEL_SHIFT));
     });
 }
 
 template <int LANES> INLINE void cubic(const Source& source, const Target& target, const TextureWarp& warp) {
-    for_each_pixel<32>(target, [&](int x, int y) {
+    for_each_pixel(target, [&](int x, int y) {
         Position position = position_of(source, target, warp.positions, x, y);
         i64 fine_x = position.x >> SUBTEXEL_SHIFT, fine_y = position.y >> SUBTEXEL_SHIFT;
         FetchPair across = warp.pairs[fine_x & 255], down = warp.pairs[fine_y & 255];
@@ -114,65 +115,88 @@ template <int LANES> INLINE void cubic(const Source& source, const Target& targe
     });
 }
 
-#ifndef WARP_COLUMNS
-#define WARP_COLUMNS 8
+#ifndef SHAPE
+#define SHAPE 0
 #endif
-#ifndef WORDS
-#define WORDS 1
+#ifndef BLOCKS
+#define BLOCKS 5
 #endif
-#ifndef STEP_UNROLL
-#define STEP_UNROLL 4
+#ifndef BATCH_ROWS
+#define BATCH_ROWS (LANES == 4 ? 2 : 4)
 #endif
 
-// Linear, for plain bytes and position tables, in tiles of 64 x 64. Inside the image a pixel costs one
-// fetch and a few instructions, and a thread stores whole words.
+// Linear, for plain bytes and position tables, in tiles of 64 x 64. A pixel costs one fetch and a few
+// instructions. The unit is fastest when neighbouring threads fetch neighbouring pixels, so the tile
+// is gathered in shared memory and stored from there in whole chunks.
 template <int LANES> INLINE void linear_bytes(const Source& source, const Target& target, const TextureWarp& warp) {
-    constexpr int TILE = 64, PIXELS = WORDS * 4 / LANES, COLUMNS = TILE / PIXELS, ROWS = 256 / COLUMNS;
-    constexpr int ACROSS = WARP_COLUMNS < COLUMNS ? WARP_COLUMNS : COLUMNS;
+    constexpr int TILE = 64, CHUNKS = TILE * LANES / 16;
+    __shared__ uint4 tile[TILE][CHUNKS + (LANES + 1) / 2];
     int left = blockIdx.x * TILE, top = blockIdx.y * TILE;
-    Box box = footprint<2>(source, target, warp.positions, left, top, TILE, TILE);
-    bool whole = left + TILE <= target.width && top + TILE <= target.height;
-    if (whole && shows_only_background(source, box)) {
-        UNROLLED for (int chunk = threadIdx.x; chunk < TILE * 4 * LANES; chunk += 256) {
-            store_chunk(target, left * LANES / 16 + chunk % (4 * LANES), top + chunk / (4 * LANES), background_chunk<LANES, u8>(source));
+    auto store_tile = [&](auto bytes) {
+        UNROLLED for (int step = 0; step < LANES; step++) {
+            int chunk = threadIdx.x % CHUNKS, y = step * (256 / CHUNKS) + threadIdx.x / CHUNKS;
+            if (left + chunk * 16 / LANES < target.width && top + y < target.height) store_chunk(target, left * LANES / 16 + chunk, top + y, bytes(chunk, y));
         }
-        return;
-    }
-    if (!whole || !holds(source, box.left, box.top, box.right, box.bottom)) return linear<LANES, TILE>(source, target, warp);
-
-    int lane = threadIdx.x % 32, patch = threadIdx.x / 32;
-    int x = left + (patch % (COLUMNS / ACROSS) * ACROSS + lane % ACROSS) * PIXELS;
-    int y = top + patch / (COLUMNS / ACROSS) * (32 / ACROSS) + lane / ACROSS;
+    };
+    // A thread takes 4 x 4 pixels, 16 apart. Four threads make a square, and a warp 8 x 4.
+    int t = threadIdx.x;
+    int first_x = SHAPE == 0 ? (t & 1) | (t >> 1 & 6) | (t >> 2 & 8) : SHAPE == 1 ? (t & 7) | (t >> 2 & 8) : SHAPE == 2 ? (t & 1) | (t >> 1 & 2) | (t >> 2 & 12) : (t & 3) | (t >> 3 & 12);
+    int first_y = SHAPE == 0 ? (t >> 1 & 1) | (t >> 3 & 2) | (t >> 4 & 12) : SHAPE == 1 ? (t >> 3 & 3) | (t >> 4 & 12) : SHAPE == 2 ? (t >> 1 & 1) | (t >> 2 & 2) | (t >> 4 & 12) : (t >> 2 & 7) | (t >> 4 & 8);
+    Box box = footprint<2>(source, target, warp.positions, left, top, TILE, TILE);
     // From the box's corner, positions fit 32 bits.
-    u32 column_x[PIXELS], column_y[PIXELS];
-    UNROLLED for (int pixel = 0; pixel < PIXELS; pixel++) {
-        Position column = warp.positions.columns[x + pixel];
-        column_x[pixel] = u32(column.x) + warp.positions.bias - (u32(box.left) << FRACTION_BITS);
-        column_y[pixel] = u32(column.y) + warp.positions.bias - (u32(box.top) << FRACTION_BITS);
-    }
+    auto column_at = [&](int step) -> Array<u32, 2> {
+        Position column = warp.positions.columns[min(left + first_x + 16 * step, target.width - 1)];
+        return {u32(column.x) + warp.positions.bias - (u32(box.left) << FRACTION_BITS), u32(column.y) + warp.positions.bias - (u32(box.top) << FRACTION_BITS)};
+    };
+    auto row_at = [&](int step) -> Array<u32, 2> {
+        Position row = warp.positions.rows[min(top + first_y + 16 * step, target.height - 1)];
+        return {u32(row.x), u32(row.y)};
+    };
+    Array<u32, 2> columns[4], rows[4];
+    UNROLLED for (int step = 0; step < 4; step++) columns[step] = column_at(step), rows[step] = row_at(step);
+    if (shows_only_background(source, box)) return store_tile([&](int, int) { return background_chunk<LANES, u8>(source); });
+
+    Target staged = {(u8*)tile, sizeof tile[0]};
+    auto stage = [&](int x, int y, Pixel<LANES> values, float scale) {
+        // The unit gives a whole number of 65535ths, which is never halfway between two levels.
+        auto level = [&](int lane) { return __float_as_uint(fmaf(values[lane % LANES], scale, INTEGER_SHIFT)); };
+        store_as<LANES, u8>(staged, first_x + 16 * x, first_y + 16 * y, make_uint4(level(0), level(1), level(2), level(3)));
+    };
     // Under the exponent of 32768, a position's top 16 bits are its value in steps of 1/256.
     auto coordinate = [](u32 fixed, float corner) { return __uint_as_float(__byte_perm(fixed, 0x47000000, 0x7632)) + corner; };
     float corner_x = float(box.left - source.left) - 32767.5f, corner_y = float(box.top - source.top) - 32767.5f;
-    constexpr int STEPS = TILE / ROWS, BATCH = STEP_UNROLL < STEPS ? STEP_UNROLL : STEPS;
-    ROLLED for (int first = 0; first < STEPS; first += BATCH) {
-        Array<u32, 4 * WORDS> levels[BATCH];
-        UNROLLED for (int step = 0; step < BATCH; step++) {
-            Position row = warp.positions.rows[y + (first + step) * ROWS];
-            UNROLLED for (int pixel = 0; pixel < PIXELS; pixel++) {
-                Pixel<LANES> fetched = filtered_at<LANES>(source, coordinate(column_x[pixel] + u32(row.x), corner_x), coordinate(column_y[pixel] + u32(row.y), corner_y));
-                // The unit gives a whole number of 65535ths, which is never halfway between two levels.
-                UNROLLED for (int channel = 0; channel < LANES; channel++) levels[step][pixel * LANES + channel] = __float_as_uint(fmaf(fetched[channel], 255.0f, INTEGER_SHIFT));
-            }
+    UNROLLED for (int first = 0; first < 16; first += 4 * BATCH_ROWS) {
+        Pixel<LANES> fetched[4 * BATCH_ROWS];
+        UNROLLED for (int index = 0; index < 4 * BATCH_ROWS; index++) {
+            auto column = columns[index % 4], row = rows[(first + index) / 4];
+            fetched[index] = filtered_at<LANES>(source, coordinate(column[0] + row[0], corner_x), coordinate(column[1] + row[1], corner_y));
         }
-        UNROLLED for (int step = 0; step < BATCH; step++) {
-            struct alignas(4 * WORDS) Words { u32 words[WORDS]; } packed;
-            UNROLLED for (int word = 0; word < WORDS; word++) packed.words[word] = pack_bytes(levels[step][4 * word], levels[step][4 * word + 1], levels[step][4 * word + 2], levels[step][4 * word + 3]);
-            *(Words*)(target.data + (y + (first + step) * ROWS) * target.pitch + x * LANES) = packed;
+        UNROLLED for (int index = 0; index < 4 * BATCH_ROWS; index++) stage(index % 4, (first + index) / 4, fetched[index], 255.0f);
+    }
+
+    // At the image's edge, the pixels that reach past it are done again.
+    if (!holds(source, box.left, box.top, box.right, box.bottom)) {
+        u32 pending = 0;
+        ROLLED for (int index = 0; index < 16; index++) {
+            auto column = column_at(index % 4), row = row_at(index / 4);
+            int x = box.left + ((column[0] + row[0]) >> FRACTION_BITS), y = box.top + ((column[1] + row[1]) >> FRACTION_BITS);
+            if (shows_only_background(source, {x, y, x + 2, y + 2})) store_as<LANES, u8>(staged, first_x + index % 4 * 16, first_y + index / 4 * 16, background(source));
+            else pending |= !holds(source, x, y, x + 2, y + 2) << index;
+        }
+        ROLLED for (; pending; pending &= pending - 1) {
+            int index = __ffs(pending) - 1;
+            int x = min(left + first_x + index % 4 * 16, target.width - 1), y = min(top + first_y + index / 4 * 16, target.height - 1);
+            Position position = position_of(source, target, warp.positions, x, y);
+            stage(index % 4, index / 4, fetch_linear<LANES>(source, position.x >> SUBTEXEL_SHIFT, position.y >> SUBTEXEL_SHIFT), 1.0f);
         }
     }
+    __syncthreads();
+    store_tile([&](int chunk, int y) { return tile[y][chunk]; });
 }
 
 KERNEL_FOR_LANES(nearest, 256, TextureWarp, nearest)
-KERNEL_FOR_LANES_OF(linear, 256, TextureWarp, linear, 32)
-KERNEL_FOR_LANES(linear_bytes, 256, TextureWarp, linear_bytes)
+KERNEL_FOR_LANES(linear, 256, TextureWarp, linear)
 KERNEL_FOR_LANES(cubic, 256, TextureWarp, cubic)
+#undef MIN_BLOCKS
+#define MIN_BLOCKS BLOCKS
+KERNEL_FOR_LANES(linear_bytes, 256, TextureWarp, linear_bytes)

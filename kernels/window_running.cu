@@ -6,8 +6,9 @@ constexpr int MAX_THREADS = 512;
 
 struct Running {
     Tone tone;
-    // For each held row, the chunks that reach outside the image: `halo` on the left, `halo + 1` on the right.
-    uint4* margins;
+    // The first of the spare chunks after each held row. They take the chunks that reach outside the
+    // image: `halo` on its left, then `halo + 1` on its right.
+    int margins;
     int radius_down;
     // The chunks on each side of a block's own that their windows reach into.
     int halo;
@@ -16,7 +17,6 @@ struct Running {
     int rounds_only;
     // Division by `count` is the high word of a product with `reciprocal`, shifted. That is 0 if sums need the top bit.
     u32 count, reciprocal, shift;
-    u32 padding;
     // For each sample of a chunk: where the prefix sums at its window's end and before its start lie, from its thread's.
     int window_ends[16], window_starts[16];
 };
@@ -27,8 +27,8 @@ template <int LANES, typename T> INLINE void margins(const Source& source, const
     int width = (2 * window.halo + 1) * PIXELS, item = blockIdx.x * 256 + threadIdx.x, row = item / width, pixel = item % width;
     if (row >= source.held_height) return;
     int x = pixel - window.halo * PIXELS;
-    Target buffer = {(u8*)window.margins, i64(2 * window.halo + 1) * 16};
-    store_as<LANES, T>(buffer, pixel, row, texel<LANES>(source, column_of(source, x < 0 ? x : x + (source.width & -PIXELS)), row));
+    Target spare = {(u8*)source.data + 16 * window.margins, source.pitch};
+    store_as<LANES, T>(spare, pixel, row, texel<LANES>(source, column_of(source, x < 0 ? x : x + (source.width & -PIXELS)), row));
 }
 
 template <int LANES> OUTLINED Array<u32, LANES> general_mean(Tone tone, Format format, Array<u32, LANES> sums, u32 count) {
@@ -53,24 +53,26 @@ template <int LANES, typename T> INLINE void running(const Source& source, const
     int thread = threadIdx.x, own_chunks = blockDim.x - 2 * window.halo, chunk = blockIdx.x * own_chunks + thread - window.halo;
     bool stores = thread >= window.halo && thread < window.halo + own_chunks && chunk * PIXELS < target.width;
     int in_image = target.left / PIXELS + chunk, whole_chunks = source.width / PIXELS;
-    int margin = in_image < 0 ? in_image + window.halo : in_image < whole_chunks ? -1 : min(in_image - whole_chunks, window.halo) + window.halo;
-    auto fetch = [&](int y) {
-        int row = row_of(source, target.top + y);
-        if (row == OUTSIDE) return background_chunk<LANES, T>(source);
-        return margin < 0 ? held_chunk(source, in_image - source.left / PIXELS, row) : window.margins[row * (2 * window.halo + 1) + margin];
+    int held = in_image < 0 ? window.margins + window.halo + in_image
+               : in_image < whole_chunks ? in_image - source.left / PIXELS : window.margins + window.halo + min(in_image - whole_chunks, window.halo);
+    // The background is chosen only when the row is used, so that nothing waits for the fetch before then.
+    auto fetch = [&](int y) { return held_chunk(source, held, row_of(source, target.top + y)); };
+    auto values_of = [&](int y, uint4 fetched) {
+        bool outside = source.edge == BORDER && u32(target.top + y) >= u32(source.height);
+        return whole_values<LANES, T>(source.format, outside ? background_chunk<LANES, T>(source) : fetched);
     };
 
     u32 columns[SAMPLES] = {};
     int top = blockIdx.y * window.rows, bottom = min(top + window.rows, target.height);
     // The window of the row above the first, so that every row then adds one and drops one.
     int y = top - window.radius_down - 1, end = top + window.radius_down;
-    if (sizeof(T) == 1 && !source.format.weighted && margin < 0 && holds(source, source.left, target.top + y, source.left, target.top + end)) {
+    if (sizeof(T) == 1 && !source.format.weighted && (source.edge != BORDER || (target.top + y >= 0 && target.top + end <= source.height))) {
         // Up to 256 rows of bytes add up in the halves of words.
         while (end - y >= 8) {
             u32 even[4] = {}, odd[4] = {};
             ROLLED for (int stop = min(end, y + 256); y + 8 <= stop; y += 8) {
                 uint4 fetched[8];
-                UNROLLED for (int row = 0; row < 8; row++) fetched[row] = held_chunk(source, in_image - source.left / PIXELS, target.top - source.top + y + row);
+                UNROLLED for (int row = 0; row < 8; row++) fetched[row] = fetch(y + row);
                 UNROLLED for (int index = 0; index < 32; index++) {
                     u32 word = word_of(fetched[index / 4], index % 4);
                     even[index % 4] += word & 0x00ff00ff, odd[index % 4] += __byte_perm(word, 0, 0x4341);
@@ -81,9 +83,10 @@ template <int LANES, typename T> INLINE void running(const Source& source, const
     }
     ROLLED for (; y < end; y += 4) {
         uint4 fetched[4];
-        UNROLLED for (int row = 0; row < 4; row++) fetched[row] = y + row < end ? fetch(y + row) : make_uint4(0, 0, 0, 0);
+        UNROLLED for (int row = 0; row < 4; row++) fetched[row] = fetch(y + row);
         UNROLLED for (int row = 0; row < 4; row++) {
-            auto values = whole_values<LANES, T>(source.format, fetched[row]);
+            if (y + row >= end) continue;
+            auto values = values_of(y + row, fetched[row]);
             UNROLLED for (int index = 0; index < SAMPLES; index++) columns[index] += values[index];
         }
     }
@@ -91,10 +94,10 @@ template <int LANES, typename T> INLINE void running(const Source& source, const
     float inverse_count = 1.0f / float(window.count);
     uint4 entering = fetch(top + window.radius_down), leaving = fetch(top - window.radius_down - 1);
     ROLLED for (int y = top; y < bottom; y++) {
-        auto added = whole_values<LANES, T>(source.format, entering), dropped = whole_values<LANES, T>(source.format, leaving);
-        entering = fetch(y + window.radius_down + 1), leaving = fetch(y - window.radius_down);
+        auto added = values_of(y + window.radius_down, entering), dropped = values_of(y - window.radius_down - 1, leaving);
         u32 totals[LANES] = {}, before[LANES];
         UNROLLED for (int index = 0; index < SAMPLES; index++) totals[index % LANES] += columns[index] += added[index] - dropped[index];
+        entering = fetch(y + window.radius_down + 1), leaving = fetch(y - window.radius_down);
         UNROLLED for (int lane = 0; lane < LANES; lane++) {
             u32 scanned = totals[lane];
             UNROLLED for (int distance = 1; distance < 32; distance *= 2) {
@@ -141,5 +144,10 @@ template <int LANES, typename T> INLINE void running(const Source& source, const
 
 KERNEL_FOR_LANES_OF(margins_u8, 256, Running, margins, u8)
 KERNEL_FOR_LANES_OF(margins_u16, 256, Running, margins, u16)
+#ifndef BLOCKS
+#define BLOCKS 1
+#endif
+#undef MIN_BLOCKS
+#define MIN_BLOCKS BLOCKS
 KERNEL_FOR_LANES_OF(running_u8, MAX_THREADS, Running, running, u8)
 KERNEL_FOR_LANES_OF(running_u16, MAX_THREADS, Running, running, u16)

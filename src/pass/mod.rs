@@ -48,6 +48,11 @@ pub(crate) trait Kernel: std::fmt::Debug + Send + Sync {
     /// Roughly how long one core takes for each output sample, in nanoseconds.
     fn cost(&self, frame: &Frame) -> f64;
 
+    /// The chunks of 16 bytes that the GPU's kernels may write after each row of the source.
+    fn spare_chunks(&self, _: &Frame) -> usize {
+        0
+    }
+
     /// The definition of the result.
     fn reference(&self, frame: &Frame, source: &Raster) -> Result<Raster>;
 

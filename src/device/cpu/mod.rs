@@ -4,10 +4,12 @@
 pub(crate) mod avx;
 mod read;
 pub(crate) mod simd;
+mod squares;
 mod write;
 
 pub use simd::Level;
-pub(crate) use simd::{Vector, dispatch};
+pub(crate) use simd::{Vector, dispatch, prefetch};
+pub(crate) use squares::{Square, neighbours};
 
 use crate::error::Result;
 use crate::pass::{Frame, Pass, len};

@@ -1,6 +1,6 @@
 //! Reads runs of the extended source, as stored samples or as working values.
 
-use super::{Job, dispatch};
+use super::{Job, dispatch, prefetch};
 use crate::pass::{Rect, len};
 use crate::raster::{Sample, levels, with_constant, with_depth};
 use crate::sampling::{Edge, Format};
@@ -46,6 +46,17 @@ impl Job<'_> {
         }
         if !format.coding.is_plain() {
             dispatch!(self.level, decode(&format, working));
+        }
+    }
+
+    /// Prefetches the part of `area` that lies in the source.
+    pub fn prefetch(&self, [columns, rows]: &Rect) {
+        let layout = self.frame.input.layout;
+        let [start, end] =
+            [columns.start, columns.end].map(|x| x.clamp(0, layout.width.into()) as usize * layout.pixel_bytes());
+        for y in rows.start.max(0)..rows.end {
+            let row = y as usize * layout.row_bytes();
+            prefetch(self.source.get(row + start..row + end).unwrap_or_default());
         }
     }
 

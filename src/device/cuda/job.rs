@@ -41,7 +41,7 @@ impl Job<'_> {
 
     /// The input's pixels in a chunk of 16 bytes.
     pub fn chunk_pixels(&self) -> usize {
-        16 / self.target.lanes / self.frame.input.layout.depth.bytes()
+        super::chunk_pixels(self.frame.input.layout)
     }
 
     /// Whether kernels may read the source in chunks: it has textures, and is held in one piece across.
@@ -74,7 +74,7 @@ impl Job<'_> {
 
     /// Room for another `area` in the output's format.
     pub fn scratch_surface(&mut self, area: &Rect) -> Result<Surface> {
-        let surface = self.gpu.surface(self.frame.output.layout, area);
+        let surface = self.gpu.surface(self.frame.output.layout, area, 0);
         Ok(Surface { address: self.scratch(surface.bytes())?, ..surface })
     }
 

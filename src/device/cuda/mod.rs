@@ -34,6 +34,11 @@ const MAX_LANES: usize = 8;
 /// Positions in 256ths of a pixel are exact in f32 up to here, and a grid's rows stay within their limit.
 const MAX_SIDE: u32 = 65_000;
 
+/// The pixels of `layout` in a chunk of 16 bytes of device memory.
+pub(crate) fn chunk_pixels(layout: Layout) -> usize {
+    16 / layout.channels.next_power_of_two() / layout.depth.bytes()
+}
+
 /// A GPU as `texresample devices` lists it.
 #[derive(Clone, Debug)]
 pub struct GpuInfo {
@@ -91,7 +96,7 @@ impl Gpu {
         let max_side = MAX_SIDE
             .min(card.attribute(CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE2D_LINEAR_WIDTH)?)
             .min(card.attribute(CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE2D_LINEAR_HEIGHT)?)
-            .min(card.attribute(CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE2D_LINEAR_PITCH)? / 16 - 32);
+            .min(card.attribute(CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE2D_LINEAR_PITCH)? / 16 - 512);
         // One share more than there are lanes leaves room for kernels' code and for other processes.
         let memory = context.free_memory()? / (MAX_LANES as u64 + 1);
         let settings = Settings { max_side: max_side as usize, memory, hardware_filter: true, junk: false };
@@ -149,9 +154,9 @@ impl Gpu {
     }
 
     /// The shape of `area` of an image in device memory, as yet without an address.
-    fn surface(&self, layout: Layout, area: &Rect) -> Surface {
+    fn surface(&self, layout: Layout, area: &Rect, spare_chunks: usize) -> Surface {
         let (width, lanes) = (len(&area[0]), layout.channels.next_power_of_two());
-        let row_bytes = width * lanes * layout.depth.bytes();
+        let row_bytes = width * lanes * layout.depth.bytes() + 16 * spare_chunks;
         // Long rows start on a cache line.
         let pitch =
             row_bytes.next_multiple_of(if row_bytes > 1024 { 128 } else { 1 }).next_multiple_of(self.pitch_alignment);

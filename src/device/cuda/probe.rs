@@ -39,7 +39,7 @@ impl Gpu {
         self.with_lane(|lane| {
             lane.begin(u64::MAX, false)?;
             let whole = raster.layout().size().map(|len| 0..len);
-            let surface = self.surface(raster.layout(), &whole);
+            let surface = self.surface(raster.layout(), &whole, 0);
             let surface = Surface { address: lane.reserve(surface.bytes())?, ..surface };
             lane.staging.upload(&lane.stream, raster, &whole, &surface)?;
             lane.stream.wait()?;

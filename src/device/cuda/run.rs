@@ -109,8 +109,12 @@ impl Runner<'_> {
 
     fn prepare(&mut self, stages: &[Stage]) -> Result<Prepared> {
         self.lane.begin(self.settings.memory, self.settings.junk)?;
-        let mut surfaces = vec![self.gpu.surface(stages[0].pass.frame.input.layout, &stages[0].window)];
-        surfaces.extend(stages.iter().map(|stage| self.gpu.surface(stage.pass.frame.output.layout, &stage.area)));
+        let input = |Stage { pass, window, .. }: &Stage| {
+            self.gpu.surface(pass.frame.input.layout, window, pass.kernel.spare_chunks(&pass.frame))
+        };
+        let last = &stages[stages.len() - 1];
+        let mut surfaces: Vec<Surface> = stages.iter().map(input).collect();
+        surfaces.push(self.gpu.surface(last.pass.frame.output.layout, &last.area, 0));
         // Passes write to two buffers in turn.
         for parity in 0..2 {
             let address =

@@ -33,7 +33,7 @@ impl Surface {
 
     /// The same memory as texels of 16 bytes, which a kernel reads with the fewest fetches.
     pub fn as_chunks(&self) -> Self {
-        Self { width: (self.width * self.pixel_bytes()).div_ceil(16), lanes: 4, depth: Depth::F32, ..*self }
+        Self { width: self.pitch / 16, lanes: 4, depth: Depth::F32, ..*self }
     }
 
     /// With `as_bits`, floats are read as the integers of their bits.

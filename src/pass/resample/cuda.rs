@@ -37,7 +37,7 @@ pub(super) fn run(Resample { across, down }: &Resample, job: &mut Job) -> Result
         })
         .collect();
 
-    let mut by_tap: Vec<f32> = memory::zeroed(across.stride * width)?;
+    let mut by_tap: Vec<f32> = memory::zeroed((across.stride + 1) * width)?;
     for x in 0..width {
         by_tap[x..].iter_mut().step_by(width).zip(across.of(left + x).1).for_each(|(slot, &weight)| *slot = weight);
     }

@@ -11,6 +11,8 @@ use bytemuck::{cast_slice, cast_slice_mut};
 use std::ops::Range;
 
 const GROUP: usize = 8;
+/// A strip's rows are too short for the processor to foresee, so they are asked for this many output rows early.
+const LOOKAHEAD: i64 = 2;
 /// Samples in a strip, on either side of the horizontal filter: small enough to stay in the cache.
 const STRIP_SAMPLES: i64 = 1536;
 
@@ -32,6 +34,10 @@ pub(super) fn run(resample: &Resample, job: &Job, output: &mut [u8]) -> Result<(
             decoded.held.fill(None);
             for (top, group) in rows.clone().step_by(GROUP).zip(band.chunks_mut(GROUP * layout.row_bytes())) {
                 for (y, row) in (top..rows.end).zip(by_row.chunks_exact_mut(stride)) {
+                    if y + LOOKAHEAD < rows.end {
+                        let [last, next] = [y + LOOKAHEAD - 1, y + LOOKAHEAD].map(|y| resample.down.footprint(y..y + 1));
+                        job.prefetch(&[read.clone(), last.end.max(next.start)..next.end]);
+                    }
                     filter_down(job, resample.down.of(y as usize), read, &mut decoded, &mut row[..read_len])?;
                 }
                 with_channels!(layout.channels, C => dispatch!(job.level, V => {

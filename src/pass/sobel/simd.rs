@@ -1,29 +1,20 @@
 use super::{Measure, Sobel, finish};
-use crate::device::cpu::{Job, dispatch};
+use crate::device::cpu::{Job, Square, dispatch, neighbours};
 use crate::error::Result;
 use crate::memory;
 use crate::raster::with_constant;
-use bytemuck::Zeroable;
-use std::ops::Range;
 
 pub(super) fn run(sobel: &Sobel, job: &Job, output: &mut [u8]) -> Result<()> {
     let layout = job.frame.output.layout;
     job.in_bands(64, output, &|rows, band| {
         if sobel.fits_16_bits(&job.frame) {
-            let read = |y, row: &mut [u8]| dispatch!(job.level, job.copy_row::<u8, u8>(-1, y, row));
-            slide(job, rows.clone(), band, read, |square, row| in_integers(sobel, job, square, row))?;
+            job.slide_over_bytes(rows.clone(), band, |square, row| in_integers(sobel, job, square, row))?;
         } else {
             let mut levels = memory::zeroed(layout.row_len())?;
-            slide(
-                job,
-                rows.clone(),
-                band,
-                |y, row| job.read(-1, y, row),
-                |square, row| {
-                    in_floats(sobel, job, square, &mut levels);
-                    job.store(&levels, row);
-                },
-            )?;
+            job.slide_over_floats(rows.clone(), band, |square, row| {
+                in_floats(sobel, job, square, &mut levels);
+                job.store(&levels, row);
+            })?;
         }
         if layout.has_alpha() {
             let source = &job.source[rows.start as usize * layout.row_bytes()..];
@@ -34,37 +25,6 @@ pub(super) fn run(sobel: &Sobel, job: &Job, output: &mut [u8]) -> Result<()> {
         }
         Ok(())
     })
-}
-
-/// For the rows above, at and below an output row: its left, middle and right neighbours.
-type Square<'a, T> = [[&'a [T]; 3]; 3];
-
-/// Reads each source row once, a pixel wider at both ends, and calls `compute` for each output row.
-fn slide<T: Zeroable>(
-    job: &Job,
-    rows: Range<i64>,
-    band: &mut [u8],
-    read: impl Fn(i64, &mut [T]),
-    mut compute: impl FnMut(Square<T>, &mut [u8]),
-) -> Result<()> {
-    let layout = job.frame.output.layout;
-    let extended = layout.row_len() + 2 * layout.channels;
-    let mut held: [Vec<T>; 3] = [memory::zeroed(extended)?, memory::zeroed(extended)?, memory::zeroed(extended)?];
-    read(rows.start - 1, &mut held[1]);
-    read(rows.start, &mut held[2]);
-    for (y, row) in rows.zip(band.chunks_exact_mut(layout.row_bytes())) {
-        held.rotate_left(1);
-        read(y + 1, &mut held[2]);
-        compute(held.each_ref().map(|held| [0, 1, 2].map(|x| &held[x * layout.channels..][..layout.row_len()])), row);
-    }
-    Ok(())
-}
-
-/// Binds the eight neighbours, cut to `$len` so that a loop over them needs no bounds checks.
-macro_rules! neighbours {
-    ($square:ident, $len:expr => $($name:ident $row:literal $column:literal),*) => {
-        $(let $name = &$square[$row][$column][..$len];)*
-    };
 }
 
 fn in_integers(sobel: &Sobel, job: &Job, square: Square<u8>, output: &mut [u8]) {

@@ -3,7 +3,7 @@
 
 use super::gather::{self, RUN, Run, Staged};
 use super::{FRACTION_BITS, Interpolation, Positions, Warp, nearest};
-use crate::device::cpu::{Job, dispatch};
+use crate::device::cpu::{Job, dispatch, prefetch};
 use crate::error::Result;
 use crate::pass::{Kernel, Rect, len};
 use crate::raster::{Depth, with_channels, with_constant};
@@ -19,8 +19,10 @@ pub(super) fn run(warp: &Warp, job: &Job, output: &mut [u8]) -> Result<()> {
     job.in_bands(TILE_HEIGHT, output, &|rows, band| {
         let mut staged = Staged::default();
         let mut working = vec![0.0; RUN * 4 + gather::OVERRUN];
-        for left in (0..i64::from(layout.width)).step_by(RUN) {
-            let tile = [left..(left + RUN as i64).min(layout.width.into()), rows.clone()];
+        let width = i64::from(layout.width);
+        let tile_at = |left: i64| [left.min(width - 1)..(left + RUN as i64).min(width), rows.clone()];
+        for left in (0..width).step_by(RUN) {
+            let tile = tile_at(left);
             let bytes = left as usize * layout.pixel_bytes()..tile[0].end as usize * layout.pixel_bytes();
             let footprint = warp.footprint(&job.frame, &tile);
             if shows_only_background(job, &footprint) {
@@ -34,7 +36,13 @@ pub(super) fn run(warp: &Warp, job: &Job, output: &mut [u8]) -> Result<()> {
             }
             staged.load(job, &footprint);
             let mut places = Places::new(warp, &tile, &footprint);
+            let [next_columns, mut next_rows] = warp.footprint(&job.frame, &tile_at(left + RUN as i64));
+            let share = len(&next_rows).div_ceil(len(&rows)) as i64;
             for (y, row) in rows.clone().zip(band.chunks_exact_mut(layout.row_bytes())) {
+                // Tiles touch too many short rows for the processor to foresee. Each row asks for a share of the next tile.
+                job.prefetch(&[next_columns.clone(), next_rows.start..next_rows.end.min(next_rows.start + share)]);
+                next_rows.start += share;
+                prefetch(&row[bytes.end..row.len().min(bytes.end + bytes.len())]);
                 interpolate(warp, job, &staged, places.of_row(job, y), &mut working);
                 job.write(&mut working[..len(&tile[0]) * layout.channels], &mut row[bytes.clone()]);
             }

@@ -1,8 +1,8 @@
 use super::{Reach, Window};
-use crate::device::cuda::{Job, arguments};
+use crate::device::cuda::{Job, arguments, chunk_pixels};
 use crate::error::Result;
 use crate::pass::tone::Tone;
-use crate::pass::{len, sobel};
+use crate::pass::{Frame, len, sobel};
 use bytemuck::{Pod, Zeroable};
 use std::ops::Range;
 
@@ -25,7 +25,7 @@ struct BlockSums {
 #[derive(Clone, Copy, Pod, Zeroable)]
 struct Running {
     tone: arguments::Tone,
-    margins: u64,
+    margins: i32,
     radius_down: i32,
     halo: i32,
     rows: i32,
@@ -33,18 +33,21 @@ struct Running {
     count: u32,
     reciprocal: u32,
     shift: u32,
-    padding: u32,
     window_ends: [i32; 16],
     window_starts: [i32; 16],
 }
 
+/// The chunks that a window reaches into on each side, if a block of the running kernel has room for them.
+pub(super) fn halo(window: &Window, frame: &Frame) -> Option<usize> {
+    let halo = (window.reach[0].radius as usize + 1).div_ceil(chunk_pixels(frame.input.layout));
+    (2 * halo <= MAX_THREADS * 3 / 4).then_some(halo)
+}
+
 pub(super) fn run(window: &Window, job: &mut Job) -> Result<()> {
     let in_integers = job.largest_whole_value().is_some_and(|largest| window.sums_fit(largest.max(3), 32));
-    let halo = (window.reach[0].radius as usize + 1).div_ceil(job.chunk_pixels());
-    let is_three_by_three = window.reach.iter().all(|reach| reach.radius == 1);
-    if in_integers && is_three_by_three && job.frame.input.is_plain_bytes() && window.tone == Tone::NEUTRAL {
+    if window.is_mean_of_nine(&job.frame) && job.reads_chunks() {
         sobel::mean_of_nine(job)
-    } else if in_integers && 2 * halo <= MAX_THREADS * 3 / 4 {
+    } else if let Some(halo) = halo(window, &job.frame).filter(|_| in_integers) {
         by_running_sums(window, halo, job)
     } else {
         by_block_sums(window, job)
@@ -54,7 +57,7 @@ pub(super) fn run(window: &Window, job: &mut Job) -> Result<()> {
 fn by_running_sums(window: &Window, halo: usize, job: &mut Job) -> Result<()> {
     let ([width, height], lanes, pixels) = (job.size(), job.target.lanes, job.chunk_pixels());
     // Narrow blocks wait less at their barriers; wide ones spend less on their halo.
-    let widest = (8 * halo).clamp(MAX_THREADS / 4, MAX_THREADS).next_multiple_of(32);
+    let widest = (8 * halo).clamp(MAX_THREADS / 2, MAX_THREADS).next_multiple_of(32);
     let strips = width.div_ceil(pixels).div_ceil(widest - 2 * halo);
     let threads = (width.div_ceil(pixels).div_ceil(strips) + 2 * halo).next_multiple_of(32);
     // A block first sums a whole window of rows, so blocks are as tall as they can be while filling the GPU.
@@ -76,7 +79,7 @@ fn by_running_sums(window: &Window, halo: usize, job: &mut Job) -> Result<()> {
     let margin_pixels = (2 * halo + 1) * pixels * len(&job.window[1]);
     let running = Running {
         tone: window.tone.into(),
-        margins: job.scratch(margin_pixels / pixels * 16)?,
+        margins: len(&job.window[0]).div_ceil(pixels) as i32,
         radius_down: window.reach[1].radius,
         halo: halo as i32,
         rows: rows as i32,
@@ -84,7 +87,6 @@ fn by_running_sums(window: &Window, halo: usize, job: &mut Job) -> Result<()> {
         count,
         reciprocal: if multiplies { (1u64 << (31 + bits)).div_ceil(count.into()) as u32 } else { 0 },
         shift: bits.saturating_sub(1),
-        padding: 0,
         window_ends: place(window.reach[0].radius),
         window_starts: place(-window.reach[0].radius - 1),
     };

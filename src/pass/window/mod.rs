@@ -71,6 +71,14 @@ impl Window {
         self.reach.iter().all(|reach| reach.count == 0) && self.count * f64::from(largest + 1) < 2f64.powi(bits)
     }
 
+    /// Whether this is the plain 3x3 mean of bytes, which needs no running sums.
+    fn is_mean_of_nine(&self, frame: &Frame) -> bool {
+        self.count == 9.0
+            && self.reach.iter().all(|reach| reach.radius == 1)
+            && frame.input.is_plain_bytes()
+            && self.tone == Tone::NEUTRAL
+    }
+
     fn runs_in_integers(&self, frame: &Frame) -> bool {
         frame.input.is_plain_integer() && self.sums_fit(frame.input.layout.maxval.into(), 31)
     }
@@ -83,6 +91,10 @@ impl Kernel for Window {
 
     fn cost(&self, frame: &Frame) -> f64 {
         if self.runs_in_integers(frame) { 0.5 } else { 3.5 }
+    }
+
+    fn spare_chunks(&self, frame: &Frame) -> usize {
+        cuda::halo(self, frame).map_or(0, |halo| 2 * halo + 1)
     }
 
     super::on_each_device!();

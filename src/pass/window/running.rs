@@ -1,7 +1,7 @@
 //! The CPU's running sums, for plain integers.
 
 use super::Window;
-use crate::device::cpu::{Job, dispatch};
+use crate::device::cpu::{Job, Square, Vector, dispatch, neighbours};
 use crate::error::Result;
 use crate::memory;
 use crate::pass::tone::Tone;
@@ -10,8 +10,15 @@ use std::ops::Range;
 
 /// Samples that go through the horizontal steps together, staying in the first-level cache. Whole pixels.
 const STRIP: usize = 1536;
+/// RGB slides across as four lanes, which pass the last pixel's end.
+const SPARE: usize = 1;
 
 pub(super) fn run(window: &Window, job: &Job, output: &mut [u8]) -> Result<()> {
+    if window.is_mean_of_nine(&job.frame) {
+        return job.in_bands(64, output, &|rows, band| {
+            job.slide_over_bytes(rows, band, |square, row| mean_of_nine(job, square, row))
+        });
+    }
     // Each band starts by summing a whole window of rows, so it should be much taller than that.
     let height = (8 * window.reach[1].len() as usize).max(128);
     job.in_bands(height, output, &|rows, band| match job.frame.input.layout.depth {
@@ -20,11 +27,22 @@ pub(super) fn run(window: &Window, job: &Job, output: &mut [u8]) -> Result<()> {
     })
 }
 
+fn mean_of_nine(job: &Job, square: Square<u8>, output: &mut [u8]) {
+    dispatch!(job.level, {
+        neighbours!(square, output.len() => nw 0 0, n 0 1, ne 0 2, w 1 0, centre 1 1, e 1 2, sw 2 0, s 2 1, se 2 2);
+        for (i, mean) in output.iter_mut().enumerate() {
+            let three = |a: u8, b: u8, c: u8| u16::from(a) + u16::from(b) + u16::from(c);
+            *mean =
+                ((three(nw[i], n[i], ne[i]) + three(w[i], centre[i], e[i]) + three(sw[i], s[i], se[i]) + 4) / 9) as u8;
+        }
+    });
+}
+
 fn run_band<T: Sample + Into<i32>>(window: &Window, job: &Job, rows: Range<i64>, band: &mut [u8]) -> Result<()> {
     let layout = job.frame.output.layout;
     let (channels, [radius, radius_down]) = (layout.channels, window.reach.map(|reach| i64::from(reach.radius)));
     let (margin, span) = (radius as usize * channels, 2 * radius as usize * channels);
-    let mut columns: Vec<i32> = memory::zeroed(layout.row_len() + span)?;
+    let mut columns: Vec<i32> = memory::zeroed(layout.row_len() + span + SPARE)?;
     let (nothing, mut background): (Vec<T>, Vec<T>) =
         (memory::zeroed(layout.row_len())?, memory::zeroed(layout.row_len())?);
     if job.frame.edge.fold(-1, 1).is_none() {
@@ -36,20 +54,22 @@ fn run_band<T: Sample + Into<i32>>(window: &Window, job: &Job, rows: Range<i64>,
     for y in rows.start - radius_down..rows.start + radius_down {
         slide_down(job, row(y), &nothing, &mut columns[margin..]);
     }
-    let mut sums = [0; STRIP];
+    let mut sums = [0; STRIP + SPARE];
     for (y, output) in rows.clone().zip(band.chunks_exact_mut(layout.row_bytes())) {
         let leaving = if y == rows.start { &nothing } else { row(y - radius_down - 1) };
         slide_down(job, row(y + radius_down), leaving, &mut columns[margin..]);
         let mut carried = [0; 4];
         with_channels!(channels, C => extend::<C>(job, radius, outside, columns.as_chunks_mut().0, &mut carried));
         for (strip, output) in output.chunks_mut(STRIP * size_of::<T>()).enumerate() {
-            let (columns, sums) = (&columns[strip * STRIP..], &mut sums[..output.len() / size_of::<T>()]);
-            if radius <= 1 {
-                add_neighbours(job, columns, margin, sums);
-            } else {
-                with_channels!(channels, C => slide_across::<C>(columns, &columns[span..], &mut carried, sums));
+            let (columns, samples) = (&columns[strip * STRIP..], output.len() / size_of::<T>());
+            let sums = &mut sums[..samples + SPARE];
+            match channels {
+                1 => slide_across::<1, 1>(columns, &columns[span..], &mut carried, &mut sums[..samples]),
+                2 => slide_across::<2, 2>(columns, &columns[span..], &mut carried, &mut sums[..samples]),
+                3 => slide_across::<3, 4>(columns, &columns[span..], &mut carried, &mut sums[..samples + 1]),
+                _ => slide_across::<4, 4>(columns, &columns[span..], &mut carried, &mut sums[..samples]),
             }
-            divide::<T>(window, job, sums, output);
+            divide::<T>(window, job, &sums[..samples], output);
         }
     }
     Ok(())
@@ -77,44 +97,47 @@ fn extend<const C: usize>(job: &Job, radius: i64, outside: [i32; 4], columns: &m
     }
 }
 
-/// A window of one or three pixels needs no running sum, and so vectorises.
-fn add_neighbours(job: &Job, columns: &[i32], step: usize, sums: &mut [i32]) {
-    if step == 0 {
-        return sums.copy_from_slice(&columns[..sums.len()]);
+/// Running sums over pixels of `C` channels, in vectors of `LANES`. A spare lane's sums are overwritten.
+#[inline(never)]
+fn slide_across<const C: usize, const LANES: usize>(
+    leaving: &[i32],
+    entering: &[i32],
+    carried: &mut [i32; 4],
+    sums: &mut [i32],
+) {
+    let mut running: [i32; LANES] = std::array::from_fn(|lane| carried[lane]);
+    let (leaving, entering) = (&leaving[..sums.len()], &entering[..sums.len()]);
+    let mut start = 0;
+    while start + LANES <= sums.len() {
+        let lanes = |values: &[i32]| -> [i32; LANES] { std::array::from_fn(|lane| values[start..start + LANES][lane]) };
+        let (leaving, entering) = (lanes(leaving), lanes(entering));
+        let window: [i32; LANES] = std::array::from_fn(|lane| running[lane].wrapping_add(entering[lane]));
+        sums[start..start + LANES].copy_from_slice(&window);
+        running = std::array::from_fn(|lane| running[lane].wrapping_add(entering[lane] - leaving[lane]));
+        start += C;
     }
-    dispatch!(job.level, {
-        for (((sum, left), middle), right) in
-            sums.iter_mut().zip(columns).zip(&columns[step..]).zip(&columns[2 * step..])
-        {
-            *sum = left + middle + right;
-        }
-    });
-}
-
-fn slide_across<const C: usize>(leaving: &[i32], entering: &[i32], carried: &mut [i32; 4], sums: &mut [i32]) {
-    let mut running: [i32; C] = std::array::from_fn(|channel| carried[channel]);
-    let ends = leaving.as_chunks::<C>().0.iter().zip(entering.as_chunks::<C>().0);
-    for (sums, (leaving, entering)) in sums.as_chunks_mut::<C>().0.iter_mut().zip(ends) {
-        for channel in 0..C {
-            sums[channel] = running[channel] + entering[channel];
-            running[channel] += entering[channel] - leaving[channel];
-        }
-    }
-    carried[..C].copy_from_slice(&running);
+    carried[..LANES].copy_from_slice(&running);
 }
 
 fn divide<T: Sample>(window: &Window, job: &Job, sums: &[i32], output: &mut [u8]) {
     // An odd count keeps every mean 1 / (2 count) away from a tie: more than f32 errs by on sums this small.
     let fits_f32 = window.count * f64::from(job.frame.output.maxval()) < 2f64.powi(21);
     if window.tone == Tone::NEUTRAL && fits_f32 {
-        let mut means = [0.0; STRIP];
-        dispatch!(job.level, {
-            let reciprocal = (1.0 / window.count) as f32;
-            for (mean, &sum) in means.iter_mut().zip(sums) {
-                *mean = sum as f32 * reciprocal;
+        let (reciprocal, maxval) = ((1.0 / window.count) as f32, job.frame.output.maxval());
+        dispatch!(job.level, V => {
+            let (reciprocal, maxval) = (reciprocal, maxval);
+            let packed = if T::DEPTH == Depth::U8 { sums.len() / 32 * 32 } else { 0 };
+            for (bytes, sums) in output.as_chunks_mut().0.iter_mut().zip(sums[..packed].as_chunks::<32>().0) {
+                let mut means = [0.0; 32];
+                for index in 0..32 {
+                    means[index] = sums[index] as f32 * reciprocal;
+                }
+                *bytes = V::round_to_bytes(&means, maxval);
+            }
+            for (mean, &sum) in bytemuck::cast_slice_mut::<u8, T>(output).iter_mut().zip(sums).skip(packed) {
+                *mean = T::round(sum as f32 * reciprocal, maxval);
             }
         });
-        job.store(&means[..output.len() / size_of::<T>()], output);
     } else {
         let mut wide = [0.0; STRIP];
         wide.iter_mut().zip(sums).for_each(|(wide, &sum)| *wide = sum.into());

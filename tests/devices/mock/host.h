@@ -38,6 +38,7 @@ inline float __uint_as_float(unsigned bits) { return same_bits<float>(bits); }
 inline long long __double_as_longlong(double value) { return same_bits<long long>(value); }
 inline double __longlong_as_double(long long bits) { return same_bits<double>(bits); }
 inline unsigned __float2uint_rz(float value) { return !(value > 0) ? 0 : value >= 4294967296.0f ? ~0u : unsigned(value); }
+inline int __ffs(unsigned bits) { return __builtin_ffs(bits); }
 inline unsigned __umulhi(unsigned a, unsigned b) { return (unsigned long long)a * b >> 32; }
 
 inline unsigned __byte_perm(unsigned low, unsigned high, unsigned selector) {
