@@ -117,9 +117,6 @@ template <int LANES, typename T> INLINE void fused(const Source& source, const T
     Strip strip = resample.strips[blockIdx.x];
     int top = blockIdx.y * ROWS, rows = min(ROWS, target.height - top);
 
-    // Pairs of threads that read the same pixels share one access to shared memory, as all do when doubling.
-    int unpaired = resample.across[strip.left].first != resample.across[min(strip.left + 1, strip.right - 1)].first;
-
     // A warp takes a row.
     int row = threadIdx.x / 32;
     if (row < rows) {
@@ -142,8 +139,7 @@ template <int LANES, typename T> INLINE void fused(const Source& source, const T
     __syncthreads();
 
     // Rows past the target's end are summed too, from whatever is staged, but not stored.
-    ROLLED for (int x = strip.left - unpaired + threadIdx.x; x < strip.right; x += 256) {
-        if (x < strip.left) continue;
+    ROLLED for (int x = strip.left + threadIdx.x; x < strip.right; x += 256) {
         Taps taps = resample.across[x];
         const float* weight = resample.across_weights + x;
         Pixel<LANES> sums[ROWS] = {};

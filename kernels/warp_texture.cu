@@ -115,16 +115,6 @@ template <int LANES> INLINE void cubic(const Source& source, const Target& targe
     });
 }
 
-#ifndef SHAPE
-#define SHAPE 0
-#endif
-#ifndef BLOCKS
-#define BLOCKS 5
-#endif
-#ifndef BATCH_ROWS
-#define BATCH_ROWS (LANES == 4 ? 2 : 4)
-#endif
-
 // Linear, for plain bytes and position tables, in tiles of 64 x 64. A pixel costs one fetch and a few
 // instructions. The unit is fastest when neighbouring threads fetch neighbouring pixels, so the tile
 // is gathered in shared memory and stored from there in whole chunks.
@@ -138,10 +128,8 @@ template <int LANES> INLINE void linear_bytes(const Source& source, const Target
             if (left + chunk * 16 / LANES < target.width && top + y < target.height) store_chunk(target, left * LANES / 16 + chunk, top + y, bytes(chunk, y));
         }
     };
-    // A thread takes 4 x 4 pixels, 16 apart. Four threads make a square, and a warp 8 x 4.
-    int t = threadIdx.x;
-    int first_x = SHAPE == 0 ? (t & 1) | (t >> 1 & 6) | (t >> 2 & 8) : SHAPE == 1 ? (t & 7) | (t >> 2 & 8) : SHAPE == 2 ? (t & 1) | (t >> 1 & 2) | (t >> 2 & 12) : (t & 3) | (t >> 3 & 12);
-    int first_y = SHAPE == 0 ? (t >> 1 & 1) | (t >> 3 & 2) | (t >> 4 & 12) : SHAPE == 1 ? (t >> 3 & 3) | (t >> 4 & 12) : SHAPE == 2 ? (t >> 1 & 1) | (t >> 2 & 2) | (t >> 4 & 12) : (t >> 2 & 7) | (t >> 4 & 8);
+    // A thread takes 4 x 4 pixels, 16 apart, and a warp 8 x 4 adjacent ones.
+    int first_x = threadIdx.x % 8 + threadIdx.x / 32 % 2 * 8, first_y = threadIdx.x / 8 % 4 + threadIdx.x / 64 * 4;
     Box box = footprint<2>(source, target, warp.positions, left, top, TILE, TILE);
     // From the box's corner, positions fit 32 bits.
     auto column_at = [&](int step) -> Array<u32, 2> {
@@ -165,14 +153,12 @@ template <int LANES> INLINE void linear_bytes(const Source& source, const Target
     // Under the exponent of 32768, a position's top 16 bits are its value in steps of 1/256.
     auto coordinate = [](u32 fixed, float corner) { return __uint_as_float(__byte_perm(fixed, 0x47000000, 0x7632)) + corner; };
     float corner_x = float(box.left - source.left) - 32767.5f, corner_y = float(box.top - source.top) - 32767.5f;
-    UNROLLED for (int first = 0; first < 16; first += 4 * BATCH_ROWS) {
-        Pixel<LANES> fetched[4 * BATCH_ROWS];
-        UNROLLED for (int index = 0; index < 4 * BATCH_ROWS; index++) {
-            auto column = columns[index % 4], row = rows[(first + index) / 4];
-            fetched[index] = filtered_at<LANES>(source, coordinate(column[0] + row[0], corner_x), coordinate(column[1] + row[1], corner_y));
-        }
-        UNROLLED for (int index = 0; index < 4 * BATCH_ROWS; index++) stage(index % 4, (first + index) / 4, fetched[index], 255.0f);
+    Pixel<LANES> fetched[16];
+    UNROLLED for (int index = 0; index < 16; index++) {
+        auto column = columns[index % 4], row = rows[index / 4];
+        fetched[index] = filtered_at<LANES>(source, coordinate(column[0] + row[0], corner_x), coordinate(column[1] + row[1], corner_y));
     }
+    UNROLLED for (int index = 0; index < 16; index++) stage(index % 4, index / 4, fetched[index], 255.0f);
 
     // At the image's edge, the pixels that reach past it are done again.
     if (!holds(source, box.left, box.top, box.right, box.bottom)) {
@@ -197,6 +183,4 @@ template <int LANES> INLINE void linear_bytes(const Source& source, const Target
 KERNEL_FOR_LANES(nearest, 256, TextureWarp, nearest)
 KERNEL_FOR_LANES(linear, 256, TextureWarp, linear)
 KERNEL_FOR_LANES(cubic, 256, TextureWarp, cubic)
-#undef MIN_BLOCKS
-#define MIN_BLOCKS BLOCKS
 KERNEL_FOR_LANES(linear_bytes, 256, TextureWarp, linear_bytes)

@@ -144,10 +144,7 @@ template <int LANES, typename T> INLINE void running(const Source& source, const
 
 KERNEL_FOR_LANES_OF(margins_u8, 256, Running, margins, u8)
 KERNEL_FOR_LANES_OF(margins_u16, 256, Running, margins, u16)
-#ifndef BLOCKS
-#define BLOCKS 1
-#endif
 #undef MIN_BLOCKS
-#define MIN_BLOCKS BLOCKS
+#define MIN_BLOCKS 1
 KERNEL_FOR_LANES_OF(running_u8, MAX_THREADS, Running, running, u8)
 KERNEL_FOR_LANES_OF(running_u16, MAX_THREADS, Running, running, u16)

@@ -219,6 +219,13 @@ pub(crate) trait Sample: bytemuck::Pod + PartialOrd + Default + Send + Sync + In
     }
 }
 
+/// Clamps to the range from 0 to `maxval`, with NaN going to 0.
+#[inline(always)]
+pub(crate) fn saturate(value: f32, maxval: f32) -> f32 {
+    let positive = if value > 0.0 { value } else { 0.0 };
+    if positive < maxval { positive } else { maxval }
+}
+
 macro_rules! integer_sample {
     ($T:ty, $depth:expr) => {
         impl Sample for $T {
@@ -228,9 +235,7 @@ macro_rules! integer_sample {
             fn truncate(value: f32, maxval: f32) -> Self {
                 // Adding 2^23 leaves the nearest integer in the low bits. Unlike `as`, it vectorises.
                 const SHIFT: f32 = 8_388_608.0;
-                let positive = if value > 0.0 { value } else { 0.0 };
-                let level = if positive < maxval { positive } else { maxval };
-                (level.floor() + SHIFT).to_bits() as Self
+                (saturate(value, maxval).floor() + SHIFT).to_bits() as Self
             }
         }
     };

@@ -1,6 +1,6 @@
 //! The last steps of sums and gradients: mean, gain, rounding and threshold. `kernels/tone.cuh` mirrors it.
 
-use crate::raster::Depth;
+use crate::raster::{Depth, saturate};
 use crate::sampling::{Format, Pixel};
 
 /// Turns a colour value into its final level.
@@ -16,33 +16,35 @@ impl Tone {
     /// Rounding alone.
     pub const NEUTRAL: Self = Self { gain: 1.0, threshold: None, truncates: false };
 
-    #[inline(always)]
     pub fn apply(&self, format: &Format, value: f64) -> f32 {
-        let maxval = f64::from(format.maxval());
-        let level = if format.layout.depth == Depth::F32 {
-            f64::from((value * self.gain) as f32)
-        } else {
-            let product = if self.truncates {
-                f64::from(value.floor() as f32 * self.gain as f32)
-            } else {
-                value * self.gain + 0.5
-            };
-            let positive = if product > 0.0 { product.floor() } else { 0.0 };
-            if positive < maxval { positive } else { maxval }
-        };
-        match self.threshold {
-            Some(threshold) if level > threshold => maxval as f32,
-            Some(_) => 0.0,
-            None => level as f32,
-        }
+        let mut level = [0.0];
+        self.apply_to_all(format, &[value], &mut level);
+        level[0]
     }
 
-    /// One colour's final level, from the sums of its working values and of alpha's over `count` pixels.
+    /// One plain loop for each case, so that they vectorise.
     #[inline(always)]
-    pub fn mean_color(&self, format: &Format, sum: f64, alpha_sum: f64, count: f64) -> f32 {
-        let divisor = if format.coding.weighted { alpha_sum } else { count };
-        let mean = if divisor <= 0.0 { 0.0 } else { sum / divisor };
-        self.apply(format, if format.coding.linear { format.delinearize(mean as f32).into() } else { mean })
+    pub fn apply_to_all<T: Copy + Into<f64>>(&self, format: &Format, values: &[T], levels: &mut [f32]) {
+        let (gain, maxval) = (self.gain, format.maxval());
+        let pairs = levels.iter_mut().zip(values);
+        if format.layout.depth == Depth::F32 {
+            for (level, &value) in pairs {
+                *level = (value.into() * gain) as f32;
+            }
+        } else if self.truncates {
+            for (level, &value) in pairs {
+                *level = saturate((value.into().floor() as f32 * gain as f32).floor(), maxval);
+            }
+        } else {
+            for (level, &value) in pairs {
+                *level = saturate((value.into() * gain + 0.5).floor() as f32, maxval);
+            }
+        }
+        if let Some(threshold) = self.threshold {
+            for level in levels {
+                *level = if f64::from(*level) > threshold { maxval } else { 0.0 };
+            }
+        }
     }
 
     /// The final levels of the mean of `count` pixels whose working values add up to `sums`.
@@ -50,11 +52,20 @@ impl Tone {
         let alpha_sum = sums[format.layout.channels - 1];
         let mut levels = [0.0; 4];
         for channel in 0..format.layout.color_channels() {
-            levels[channel] = self.mean_color(format, sums[channel], alpha_sum, count);
+            let mean = divide(sums[channel], if format.coding.weighted { alpha_sum } else { count });
+            levels[channel] =
+                self.apply(format, if format.coding.linear { format.delinearize(mean as f32).into() } else { mean });
         }
         if format.layout.has_alpha() {
             levels[format.layout.channels - 1] = Self::NEUTRAL.apply(format, alpha_sum / count);
         }
         levels
     }
+}
+
+/// A colour's sum over its weight. Where nothing is visible, colour is 0.
+#[inline(always)]
+pub(crate) fn divide(sum: f64, weight: f64) -> f64 {
+    let mean = sum / weight;
+    if weight <= 0.0 { 0.0 } else { mean }
 }

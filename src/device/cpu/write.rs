@@ -2,7 +2,7 @@
 
 use super::read::{map_colors, map_colors_with_alpha};
 use super::{Job, Vector, dispatch};
-use crate::pass::tone::Tone;
+use crate::pass::tone::{self, Tone};
 use crate::raster::{Depth, Sample, with_constant};
 
 impl Job<'_> {
@@ -52,27 +52,36 @@ impl Job<'_> {
     pub fn store_means(&self, tone: &Tone, sums: &[f64], count: f64, output: &mut [u8]) {
         // Whole pixels of any channel count.
         const BLOCK: usize = 384;
-        let (format, tone) = (self.frame.output, *tone);
-        let (mut alphas, mut levels) = ([0.0; BLOCK], [0.0; BLOCK]);
+        let format = self.frame.output;
+        let (mut means, mut levels, mut alphas) = ([0.0; BLOCK], [0.0; BLOCK], [0.0; BLOCK]);
         for (sums, output) in sums.chunks(BLOCK).zip(output.chunks_mut(BLOCK * format.layout.depth.bytes())) {
-            let (alphas, levels) = (&mut alphas[..sums.len()], &mut levels[..sums.len()]);
+            let (means, levels) = (&mut means[..sums.len()], &mut levels[..sums.len()]);
             dispatch!(self.level, {
+                let format = format;
+                means.fill(count);
                 if format.coding.weighted {
                     with_constant!(format.layout.channels, C in [2, 4] => {
-                        for (alphas, sums) in alphas.as_chunks_mut::<C>().0.iter_mut().zip(sums.as_chunks::<C>().0) {
-                            *alphas = [sums[C - 1]; C];
+                        for (weights, sums) in means.as_chunks_mut::<C>().0.iter_mut().zip(sums.as_chunks::<C>().0) {
+                            weights[..C - 1].fill(sums[C - 1]);
                         }
                     });
                 }
-                for ((level, &sum), &alpha) in levels.iter_mut().zip(sums).zip(&*alphas) {
-                    *level = tone.mean_color(&format, sum, alpha, count);
+                for (mean, &sum) in means.iter_mut().zip(sums) {
+                    *mean = tone::divide(sum, *mean);
                 }
-                if format.layout.has_alpha() {
-                    with_constant!(format.layout.channels, C in [2, 4] => {
-                        for (levels, sums) in levels.as_chunks_mut::<C>().0.iter_mut().zip(sums.as_chunks::<C>().0) {
-                            levels[C - 1] = Tone::NEUTRAL.apply(&format, sums[C - 1] / count);
-                        }
-                    });
+                let alpha_differs = format.layout.has_alpha() && (format.coding.linear || *tone != Tone::NEUTRAL);
+                if alpha_differs {
+                    Tone::NEUTRAL.apply_to_all(&format, means, &mut alphas);
+                }
+                if format.coding.linear {
+                    for mean in means.iter_mut() {
+                        *mean = format.delinearize(*mean as f32).into();
+                    }
+                }
+                tone.apply_to_all(&format, means, levels);
+                if alpha_differs {
+                    let samples = levels.iter_mut().zip(&alphas).skip(format.layout.channels - 1);
+                    samples.step_by(format.layout.channels).for_each(|(level, &alpha)| *level = alpha);
                 }
             });
             self.store(levels, output);

@@ -51,12 +51,11 @@ impl Measure {
     }
 }
 
-/// The final level of a measure. Only floats keep its sign.
+/// A measure as a level, before the gain. Only floats keep its sign.
 #[inline(always)]
-fn finish(tone: &Tone, format: &Format, measure: f32) -> f32 {
+fn encode(format: &Format, measure: f32) -> f32 {
     let magnitude = if format.coding.linear { format.delinearize(measure.abs()) } else { measure.abs() };
-    let value = if format.layout.depth == Depth::F32 { magnitude.copysign(measure) } else { magnitude };
-    tone.apply(format, value.into())
+    if format.layout.depth == Depth::F32 { magnitude.copysign(measure) } else { magnitude }
 }
 
 impl Kernel for Sobel {

@@ -1,4 +1,4 @@
-use super::{Sobel, finish};
+use super::{Sobel, encode};
 use crate::device::reference::render;
 use crate::error::Result;
 use crate::pass::Frame;
@@ -13,7 +13,8 @@ pub(super) fn run(sobel: &Sobel, frame: &Frame, source: &Raster) -> Result<Raste
             let differences = square.map(|[left, _, right]| right[channel] - left[channel]);
             let sums = square.map(|[left, middle, right]| middle[channel].mul_add(2.0, left[channel] + right[channel]));
             let gx = differences[1].mul_add(2.0, differences[0] + differences[2]);
-            pixel[channel] = finish(&sobel.tone, &frame.output, sobel.measure.of(gx, sums[2] - sums[0]));
+            pixel[channel] =
+                sobel.tone.apply(&frame.output, encode(&frame.output, sobel.measure.of(gx, sums[2] - sums[0])).into());
         }
         pixel
     })

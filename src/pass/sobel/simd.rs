@@ -1,8 +1,9 @@
-use super::{Measure, Sobel, finish};
+use super::{Measure, Sobel, encode};
 use crate::device::cpu::{Job, Square, dispatch, neighbours};
 use crate::error::Result;
 use crate::memory;
 use crate::raster::with_constant;
+use crate::sampling::Format;
 
 pub(super) fn run(sobel: &Sobel, job: &Job, output: &mut [u8]) -> Result<()> {
     let layout = job.frame.output.layout;
@@ -10,9 +11,9 @@ pub(super) fn run(sobel: &Sobel, job: &Job, output: &mut [u8]) -> Result<()> {
         if sobel.fits_16_bits(&job.frame) {
             job.slide_over_bytes(rows.clone(), band, |square, row| in_integers(sobel, job, square, row))?;
         } else {
-            let mut levels = memory::zeroed(layout.row_len())?;
+            let (mut measures, mut levels) = (memory::zeroed(layout.row_len())?, memory::zeroed(layout.row_len())?);
             job.slide_over_floats(rows.clone(), band, |square, row| {
-                in_floats(sobel, job, square, &mut levels);
+                in_floats(sobel, job, square, &mut measures, &mut levels);
                 job.store(&levels, row);
             })?;
         }
@@ -49,17 +50,35 @@ fn in_integers(sobel: &Sobel, job: &Job, square: Square<u8>, output: &mut [u8]) 
     });
 }
 
-fn in_floats(sobel: &Sobel, job: &Job, square: Square<f32>, levels: &mut [f32]) {
+fn in_floats(sobel: &Sobel, job: &Job, square: Square<f32>, measures: &mut [f32], levels: &mut [f32]) {
     dispatch!(job.level, {
-        let (measure, tone, format) = (sobel.measure, sobel.tone, job.frame.output);
-        neighbours!(square, levels.len() => nw 0 0, n 0 1, ne 0 2, w 1 0, e 1 2, sw 2 0, s 2 1, se 2 2);
-        for (i, level) in levels.iter_mut().enumerate() {
-            let gx = (e[i] - w[i]).mul_add(2.0, (ne[i] - nw[i]) + (se[i] - sw[i]));
-            let gy = s[i].mul_add(2.0, sw[i] + se[i]) - n[i].mul_add(2.0, nw[i] + ne[i]);
-            *level = measure.of(gx, gy);
+        // Each case gets a loop of its own, with no branch to keep it from vectorising.
+        match sobel.measure {
+            Measure::L1 => measure_row(Measure::L1, square, measures),
+            Measure::L2 => measure_row(Measure::L2, square, measures),
+            Measure::X => measure_row(Measure::X, square, measures),
+            Measure::Y => measure_row(Measure::Y, square, measures),
         }
-        for level in levels {
-            *level = finish(&tone, &format, *level);
+        let format = job.frame.output;
+        if format.coding.linear {
+            for measure in measures.iter_mut() {
+                *measure = encode(&format, *measure);
+            }
+        } else {
+            for measure in measures.iter_mut() {
+                *measure = encode(&Format::plain(format.layout), *measure);
+            }
         }
+        sobel.tone.apply_to_all(&format, measures, levels);
     });
+}
+
+#[inline(always)]
+fn measure_row(measure: Measure, square: Square<f32>, measures: &mut [f32]) {
+    neighbours!(square, measures.len() => nw 0 0, n 0 1, ne 0 2, w 1 0, e 1 2, sw 2 0, s 2 1, se 2 2);
+    for (i, value) in measures.iter_mut().enumerate() {
+        let gx = (e[i] - w[i]).mul_add(2.0, (ne[i] - nw[i]) + (se[i] - sw[i]));
+        let gy = s[i].mul_add(2.0, sw[i] + se[i]) - n[i].mul_add(2.0, nw[i] + ne[i]);
+        *value = measure.of(gx, gy);
+    }
 }

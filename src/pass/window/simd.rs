@@ -95,23 +95,45 @@ impl<'a> Columns<'a> {
 fn sum_across<const C: usize>(job: &Job, reach: &Reach, columns: &[[f64; C]], sums: &mut [[f64; C]]) {
     let (width, radius, edge) = (sums.len() as i64, i64::from(reach.radius), job.frame.edge);
     let column = |x: i64| &columns[edge.fold(x, width).unwrap_or(width) as usize];
-    let add = |sum: &mut [f64; C], values: &[f64; C]| sum.iter_mut().zip(values).for_each(|(sum, value)| *sum += value);
     let mut repeated = [0.0; C];
     reach.repeating().for_each(|x| add(&mut repeated, column(x)));
     let repeated = repeated.map(|sum| sum * reach.repeats);
     for (first, block) in (0..).step_by(reach.len() as usize).zip(sums.chunks_mut(reach.len() as usize)) {
-        let mut partial = [0.0; C];
-        for place in (0..reach.len()).rev() {
-            add(&mut partial, column(first + place - radius));
-            if let Some(sum) = block.get_mut(place as usize) {
-                *sum = partial;
-            }
+        let (start, end) = (first - radius, first + block.len() as i64 + radius);
+        if start >= 0 && end <= width {
+            sum_block(columns[start as usize..end as usize].iter(), repeated, block);
+        } else {
+            sum_block((start as i32..end as i32).map(|x| column(x.into())), repeated, block);
         }
-        partial = repeated;
-        add(&mut block[0], &partial);
-        for (x, sum) in (first + 1 + radius..).zip(&mut block[1..]) {
-            add(&mut partial, column(x));
-            add(sum, &partial);
+    }
+}
+
+#[inline(always)]
+fn add<const C: usize>(sum: &mut [f64; C], values: &[f64; C]) {
+    for channel in 0..C {
+        sum[channel] += values[channel];
+    }
+}
+
+/// The sums of one block's windows, from all the `columns` under them.
+#[inline(always)]
+fn sum_block<'a, const C: usize>(
+    columns: impl DoubleEndedIterator<Item = &'a [f64; C]> + ExactSizeIterator + Clone,
+    repeated: [f64; C],
+    sums: &mut [[f64; C]],
+) {
+    let window = columns.len() + 1 - sums.len();
+    let mut partial = [0.0; C];
+    for (place, column) in columns.clone().take(window).enumerate().rev() {
+        add(&mut partial, column);
+        if let Some(sum) = sums.get_mut(place) {
+            *sum = partial;
         }
+    }
+    partial = repeated;
+    add(&mut sums[0], &partial);
+    for (sum, column) in sums[1..].iter_mut().zip(columns.skip(window)) {
+        add(&mut partial, column);
+        add(sum, &partial);
     }
 }
