@@ -71,6 +71,12 @@ def by_opencv(work: Work, source: Path, output: Path) -> None:
 
 
 def by_vips(work: Work, source: Path, output: Path) -> None:
+    if source.suffix == ".pgm":
+        # The libvips that pip installs has no Netpbm, so the samples are mapped and written raw, as it would.
+        with source.open("rb") as file:
+            _, (width, height), _ = file.readline(), map(int, file.readline().split()), file.readline()
+            work.vips(pyvips.Image.rawload(str(source), width, height, 1, offset=file.tell())).rawsave(str(output))
+        return
     image = pyvips.Image.new_from_file(str(source), access="sequential" if work.reads_in_order else "random")
     work.vips(image).write_to_file(vips_name(output))
 
@@ -88,7 +94,8 @@ def on_all_cores(job: Callable[[Path, Path], None], source: Path, output: Path) 
 
 def make_inputs(photo: Path, scratch: Path) -> dict[str, tuple[Path, Path]]:
     image = pyvips.Image.new_from_file(str(photo))
-    image.colourspace("b-w").write_to_file(str(scratch / "photo.pgm"), strip=True)
+    grey: Any = cv2.imread(str(photo), cv2.IMREAD_GRAYSCALE)
+    cv2.imwrite(str(scratch / "photo.pgm"), grey)
     image.write_to_file(str(scratch / "photo.png"), strip=True)
     for folder in ("folder", "results"):
         (scratch / folder).mkdir()

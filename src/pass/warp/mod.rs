@@ -2,6 +2,7 @@
 
 mod cuda;
 mod gather;
+mod grey;
 mod nearest;
 mod positions;
 mod reference;

@@ -2,7 +2,7 @@
 //! know neither edges nor sample types.
 
 use super::gather::{self, RUN, Run, Staged};
-use super::{FRACTION_BITS, Interpolation, Positions, Warp, nearest};
+use super::{FRACTION_BITS, Interpolation, Positions, Warp, grey, nearest};
 use crate::device::cpu::{Job, dispatch, prefetch};
 use crate::error::Result;
 use crate::pass::{Kernel, Rect, len};
@@ -15,7 +15,10 @@ pub(super) fn run(warp: &Warp, job: &Job, output: &mut [u8]) -> Result<()> {
     if matches!(warp.interpolation, Interpolation::Nearest) {
         return nearest::run(warp, job, output);
     }
-    let layout = job.frame.output.layout;
+    let (input, layout) = (job.frame.input, job.frame.output.layout);
+    // The bound on the width keeps offsets within a tile's footprint inside 32 bits.
+    let is_grey_bytes = input.is_plain_bytes() && layout.channels == 1 && input.layout.width < 1 << 24;
+    let is_grey_fetch = is_grey_bytes && matches!(warp.interpolation, Interpolation::TextureLinear);
     job.in_bands(TILE_HEIGHT, output, &|rows, band| {
         let mut staged = Staged::default();
         let mut working = vec![0.0; RUN * 4 + gather::OVERRUN];
@@ -34,7 +37,12 @@ pub(super) fn run(warp: &Warp, job: &Job, output: &mut [u8]) -> Result<()> {
                 }
                 continue;
             }
-            staged.load(job, &footprint);
+            let direct = (is_grey_fetch && len(&tile[0]) == RUN && job.holds(&footprint)).then(|| {
+                &job.source[(footprint[1].start * i64::from(input.layout.width) + footprint[0].start) as usize..]
+            });
+            if direct.is_none() {
+                staged.load(job, &footprint);
+            }
             let mut places = Places::new(warp, &tile, &footprint);
             let [next_columns, mut next_rows] = warp.footprint(&job.frame, &tile_at(left + RUN as i64));
             let share = len(&next_rows).div_ceil(len(&rows)) as i64;
@@ -43,8 +51,13 @@ pub(super) fn run(warp: &Warp, job: &Job, output: &mut [u8]) -> Result<()> {
                 job.prefetch(&[next_columns.clone(), next_rows.start..next_rows.end.min(next_rows.start + share)]);
                 next_rows.start += share;
                 prefetch(&row[bytes.end..row.len().min(bytes.end + bytes.len())]);
-                interpolate(warp, job, &staged, places.of_row(job, y), &mut working);
-                job.write(&mut working[..len(&tile[0]) * layout.channels], &mut row[bytes.clone()]);
+                let (places, run) = (places.of_row(job, y), &mut row[bytes.clone()]);
+                if let (Some(source), Some(run)) = (direct, run.first_chunk_mut()) {
+                    dispatch!(job.level, grey::linear(source, input.layout.width, places, run));
+                } else {
+                    interpolate(warp, job, &staged, places, &mut working);
+                    job.write(&mut working[..len(&tile[0]) * layout.channels], run);
+                }
             }
         }
         Ok(())
