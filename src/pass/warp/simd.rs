@@ -9,7 +9,7 @@ use crate::pass::{Kernel, Rect, len};
 use crate::raster::{Depth, with_channels, with_constant};
 use crate::sampling::Edge;
 
-const TILE_HEIGHT: usize = 32;
+const TILE_HEIGHT: usize = 64;
 
 pub(super) fn run(warp: &Warp, job: &Job, output: &mut [u8]) -> Result<()> {
     if matches!(warp.interpolation, Interpolation::Nearest) {
