@@ -1,4 +1,21 @@
 //! Rotate, scale, pixelize, Sobel and moving average, with the same bytes on GPU and CPU.
+//!
+//! Load an [`Image`], describe the work as [`ops::Step`]s, run them on a [`Device`], and [`compare`] results.
+//! [`texture`] models NVIDIA's texture unit on its own.
+//!
+//! ```
+//! use texresample::ops::{Rotate, Sobel};
+//! use texresample::{Device, Image, Limits, compare};
+//!
+//! let image = Image::open("testdata/camera.pgm")?;
+//! let steps = [Rotate::new(30.0).into(), Sobel::default().into()];
+//! let device = Device::gpu(0).unwrap_or_else(|_| Device::cpu());
+//!
+//! let result = device.apply(&image, &steps)?;
+//! let expected = Device::reference().apply(&image, &steps)?;
+//! assert!(compare(&*result.pixels()?, &*expected.pixels()?, &Limits::default()).passed());
+//! # Ok::<(), texresample::Error>(())
+//! ```
 
 mod check;
 mod codec;

@@ -46,12 +46,16 @@ def bench(binary: Path, steps: Sequence[str], *options: str | Path | int) -> lis
     return [json.loads(line) for line in lines]
 
 
+def figure(milliseconds: float) -> str:
+    return f"{milliseconds:.3g}" if milliseconds < 999 else f"{milliseconds:.0f}"
+
+
 def print_table(title: str, rows: Sequence[Row]) -> None:
     print(
         f"\n### {title}\n\n| Work | Image | Ours, ms | Peer | Peer, ms | Speed-up | Note |\n|---|---|--:|---|--:|--:|---|"
     )
     for row in rows:
-        theirs, gain = (f"{row.theirs:.3g}", f"{row.theirs / row.ours:.2f}") if row.theirs else ("", "")
+        theirs, gain = (figure(row.theirs), f"{row.theirs / row.ours:.2f}") if row.theirs else ("", "")
         print(
-            f"| {row.work} | {row.image} | {row.ours:.3g} | {row.peer} | {theirs} | {gain} | {row.note} |", flush=True
+            f"| {row.work} | {row.image} | {figure(row.ours)} | {row.peer} | {theirs} | {gain} | {row.note} |", flush=True
         )

@@ -11,8 +11,8 @@ from typing import Any
 
 import cv2
 import numpy as np
-import png  # type: ignore[import-untyped]
-import pyvips  # type: ignore[import-untyped]
+import png
+import pyvips
 import tifffile
 from PIL import Image
 

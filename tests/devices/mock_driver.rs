@@ -110,6 +110,26 @@ fn a_gpu_that_fails_mid_batch_leaves_no_wrong_file() {
 
 #[test]
 #[ignore = "needs make and a C++ compiler"]
+fn under_auto_the_cpu_takes_over_from_a_failed_gpu_with_one_warning() {
+    // Heavy enough for one thread that `auto` waits for the GPU. Opening it takes six launches.
+    let job = format!(
+        "chain {} in --jobs 1",
+        "--step 'rotate --filter bspline --precision texture --edge mirror' ".repeat(80)
+    );
+    let scratch = Scratch::new();
+    scratch.copy("coffee.png", "in/first.png");
+    scratch.copy("coffee.png", "in/second.png");
+    scratch.ok(&format!("{job} -o expected --device cpu"));
+    let expected = scratch.read("expected/first.png");
+    for fault in [("MOCK_CUDA_FAIL", "cuLaunchKernel 7"), ("MOCK_CUDA_MEMORY", "0")] {
+        let run = run(&scratch, &[fault], &format!("{job} -o out")).exits(0);
+        assert_eq!(run.stderr.matches("the CPU takes over").count(), 1, "{}", run.stderr);
+        assert!(scratch.read("out/first.png") == expected && scratch.read("out/second.png") == expected);
+    }
+}
+
+#[test]
+#[ignore = "needs make and a C++ compiler"]
 fn little_memory_or_small_textures_give_tiles_with_the_same_bytes() {
     let scratch = Scratch::new();
     scratch.ok("scale coffee.png --width 210 -o small.png");

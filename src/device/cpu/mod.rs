@@ -4,12 +4,12 @@
 pub(crate) mod avx;
 mod read;
 pub(crate) mod simd;
-mod squares;
+mod three_rows;
 mod write;
 
 pub use simd::Level;
 pub(crate) use simd::{Vector, dispatch, prefetch};
-pub(crate) use squares::{Square, neighbours};
+pub(crate) use three_rows::ThreeRows;
 
 use crate::error::Result;
 use crate::pass::{Frame, Pass, len};

@@ -52,12 +52,12 @@ impl Job<'_> {
     pub fn store_means(&self, tone: &Tone, sums: &[f64], count: f64, output: &mut [u8]) {
         // Whole pixels of any channel count.
         const BLOCK: usize = 384;
-        let format = self.frame.output;
         let (mut means, mut levels, mut alphas) = ([0.0; BLOCK], [0.0; BLOCK], [0.0; BLOCK]);
-        for (sums, output) in sums.chunks(BLOCK).zip(output.chunks_mut(BLOCK * format.layout.depth.bytes())) {
+        for (sums, output) in sums.chunks(BLOCK).zip(output.chunks_mut(BLOCK * self.frame.output.layout.depth.bytes()))
+        {
             let (means, levels) = (&mut means[..sums.len()], &mut levels[..sums.len()]);
             dispatch!(self.level, {
-                let format = format;
+                let format = self.frame.output;
                 means.fill(count);
                 if format.coding.weighted {
                     with_constant!(format.layout.channels, C in [2, 4] => {

@@ -1,5 +1,5 @@
 use super::{Measure, Sobel, encode};
-use crate::device::cpu::{Job, Square, dispatch, neighbours};
+use crate::device::cpu::{Job, ThreeRows, dispatch};
 use crate::error::Result;
 use crate::memory;
 use crate::raster::with_constant;
@@ -9,11 +9,11 @@ pub(super) fn run(sobel: &Sobel, job: &Job, output: &mut [u8]) -> Result<()> {
     let layout = job.frame.output.layout;
     job.in_bands(64, output, &|rows, band| {
         if sobel.fits_16_bits(&job.frame) {
-            job.slide_over_bytes(rows.clone(), band, |square, row| in_integers(sobel, job, square, row))?;
+            job.slide_over_bytes(rows.clone(), band, |rows, row| in_integers(sobel, job, rows, row))?;
         } else {
             let (mut measures, mut levels) = (memory::zeroed(layout.row_len())?, memory::zeroed(layout.row_len())?);
-            job.slide_over_floats(rows.clone(), band, |square, row| {
-                in_floats(sobel, job, square, &mut measures, &mut levels);
+            job.slide_over_floats(rows.clone(), band, |rows, row| {
+                in_floats(sobel, job, rows, &mut measures, &mut levels);
                 job.store(&levels, row);
             })?;
         }
@@ -28,13 +28,21 @@ pub(super) fn run(sobel: &Sobel, job: &Job, output: &mut [u8]) -> Result<()> {
     })
 }
 
-fn in_integers(sobel: &Sobel, job: &Job, square: Square<u8>, output: &mut [u8]) {
+/// Binds neighbours by row and column, cut to `$len` so that a loop over them needs no bounds checks.
+macro_rules! neighbours {
+    ($rows:ident, $len:expr => $($name:ident $row:literal $column:literal),*) => {
+        let channels = ($rows[0].len() - $len) / 2;
+        $(let $name = &$rows[$row][$column * channels..][..$len];)*
+    };
+}
+
+fn in_integers(sobel: &Sobel, job: &Job, rows: ThreeRows<u8>, output: &mut [u8]) {
     let maxval = job.frame.output.layout.maxval as i16;
     let keep_x = if sobel.measure == Measure::Y { 0 } else { -1 };
     let keep_y = if sobel.measure == Measure::X { 0 } else { -1 };
     dispatch!(job.level, {
         let (maxval, keep_x, keep_y) = (maxval, keep_x, keep_y);
-        neighbours!(square, output.len() => nw 0 0, n 0 1, ne 0 2, w 1 0, e 1 2, sw 2 0, s 2 1, se 2 2);
+        neighbours!(rows, output.len() => nw 0 0, n 0 1, ne 0 2, w 1 0, e 1 2, sw 2 0, s 2 1, se 2 2);
         for (i, level) in output.iter_mut().enumerate() {
             let (falling, rising) = (i16::from(se[i]) - i16::from(nw[i]), i16::from(ne[i]) - i16::from(sw[i]));
             let gx = falling + rising + 2 * (i16::from(e[i]) - i16::from(w[i]));
@@ -50,14 +58,14 @@ fn in_integers(sobel: &Sobel, job: &Job, square: Square<u8>, output: &mut [u8]) 
     });
 }
 
-fn in_floats(sobel: &Sobel, job: &Job, square: Square<f32>, measures: &mut [f32], levels: &mut [f32]) {
+fn in_floats(sobel: &Sobel, job: &Job, rows: ThreeRows<f32>, measures: &mut [f32], levels: &mut [f32]) {
     dispatch!(job.level, {
         // Each case gets a loop of its own, with no branch to keep it from vectorising.
         match sobel.measure {
-            Measure::L1 => measure_row(Measure::L1, square, measures),
-            Measure::L2 => measure_row(Measure::L2, square, measures),
-            Measure::X => measure_row(Measure::X, square, measures),
-            Measure::Y => measure_row(Measure::Y, square, measures),
+            Measure::L1 => measure_row(Measure::L1, rows, measures),
+            Measure::L2 => measure_row(Measure::L2, rows, measures),
+            Measure::X => measure_row(Measure::X, rows, measures),
+            Measure::Y => measure_row(Measure::Y, rows, measures),
         }
         let format = job.frame.output;
         if format.coding.linear {
@@ -74,8 +82,8 @@ fn in_floats(sobel: &Sobel, job: &Job, square: Square<f32>, measures: &mut [f32]
 }
 
 #[inline(always)]
-fn measure_row(measure: Measure, square: Square<f32>, measures: &mut [f32]) {
-    neighbours!(square, measures.len() => nw 0 0, n 0 1, ne 0 2, w 1 0, e 1 2, sw 2 0, s 2 1, se 2 2);
+fn measure_row(measure: Measure, rows: ThreeRows<f32>, measures: &mut [f32]) {
+    neighbours!(rows, measures.len() => nw 0 0, n 0 1, ne 0 2, w 1 0, e 1 2, sw 2 0, s 2 1, se 2 2);
     for (i, value) in measures.iter_mut().enumerate() {
         let gx = (e[i] - w[i]).mul_add(2.0, (ne[i] - nw[i]) + (se[i] - sw[i]));
         let gy = s[i].mul_add(2.0, sw[i] + se[i]) - n[i].mul_add(2.0, nw[i] + ne[i]);

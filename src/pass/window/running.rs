@@ -1,7 +1,7 @@
 //! The CPU's running sums, for plain integers.
 
 use super::Window;
-use crate::device::cpu::{Job, Square, Vector, dispatch, neighbours};
+use crate::device::cpu::{Job, ThreeRows, Vector, dispatch};
 use crate::error::Result;
 use crate::memory;
 use crate::pass::tone::Tone;
@@ -16,7 +16,7 @@ const SPARE: usize = 1;
 pub(super) fn run(window: &Window, job: &Job, output: &mut [u8]) -> Result<()> {
     if window.is_mean_of_nine(&job.frame) {
         return job.in_bands(64, output, &|rows, band| {
-            job.slide_over_bytes(rows, band, |square, row| mean_of_nine(job, square, row))
+            job.slide_over_bytes(rows, band, |rows, row| mean_of_nine(job, rows, row))
         });
     }
     // Each band starts by summing a whole window of rows, so it should be much taller than that.
@@ -27,15 +27,21 @@ pub(super) fn run(window: &Window, job: &Job, output: &mut [u8]) -> Result<()> {
     })
 }
 
-fn mean_of_nine(job: &Job, square: Square<u8>, output: &mut [u8]) {
-    dispatch!(job.level, {
-        neighbours!(square, output.len() => nw 0 0, n 0 1, ne 0 2, w 1 0, centre 1 1, e 1 2, sw 2 0, s 2 1, se 2 2);
-        for (i, mean) in output.iter_mut().enumerate() {
-            let three = |a: u8, b: u8, c: u8| u16::from(a) + u16::from(b) + u16::from(c);
-            *mean =
-                ((three(nw[i], n[i], ne[i]) + three(w[i], centre[i], e[i]) + three(sw[i], s[i], se[i]) + 4) / 9) as u8;
-        }
-    });
+fn mean_of_nine(job: &Job, rows: ThreeRows<u8>, output: &mut [u8]) {
+    let channels = job.frame.output.layout.channels;
+    let mut columns = [0u16; STRIP + 8];
+    for (start, output) in (0..).step_by(STRIP).zip(output.chunks_mut(STRIP)) {
+        let [above, level, below] = rows.map(|row| &row[start..]);
+        dispatch!(job.level, {
+            for (((column, &above), &level), &below) in columns.iter_mut().zip(above).zip(level).zip(below) {
+                *column = u16::from(above) + u16::from(level) + u16::from(below);
+            }
+            let sides = columns.iter().zip(&columns[channels..]).zip(&columns[2 * channels..]);
+            for (mean, ((left, middle), right)) in output.iter_mut().zip(sides) {
+                *mean = ((left + middle + right + 4) / 9) as u8;
+            }
+        });
+    }
 }
 
 fn run_band<T: Sample + Into<i32>>(window: &Window, job: &Job, rows: Range<i64>, band: &mut [u8]) -> Result<()> {

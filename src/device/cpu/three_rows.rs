@@ -6,16 +6,8 @@ use crate::memory;
 use bytemuck::Zeroable;
 use std::ops::Range;
 
-/// For the rows above, at and below an output row: its left, middle and right neighbours.
-pub(crate) type Square<'a, T> = [[&'a [T]; 3]; 3];
-
-/// Binds neighbours by row and column, cut to `$len` so that a loop over them needs no bounds checks.
-macro_rules! neighbours {
-    ($square:ident, $len:expr => $($name:ident $row:literal $column:literal),*) => {
-        $(let $name = &$square[$row][$column][..$len];)*
-    };
-}
-pub(crate) use neighbours;
+/// The source rows above, at and below an output row, each a pixel wider at both ends.
+pub(crate) type ThreeRows<'a, T> = [&'a [T]; 3];
 
 impl Job<'_> {
     /// Calls `compute` for each output row, with the stored bytes round it.
@@ -23,7 +15,7 @@ impl Job<'_> {
         &self,
         rows: Range<i64>,
         band: &mut [u8],
-        compute: impl FnMut(Square<u8>, &mut [u8]),
+        compute: impl FnMut(ThreeRows<u8>, &mut [u8]),
     ) -> Result<()> {
         self.slide(rows, band, |y, row| dispatch!(self.level, self.copy_row::<u8, u8>(-1, y, row)), compute)
     }
@@ -33,18 +25,18 @@ impl Job<'_> {
         &self,
         rows: Range<i64>,
         band: &mut [u8],
-        compute: impl FnMut(Square<f32>, &mut [u8]),
+        compute: impl FnMut(ThreeRows<f32>, &mut [u8]),
     ) -> Result<()> {
         self.slide(rows, band, |y, row| self.read(-1, y, row), compute)
     }
 
-    /// Reads each source row once, a pixel wider at both ends.
+    /// Reads each source row once.
     fn slide<T: Zeroable>(
         &self,
         rows: Range<i64>,
         band: &mut [u8],
         read: impl Fn(i64, &mut [T]),
-        mut compute: impl FnMut(Square<T>, &mut [u8]),
+        mut compute: impl FnMut(ThreeRows<T>, &mut [u8]),
     ) -> Result<()> {
         let layout = self.frame.output.layout;
         let extended = layout.row_len() + 2 * layout.channels;
@@ -54,10 +46,7 @@ impl Job<'_> {
         for (y, row) in rows.zip(band.chunks_exact_mut(layout.row_bytes())) {
             held.rotate_left(1);
             read(y + 1, &mut held[2]);
-            compute(
-                held.each_ref().map(|held| [0, 1, 2].map(|x| &held[x * layout.channels..][..layout.row_len()])),
-                row,
-            );
+            compute(held.each_ref().map(Vec::as_slice), row);
         }
         Ok(())
     }
