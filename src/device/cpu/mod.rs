@@ -8,7 +8,7 @@ mod three_rows;
 mod write;
 
 pub use simd::Level;
-pub(crate) use simd::{Vector, dispatch, prefetch};
+pub(crate) use simd::{Vector, dispatch, prefetch, prefetch_all};
 pub(crate) use three_rows::ThreeRows;
 
 use crate::error::Result;

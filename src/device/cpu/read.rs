@@ -1,6 +1,6 @@
 //! Reads runs of the extended source, as stored samples or as working values.
 
-use super::{Job, dispatch, prefetch};
+use super::{Job, dispatch, prefetch_all};
 use crate::pass::{Rect, len};
 use crate::raster::{Sample, levels, with_constant, with_depth};
 use crate::sampling::{Edge, Format};
@@ -56,7 +56,7 @@ impl Job<'_> {
             [columns.start, columns.end].map(|x| x.clamp(0, layout.width.into()) as usize * layout.pixel_bytes());
         for y in rows.start.max(0)..rows.end {
             let row = y as usize * layout.row_bytes();
-            prefetch(self.source.get(row + start..row + end).unwrap_or_default());
+            prefetch_all(self.source.get(row + start..row + end).unwrap_or_default());
         }
     }
 

@@ -79,18 +79,26 @@ macro_rules! dispatch {
 }
 pub(crate) use dispatch;
 
-/// Asks for `bytes` to be brought into the cache, for access patterns that the processor does not foresee.
+/// Asks for the cache line of `byte`, for access patterns that the processor does not foresee.
 #[inline(always)]
-pub(crate) fn prefetch(bytes: &[u8]) {
+pub(crate) fn prefetch(byte: &u8) {
     #[cfg(target_arch = "x86_64")]
-    for byte in bytes.iter().step_by(64).chain(bytes.last()) {
-        // SAFETY: a prefetch changes nothing, and every x86-64 processor has it.
-        unsafe {
-            std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T1 }>(std::ptr::from_ref(byte).cast())
-        };
+    // SAFETY: a prefetch changes nothing, and every x86-64 processor has it.
+    unsafe {
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T1 }>(std::ptr::from_ref(byte).cast());
     }
     #[cfg(not(target_arch = "x86_64"))]
-    let _ = bytes;
+    let _ = byte;
+}
+
+#[inline(always)]
+pub(crate) fn prefetch_all(bytes: &[u8]) {
+    let mut offset = 0;
+    while let Some(byte) = bytes.get(offset) {
+        prefetch(byte);
+        offset += 64;
+    }
+    bytes.last().into_iter().for_each(prefetch);
 }
 
 /// Eight floats, in two halves of four.

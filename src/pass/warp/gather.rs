@@ -162,7 +162,7 @@ pub(super) fn exact<V: Vector, const TAPS: usize, const C: usize>(
 }
 
 #[inline(always)]
-pub(super) fn fractions(places: &Run, index: usize) -> [i32; 2] {
+fn fractions(places: &Run, index: usize) -> [i32; 2] {
     [(places[0][index] >> SUBTEXEL_SHIFT & 255) as i32, (places[1][index] >> SUBTEXEL_SHIFT & 255) as i32]
 }
 

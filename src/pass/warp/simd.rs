@@ -3,7 +3,7 @@
 
 use super::gather::{self, RUN, Run, Staged};
 use super::{FRACTION_BITS, Interpolation, Positions, Warp, grey, nearest};
-use crate::device::cpu::{Job, dispatch, prefetch};
+use crate::device::cpu::{Job, dispatch, prefetch_all};
 use crate::error::Result;
 use crate::pass::{Kernel, Rect, len};
 use crate::raster::{Depth, with_channels, with_constant};
@@ -15,49 +15,46 @@ pub(super) fn run(warp: &Warp, job: &Job, output: &mut [u8]) -> Result<()> {
     if matches!(warp.interpolation, Interpolation::Nearest) {
         return nearest::run(warp, job, output);
     }
-    let (input, layout) = (job.frame.input, job.frame.output.layout);
-    // The bound on the width keeps offsets within a tile's footprint inside 32 bits.
-    let is_grey_bytes = input.is_plain_bytes() && layout.channels == 1 && input.layout.width < 1 << 24;
-    let is_grey_fetch = is_grey_bytes && matches!(warp.interpolation, Interpolation::TextureLinear);
+    let layout = job.frame.output.layout;
+    let width = i64::from(layout.width);
     job.in_bands(TILE_HEIGHT, output, &|rows, band| {
-        let mut staged = Staged::default();
-        let mut working = vec![0.0; RUN * 4 + gather::OVERRUN];
-        let width = i64::from(layout.width);
+        let (mut staged, mut working) = (Staged::default(), vec![0.0; RUN * 4 + gather::OVERRUN]);
+        let background = job.background_bytes()[..layout.pixel_bytes()].repeat(RUN);
         let tile_at = |left: i64| [left.min(width - 1)..(left + RUN as i64).min(width), rows.clone()];
         for left in (0..width).step_by(RUN) {
-            let tile = tile_at(left);
+            let (tile, next) = (tile_at(left), warp.footprint(&job.frame, &tile_at(left + RUN as i64)));
             let bytes = left as usize * layout.pixel_bytes()..tile[0].end as usize * layout.pixel_bytes();
             let footprint = warp.footprint(&job.frame, &tile);
+            let output_rows = band.chunks_exact_mut(layout.row_bytes());
             if shows_only_background(job, &footprint) {
-                for (pixel, _) in working.chunks_exact_mut(layout.channels).zip(tile[0].clone()) {
-                    pixel.copy_from_slice(&job.frame.background[..layout.channels]);
-                }
-                for row in band.chunks_exact_mut(layout.row_bytes()) {
-                    job.store(&working[..len(&tile[0]) * layout.channels], &mut row[bytes.clone()]);
-                }
+                output_rows.for_each(|row| row[bytes.clone()].copy_from_slice(&background[..bytes.len()]));
                 continue;
             }
-            let direct = (is_grey_fetch && len(&tile[0]) == RUN && job.holds(&footprint)).then(|| {
-                &job.source[(footprint[1].start * i64::from(input.layout.width) + footprint[0].start) as usize..]
+            // A tile touches too many short rows for the processor to foresee, so each asks for the next one's.
+            let runs = rows.clone().zip(output_rows).map(|(y, row)| {
+                prefetch_all(&row[bytes.end..row.len().min(bytes.end + bytes.len())]);
+                (y, &mut row[bytes.clone()])
             });
-            if direct.is_none() {
-                staged.load(job, &footprint);
-            }
             let mut places = Places::new(warp, &tile, &footprint);
-            let [next_columns, mut next_rows] = warp.footprint(&job.frame, &tile_at(left + RUN as i64));
-            let share = len(&next_rows).div_ceil(len(&rows)) as i64;
-            for (y, row) in rows.clone().zip(band.chunks_exact_mut(layout.row_bytes())) {
-                // Tiles touch too many short rows for the processor to foresee. Each row asks for a share of the next tile.
-                job.prefetch(&[next_columns.clone(), next_rows.start..next_rows.end.min(next_rows.start + share)]);
-                next_rows.start += share;
-                prefetch(&row[bytes.end..row.len().min(bytes.end + bytes.len())]);
-                let (places, run) = (places.of_row(job, y), &mut row[bytes.clone()]);
-                if let (Some(source), Some(run)) = (direct, run.first_chunk_mut()) {
-                    dispatch!(job.level, grey::linear(source, input.layout.width, places, run));
-                } else {
-                    interpolate(warp, job, &staged, places, &mut working);
-                    job.write(&mut working[..len(&tile[0]) * layout.channels], run);
-                }
+            if let Some(grey) = places.as_grey_tile(job, &footprint, &next) {
+                dispatch!(job.level, {
+                    for (y, run) in runs {
+                        grey.run(
+                            places.start_of_row(y),
+                            y == rows.start || y == rows.end - 1,
+                            &mut run.as_chunks_mut().0[0],
+                        );
+                    }
+                });
+                continue;
+            }
+            staged.load(job, &footprint);
+            let share = len(&next[1]).div_ceil(len(&rows)) as i64;
+            for (y, run) in runs {
+                let ahead = next[1].start + (y - rows.start) * share;
+                job.prefetch(&[next[0].clone(), ahead..next[1].end.min(ahead + share)]);
+                interpolate(warp, job, &staged, places.of_row(job, y), &mut working);
+                job.write(&mut working[..len(&tile[0]) * layout.channels], run);
             }
         }
         Ok(())
@@ -98,14 +95,36 @@ impl<'a> Places<'a> {
         }
     }
 
+    #[inline(always)]
+    fn start_of_row(&self, y: i64) -> [u32; 2] {
+        let first = self.warp.position(self.columns.start, y);
+        [(first[0] - self.origin[0]) as u32, (first[1] - self.origin[1]) as u32]
+    }
+
+    /// The tile, if it needs no staging. `next` is the footprint of the one after it.
+    fn as_grey_tile<'b>(&'b self, job: &'b Job, footprint: &Rect, next: &Rect) -> Option<grey::Tile<'b>> {
+        let (input, warp) = (job.frame.input, self.warp);
+        // The bound on the width keeps offsets within a footprint inside 32 bits.
+        let is_grey = input.is_plain_bytes() && input.layout.channels == 1 && input.layout.width < 1 << 24;
+        let is_one_fetch =
+            matches!((&warp.interpolation, &warp.positions), (Interpolation::TextureLinear, Positions::Tables { .. }));
+        let corner = |area: &Rect| area[1].start * i64::from(input.layout.width) + area[0].start;
+        (is_grey && is_one_fetch && len(&self.columns) == RUN && job.holds(footprint)).then(|| grey::Tile {
+            whole: job.source,
+            origin: corner(footprint) as usize,
+            stride: input.layout.width,
+            steps: &self.steps,
+            next_origin: corner(next) as usize,
+        })
+    }
+
     fn of_row(&mut self, job: &Job, y: i64) -> &Run {
         if matches!(self.warp.positions, Positions::Normalized { .. }) {
             self.measure_steps(y);
         }
-        let first = self.warp.position(self.columns.start, y);
+        let starts = self.start_of_row(y);
         dispatch!(job.level, {
-            for axis in [0, 1] {
-                let start = (first[axis] - self.origin[axis]) as u32;
+            for (axis, start) in starts.into_iter().enumerate() {
                 for (place, step) in self.current[axis].iter_mut().zip(&self.steps[axis]) {
                     *place = start.wrapping_add(*step);
                 }
