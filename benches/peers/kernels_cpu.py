@@ -1,8 +1,10 @@
 """CPU kernels on a photograph, into memory that is already there, beside OpenCV and fast_image_resize."""
 
+import itertools
 import math
 import os
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +13,7 @@ import numpy as np
 from measure import Row, bench, median_ms, output_of
 
 ANGLE = math.degrees(-0.5)
+ROUNDS = 3
 
 
 def scaled(image: Any, factor: float) -> tuple[int, int]:
@@ -44,6 +47,10 @@ def opencv_work(image: Any) -> dict[str, Callable[[], object]]:
     }
 
 
+def printed_ms(command: Callable[[], str]) -> float:
+    return float(command())
+
+
 def measure(binary: Path, photo: Path, fir: Path, threads: int, scratch: Path) -> list[Row]:
     cv2.setNumThreads(threads)
     os.environ["RAYON_NUM_THREADS"] = str(threads)
@@ -52,12 +59,20 @@ def measure(binary: Path, photo: Path, fir: Path, threads: int, scratch: Path) -
         image: Any = cv2.imread(str(photo), mode)
         path = scratch / "photo.pnm"
         cv2.imwrite(str(path), image)
-        theirs = {step: (f"OpenCV {cv2.__version__}", median_ms(work)) for step, work in opencv_work(image).items()}
-        for factor in (0.3, 1.5):
-            for kernel in ("cubic", "lanczos3"):
-                time = float(output_of(fir, path, *scaled(image, 1), channels, *scaled(image, factor), kernel))
-                theirs[f"scale --factor {factor} --filter {kernel}"] = ("fast_image_resize", time)
-        for record in bench(binary, list(theirs), path, "--device", "cpu", "--jobs", threads):
-            rows.append(Row(record["step"], name, record["ms"]["kernels"], *theirs[record["step"]]))
+        peers = [
+            (step, f"OpenCV {cv2.__version__}", partial(median_ms, work)) for step, work in opencv_work(image).items()
+        ]
+        for factor, kernel in itertools.product((0.3, 1.5), ("cubic", "lanczos3")):
+            command = partial(output_of, fir, path, *scaled(image, 1), channels, *scaled(image, factor), kernel)
+            peers.append(
+                (f"scale --factor {factor} --filter {kernel}", "fast_image_resize", partial(printed_ms, command))
+            )
+        for step, peer, time_peer in peers:
+            # Taking turns, so that a busy spell of the machine cannot fall on one side alone.
+            rounds = [
+                (bench(binary, [step], path, "--device", "cpu")[0]["ms"]["kernels"], time_peer()) for _ in range(ROUNDS)
+            ]
+            ours, theirs = (min(times) for times in zip(*rounds, strict=True))
+            rows.append(Row(step, name, ours, peer, theirs))
     del os.environ["RAYON_NUM_THREADS"]
     return rows

@@ -57,5 +57,6 @@ def print_table(title: str, rows: Sequence[Row]) -> None:
     for row in rows:
         theirs, gain = (figure(row.theirs), f"{row.theirs / row.ours:.2f}") if row.theirs else ("", "")
         print(
-            f"| {row.work} | {row.image} | {figure(row.ours)} | {row.peer} | {theirs} | {gain} | {row.note} |", flush=True
+            f"| {row.work} | {row.image} | {figure(row.ours)} | {row.peer} | {theirs} | {gain} | {row.note} |",
+            flush=True,
         )

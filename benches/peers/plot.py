@@ -15,7 +15,9 @@ TITLES = {
 
 def main() -> None:
     folder, output = map(Path, sys.argv[1:])
-    parts = {part: [row for row in json.loads((folder / f"{part}.json").read_text()) if row["theirs"]] for part in TITLES}
+    parts = {
+        part: [row for row in json.loads((folder / f"{part}.json").read_text()) if row["theirs"]] for part in TITLES
+    }
     heights = [len(rows) for rows in parts.values()]
     figure, axes = plt.subplots(3, figsize=(8, 11), sharex=True, height_ratios=heights, layout="constrained")
     for axis, (part, rows) in zip(axes, parts.items(), strict=True):

@@ -2,8 +2,9 @@
 
 use crate::common::{Scratch, testdata};
 use std::collections::BTreeMap;
-use texresample::Device;
-use texresample::internal::{Level, Outcome, check_fetches, check_passes};
+use texresample::internal::{Level, Outcome, check_fetches, check_passes, noise};
+use texresample::ops::{Alpha, Rotate, Step};
+use texresample::{Depth, Device, Layout};
 
 #[track_caller]
 pub fn assert_passed(outcomes: &[Outcome]) {
@@ -38,6 +39,26 @@ fn every_simd_level_gives_the_bytes_of_the_reference_and_of_a_recorded_gpu() {
 #[test]
 fn the_texture_model_gives_the_fetches_of_a_recorded_gpu() {
     assert_eq!(check_fetches(None).unwrap().hashes, recorded(true));
+}
+
+/// The self-test's images are mostly too small to have whole tiles inside them.
+#[test]
+fn the_linear_rotation_of_large_byte_images_matches_the_reference() {
+    for (channels, degrees) in
+        (1..=4).flat_map(|channels| [0.01, 28.6, -45.0, 91.0, 180.2].map(|degrees| (channels, degrees)))
+    {
+        let image = noise(Layout::new(449, 321, channels, Depth::U8)).unwrap().into();
+        let mut step = Step::from(Rotate::new(degrees));
+        step.alpha = Some(Alpha::Independent);
+        let steps = [step];
+        let expected = Device::reference().apply(&image, &steps).unwrap();
+        for level in Level::available() {
+            assert!(
+                Device::cpu_at(level).apply(&image, &steps).unwrap() == expected,
+                "{level:?}, {channels} channels, {degrees}"
+            );
+        }
+    }
 }
 
 #[test]

@@ -1,8 +1,8 @@
 //! Samples the source at one position for each output pixel: rotation, nearest scaling and padding.
 
+mod bytes;
 mod cuda;
 mod gather;
-mod grey;
 mod nearest;
 mod positions;
 mod reference;

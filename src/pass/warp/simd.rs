@@ -2,7 +2,7 @@
 //! know neither edges nor sample types.
 
 use super::gather::{self, RUN, Run, Staged};
-use super::{FRACTION_BITS, Interpolation, Positions, Warp, grey, nearest};
+use super::{FRACTION_BITS, Interpolation, Positions, Warp, bytes, nearest};
 use crate::device::cpu::{Job, dispatch, prefetch_all};
 use crate::error::Result;
 use crate::pass::{Kernel, Rect, len};
@@ -36,16 +36,12 @@ pub(super) fn run(warp: &Warp, job: &Job, output: &mut [u8]) -> Result<()> {
                 (y, &mut row[bytes.clone()])
             });
             let mut places = Places::new(warp, &tile, &footprint);
-            if let Some(grey) = places.as_grey_tile(job, &footprint, &next) {
-                dispatch!(job.level, {
+            if let Some(direct) = places.as_tile_of_bytes(job, &footprint, &next) {
+                with_channels!(layout.channels, C => dispatch!(job.level, {
                     for (y, run) in runs {
-                        grey.run(
-                            places.start_of_row(y),
-                            y == rows.start || y == rows.end - 1,
-                            &mut run.as_chunks_mut().0[0],
-                        );
+                        direct.run::<C>(places.start_of_row(y), y == rows.start || y == rows.end - 1, run);
                     }
-                });
+                }));
                 continue;
             }
             staged.load(job, &footprint);
@@ -102,19 +98,21 @@ impl<'a> Places<'a> {
     }
 
     /// The tile, if it needs no staging. `next` is the footprint of the one after it.
-    fn as_grey_tile<'b>(&'b self, job: &'b Job, footprint: &Rect, next: &Rect) -> Option<grey::Tile<'b>> {
+    fn as_tile_of_bytes<'b>(&'b self, job: &'b Job, footprint: &Rect, next: &Rect) -> Option<bytes::Tile<'b>> {
         let (input, warp) = (job.frame.input, self.warp);
-        // The bound on the width keeps offsets within a footprint inside 32 bits.
-        let is_grey = input.is_plain_bytes() && input.layout.channels == 1 && input.layout.width < 1 << 24;
+        let (stride, channels) = (input.layout.row_bytes(), input.layout.channels);
         let is_one_fetch =
             matches!((&warp.interpolation, &warp.positions), (Interpolation::TextureLinear, Positions::Tables { .. }));
-        let corner = |area: &Rect| area[1].start * i64::from(input.layout.width) + area[0].start;
-        (is_grey && is_one_fetch && len(&self.columns) == RUN && job.holds(footprint)).then(|| grey::Tile {
-            whole: job.source,
-            origin: corner(footprint) as usize,
-            stride: input.layout.width,
+        let is_inside =
+            len(&self.columns) == RUN && job.holds(footprint) && footprint[0].end < input.layout.width.into();
+        let corner = |area: &Rect| (area[1].start * stride as i64 + area[0].start * channels as i64) as usize;
+        // The bound on the stride keeps offsets within a footprint inside 32 bits.
+        (input.is_plain_bytes() && is_one_fetch && is_inside && stride < 1 << 24).then(|| bytes::Tile {
+            source: job.source,
+            stride: stride as u32,
+            origin: corner(footprint),
+            next_origin: corner(next),
             steps: &self.steps,
-            next_origin: corner(next) as usize,
         })
     }
 

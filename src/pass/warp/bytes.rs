@@ -1,0 +1,100 @@
+//! The commonest warp of all: one linear fetch of plain bytes, straight from the source in 16-bit lanes.
+
+use super::gather::{RUN, Run};
+use super::{FRACTION_BITS, SUBTEXEL_SHIFT};
+use crate::device::cpu::prefetch;
+use bytemuck::{Pod, cast_slice, cast_slice_mut};
+
+/// A tile of whole runs. Its texels lie in the source, with a pixel to spare on their right.
+pub(super) struct Tile<'a> {
+    pub source: &'a [u8],
+    pub stride: u32,
+    /// Where in the source this tile's positions count from, and the next tile's.
+    pub origin: usize,
+    pub next_origin: usize,
+    /// Each column's position less the first column's.
+    pub steps: &'a Run,
+}
+
+impl Tile<'_> {
+    /// The run of `C` channels whose first position is `start`. The top and bottom ones are the tile's `rim`.
+    #[inline(always)]
+    pub fn run<const C: usize>(&self, start: [u32; 2], rim: bool, output: &mut [u8]) {
+        let (mut offsets, mut fractions) = ([0; RUN], [0; RUN]);
+        for index in 0..RUN {
+            let (x, y) = (start[0].wrapping_add(self.steps[0][index]), start[1].wrapping_add(self.steps[1][index]));
+            offsets[index] =
+                (y >> FRACTION_BITS).wrapping_mul(self.stride).wrapping_add((x >> FRACTION_BITS) * C as u32);
+            fractions[index] = (x >> SUBTEXEL_SHIFT & 0xff) | (y >> (SUBTEXEL_SHIFT - 8) & 0xff00);
+        }
+        // The next tile's outline and a few lines across it touch every cache line that it adds.
+        for &offset in offsets.iter().rev().step_by(if rim { 1 } else { RUN / 2 / C }) {
+            self.source.get(self.next_origin.wrapping_add(offset as usize)).into_iter().for_each(prefetch);
+        }
+        let below = self.stride as usize;
+        if C == 1 {
+            let [tops, bottoms] = self.gather::<u16, 2>(&offsets, [0, below]);
+            for (index, level) in output[..RUN].iter_mut().enumerate() {
+                let ([a, b], [c, d]) = (split(tops[index]), split(bottoms[index]));
+                *level = blend(fractions[index] as u16, [a, b, c, d]) as u8;
+            }
+            return;
+        }
+
+        // A pixel is four bytes, whatever it has, and so two lanes of two channels each.
+        let corners = self.gather::<u32, 4>(&offsets, [0, C, below, below + C]);
+        let mut pixels = [0u32; RUN];
+        for fraction in &mut fractions {
+            *fraction |= *fraction << 16;
+        }
+        let lanes = |words| &cast_slice::<u32, u16>(words)[..2 * RUN];
+        let (a, b, c, d, fractions) =
+            (lanes(&corners[0]), lanes(&corners[1]), lanes(&corners[2]), lanes(&corners[3]), lanes(&fractions));
+        for (index, lane) in cast_slice_mut::<u32, u16>(&mut pixels).iter_mut().enumerate() {
+            let (a, b, c, d) = (split(a[index]), split(b[index]), split(c[index]), split(d[index]));
+            let (first, second) =
+                (blend(fractions[index], [a[0], b[0], c[0], d[0]]), blend(fractions[index], [a[1], b[1], c[1], d[1]]));
+            *lane = (first | second << 8).to_le();
+        }
+        // Each store's surplus is overwritten by the next.
+        let output = &mut output[..RUN * C];
+        for (index, pixel) in pixels[..RUN - 1].iter().enumerate() {
+            output[index * C..][..4].copy_from_slice(&pixel.to_ne_bytes());
+        }
+        output[(RUN - 1) * C..].copy_from_slice(&pixels[RUN - 1].to_ne_bytes()[..C]);
+    }
+
+    /// For each of the `distances`, which ascend, the word that far past each offset.
+    #[inline(always)]
+    fn gather<W: Pod, const N: usize>(&self, offsets: &[u32; RUN], distances: [usize; N]) -> [[W; RUN]; N] {
+        let source = &self.source[self.origin..];
+        let mut farthest = 0;
+        for &offset in offsets {
+            farthest = offset.max(farthest);
+        }
+        assert!(distances.is_sorted() && farthest as usize + distances[N - 1] + size_of::<W>() <= source.len());
+        let mut words = [[W::zeroed(); RUN]; N];
+        for (index, &offset) in offsets.iter().enumerate() {
+            for corner in 0..N {
+                // SAFETY: the assertion covers the farthest read, and any bytes are a valid `W`.
+                words[corner][index] =
+                    unsafe { source.as_ptr().add(offset as usize + distances[corner]).cast::<W>().read_unaligned() };
+            }
+        }
+        words
+    }
+}
+
+/// The two bytes of a lane, in the order of memory.
+#[inline(always)]
+fn split(lane: u16) -> [u16; 2] {
+    [u16::from_le(lane) & 255, u16::from_le(lane) >> 8]
+}
+
+/// The weights of `texture::weights`, from both fractions in one lane. They sum to 256, so nothing overflows.
+#[inline(always)]
+fn blend(fractions: u16, [a, b, c, d]: [u16; 4]) -> u16 {
+    let (across, down) = (fractions & 255, fractions >> 8);
+    let both = (across * down + 128) >> 8;
+    ((256 + both - across - down) * a + (across - both) * b + (down - both) * c + both * d + 128) >> 8
+}
