@@ -120,7 +120,7 @@ def measure(binary: Path, photo: Path, scratch: Path) -> list[Row]:
     rows, gains, command_gains = [], [], []
     for name, (source, output) in make_inputs(photo, scratch).items():
         for work in work_list(scratch):
-            command = [binary, *work.step.split(), source, "-o", output, "--device", "cpu", "--quiet"]
+            command: list[str | Path] = [binary, *work.step.split(), source, "-o", output, "--device", "cpu", "--quiet"]
             ours = median_ms(partial(output_of, *command), REPEATS)
             peers = {"OpenCV": by_opencv, "libvips": by_vips, "vips": by_vips_command}
             times = {

@@ -120,9 +120,7 @@ impl Decoder {
     /// What [`Image::layout`] will say: upright, and with any palette looked up.
     pub fn layout(&self) -> Layout {
         let layout = orient::layout(self.header.layout, self.orientation);
-        let channels =
-            self.header.palette.as_ref().map_or(layout.channels, |palette| 3 + usize::from(palette.has_alpha));
-        Layout { channels, ..layout }
+        self.header.palette.as_ref().map_or(layout, |palette| palette.expanded(layout))
     }
 
     pub fn decode(mut self) -> Result<Decoded> {

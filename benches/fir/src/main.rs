@@ -11,7 +11,9 @@ fn main() -> Result<(), Box<dyn Error>> {
     let arguments: Vec<String> = std::env::args().collect();
     let [_, path, numbers @ .., filter] = &arguments[..] else { return Err("too few arguments".into()) };
     let numbers = numbers.iter().map(|number| number.parse()).collect::<Result<Vec<u32>, _>>()?;
-    let [width, height, channels, new_width, new_height] = numbers[..] else { return Err("five numbers needed".into()) };
+    let [width, height, channels, new_width, new_height] = numbers[..] else {
+        return Err("five numbers needed".into());
+    };
 
     let file = std::fs::read(path)?;
     let samples = file[file.len() - (width * height * channels) as usize..].to_vec();
