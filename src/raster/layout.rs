@@ -42,7 +42,7 @@ impl Depth {
     }
 }
 
-/// The size and pixel format of a [`Raster`].
+/// The size and pixel format of a [`Raster`](super::Raster).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Layout {
     /// Pixels in a row.

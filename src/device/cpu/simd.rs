@@ -2,7 +2,7 @@
 
 use crate::raster::Sample;
 
-/// An instruction set that this processor has. Only detection makes one, which [`dispatch`] relies on.
+/// An instruction set that this processor has. Only detection makes one, which `dispatch!` relies on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Level(Isa);
 
