@@ -18,7 +18,7 @@ WORK = {
     "enlarge 2x, Lanczos": "scale --factor 2 --filter lanczos3",
     "shrink to 2500, area": "scale --size 2500x2500 --filter area",
     "pixelize 16": "pixelize",
-    "Sobel": "sobel",
+    "Sobel": "sobel --variant texture",
     "Sobel, shared": "sobel --variant shared",
     "moving average 1": "moving-average --radius 1",
     "moving average 13": "moving-average --radius 13",

@@ -1,6 +1,6 @@
 //! Lowers `sobel` and `moving-average`.
 
-use super::{Alpha, Axis, Like, Lowering, MovingAverage, Norm, Sobel, Step, Tone, Variant};
+use super::{Alpha, Axis, Like, Lowering, MovingAverage, Norm, Sobel, Step, Tone};
 use crate::error::{Error, Result};
 use crate::pass::sobel::{self, Measure};
 use crate::pass::{tone, window};
@@ -32,8 +32,7 @@ impl Sobel {
             (None, Norm::L1) => Measure::L1,
             (None, Norm::L2) => Measure::L2,
         };
-        let kernel =
-            sobel::Sobel { measure, tone: self.tone.lower(step), variant: self.variant.unwrap_or(Variant::Texture) };
+        let kernel = sobel::Sobel { measure, tone: self.tone.lower(step), variant: self.variant };
         lowering.push(view, Format { layout: lowering.layout, coding: view.coding }, kernel);
         Ok(())
     }

@@ -15,12 +15,11 @@ struct Stencil {
 
 pub(super) fn run(sobel: &Sobel, job: &mut Job) -> Result<()> {
     let stencil = Stencil { tone: sobel.tone.into(), measure: sobel.measure as i32, padding: 0 };
+    let reads_bytes = sobel.fits_16_bits(&job.frame) && job.reads_chunks();
     match sobel.variant {
-        Variant::Shared => job.launch_tiles("stencil/sobel_shared", [64, 32], 256, stencil),
-        Variant::Texture if sobel.fits_16_bits(&job.frame) && job.reads_chunks() => {
-            on_bytes("stencil/sobel_bytes", stencil, job)
-        }
-        Variant::Texture => job.launch_tiles("stencil/sobel_texture", [64, 32], 256, stencil),
+        Some(Variant::Texture) | None if reads_bytes => on_bytes("stencil/sobel_bytes", stencil, job),
+        Some(Variant::Texture) => job.launch_tiles("stencil/sobel_texture", [64, 32], 256, stencil),
+        Some(Variant::Shared) | None => job.launch_tiles("stencil/sobel_shared", [64, 32], 256, stencil),
     }
 }
 

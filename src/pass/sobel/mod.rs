@@ -28,7 +28,8 @@ pub(crate) enum Measure {
 pub(crate) struct Sobel {
     pub measure: Measure,
     pub tone: Tone,
-    pub variant: Variant,
+    /// `None` picks the faster.
+    pub variant: Option<Variant>,
 }
 
 impl Sobel {
