@@ -21,7 +21,7 @@ pub(super) fn upright(stored: Raster, orientation: u8) -> Result<Raster> {
         return Ok(stored);
     }
     let mut upright = Raster::zeroed(layout(stored.layout(), orientation))?;
-    let turn = match stored.layout().channels * stored.layout().depth.bytes() {
+    let turn = match stored.layout().pixel_bytes() {
         1 => turn::<1>,
         2 => turn::<2>,
         3 => turn::<3>,

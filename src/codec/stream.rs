@@ -52,7 +52,7 @@ pub fn transcode(
         netpbm::write_header(output, format, out)?;
     }
 
-    let [input_row, output_row] = [input, output].map(|layout| layout.row_len() * layout.depth.bytes());
+    let [input_row, output_row] = [input, output].map(|layout| layout.row_bytes());
     let band_bytes = (BAND_BYTES * rayon::current_num_threads() / 2).clamp(BAND_BYTES, MAX_BAND_BYTES);
     let strip_rows = png.as_ref().map_or(1, png::Writer::strip_rows) as u32;
     let band_rows = ((2 * band_bytes).div_ceil(output_row) as u32).next_multiple_of(strip_rows).min(output.height);

@@ -76,7 +76,7 @@ impl Body for Reader {
 
 impl Reader {
     fn pixel_bytes(&self) -> usize {
-        self.layout.channels * self.layout.depth.bytes()
+        self.layout.pixel_bytes()
     }
 
     fn start_pass(&self, width: usize, height: usize) -> Result<Pass> {

@@ -77,7 +77,7 @@ impl Strip<'_> {
     }
 
     fn pixel_bytes(&self) -> usize {
-        self.layout.channels * self.layout.depth.bytes()
+        self.layout.pixel_bytes()
     }
 
     /// A few rows from the middle of the strip: the row above them, the rows, and their layout.

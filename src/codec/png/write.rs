@@ -52,7 +52,7 @@ impl Writer {
     ) -> Result<Self> {
         header::write(layout, palette, metadata, out)?;
         chunks::write(out, *b"IDAT", &ZLIB_HEADER)?;
-        let last_row = memory::zeroed(layout.row_len() * layout.depth.bytes())?;
+        let last_row = memory::zeroed(layout.row_bytes())?;
         Ok(Self { layout, indexed: palette.is_some(), compression, last_row, checksum: 1 })
     }
 

@@ -22,7 +22,7 @@ pub(in crate::codec) fn write(
 ) -> Result<()> {
     let layout = raster.layout();
     let (deflated, is_float) = (compression == Compression::Best, layout.depth == Depth::F32);
-    let row_bytes = layout.row_len() * layout.depth.bytes();
+    let row_bytes = layout.row_bytes();
     let strip_rows = STRIP_BYTES.div_ceil(row_bytes).min(layout.height as usize);
     let strips = raster.bytes().par_chunks(strip_rows * row_bytes).map(|rows| stored_strip(rows, layout, deflated));
     let strips = strips.collect::<Result<Vec<_>>>()?;
