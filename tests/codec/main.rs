@@ -3,6 +3,7 @@
 mod atomic;
 mod damage;
 mod formats;
+mod inflate;
 mod metadata;
 mod netpbm;
 mod peers;

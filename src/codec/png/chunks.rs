@@ -1,9 +1,10 @@
 //! PNG's framing: chunks with a length, a name and a checksum.
 
 use super::damaged;
+use super::inflate::Feed;
 use crate::codec::source::{Source, read_error};
 use crate::error::Result;
-use std::io::{self, BufRead, BufReader, Read, Write};
+use std::io::{self, BufReader, Read, Write};
 
 pub(super) type Name = [u8; 4];
 
@@ -52,26 +53,6 @@ impl ImageData {
         Self { reader: BufReader::with_capacity(capacity, source), left: 0, checksum: None, ended: false }
     }
 
-    /// Some of the next bytes; none only at the end.
-    pub fn peek(&mut self) -> Result<&[u8]> {
-        while self.left == 0 {
-            if self.ended {
-                return Ok(&[]);
-            }
-            self.next_chunk()?;
-        }
-        let buffered = self.reader.fill_buf()?;
-        Ok(&buffered[..self.left.min(buffered.len())])
-    }
-
-    pub fn consume(&mut self, len: usize) {
-        if let Some(checksum) = &mut self.checksum {
-            checksum.update(&self.reader.buffer()[..len]);
-        }
-        self.reader.consume(len);
-        self.left -= len;
-    }
-
     fn next_chunk(&mut self) -> Result<()> {
         if let Some(checksum) = self.checksum.take() {
             let mut stored = [0; 4];
@@ -85,5 +66,18 @@ impl ImageData {
             _ => self.ended = true,
         }
         Ok(())
+    }
+}
+
+impl Feed for ImageData {
+    fn read(&mut self, buffer: &mut [u8]) -> Result<usize> {
+        while self.left == 0 && !self.ended {
+            self.next_chunk()?;
+        }
+        let len = self.left.min(buffer.len());
+        self.reader.read_exact(&mut buffer[..len]).map_err(read_error)?;
+        self.checksum.iter_mut().for_each(|checksum| checksum.update(&buffer[..len]));
+        self.left -= len;
+        Ok(len)
     }
 }

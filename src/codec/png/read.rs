@@ -1,5 +1,6 @@
 //! From a PNG's filtered rows to samples.
 
+use super::chunks::ImageData;
 use super::header::{self, Storage};
 use super::inflate::{Block, Inflater};
 use super::{damaged, unfilter::unfilter};
@@ -19,7 +20,7 @@ const PASSES: [[usize; 4]; 7] =
 
 pub(in crate::codec) fn open(mut source: Source, max_pixels: u64) -> Result<Opened> {
     let (header, storage) = header::read(&mut source, max_pixels)?;
-    let (layout, inflater) = (header.layout, Inflater::new(source));
+    let (layout, inflater) = (header.layout, Inflater::new(ImageData::new(source)));
     Ok((
         header,
         Box::new(Reader { layout, storage, inflater, block: Block::default(), spare: Block::default(), pass: None }),
@@ -29,7 +30,7 @@ pub(in crate::codec) fn open(mut source: Source, max_pixels: u64) -> Result<Open
 struct Reader {
     layout: Layout,
     storage: Storage,
-    inflater: Inflater,
+    inflater: Inflater<ImageData>,
     /// The rows being unfiltered, while `spare` receives the next.
     block: Block,
     spare: Block,

@@ -7,11 +7,11 @@ use std::arch::x86_64::*;
 /// Runs `body`, which must be inlined, with the instructions of `level`.
 #[inline(always)]
 pub(crate) fn run<R>(level: Level, body: impl FnOnce() -> R) -> R {
-    #[target_feature(enable = "avx2,fma")]
+    #[target_feature(enable = "avx2,fma,bmi1,bmi2")]
     fn with_avx2<R>(body: impl FnOnce() -> R) -> R {
         body()
     }
-    #[target_feature(enable = "avx2,fma,avx512f,avx512bw,avx512dq,avx512vl")]
+    #[target_feature(enable = "avx2,fma,bmi1,bmi2,avx512f,avx512bw,avx512dq,avx512vl")]
     fn with_avx512<R>(body: impl FnOnce() -> R) -> R {
         body()
     }
@@ -99,6 +99,16 @@ impl Vector for Avx {
                 Self(_mm256_shuffle_ps::<0xee>(ab_high, cd_high)),
             ]
         })
+    }
+
+    #[inline(always)]
+    fn reorder_bytes(bytes: &[u8; 32], order: &[u8; 32]) -> [u8; 32] {
+        let (halves, order): ([__m128i; 2], __m256i) = (cast(*bytes), cast(*order));
+        cast(avx!(_mm256_blendv_epi8(
+            _mm256_shuffle_epi8(_mm256_broadcastsi128_si256(halves[0]), order),
+            cast(*bytes),
+            order
+        )))
     }
 
     /// The compiler's own narrowing takes three times the instructions.

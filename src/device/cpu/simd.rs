@@ -22,7 +22,7 @@ impl Level {
         #[cfg(target_arch = "x86_64")]
         {
             use std::arch::is_x86_feature_detected as has;
-            if has!("avx2") && has!("fma") {
+            if has!("avx2") && has!("fma") && has!("bmi1") && has!("bmi2") {
                 if has!("avx512f") && has!("avx512bw") && has!("avx512dq") && has!("avx512vl") {
                     levels.push(Self(Isa::Avx512));
                 }
@@ -121,6 +121,12 @@ pub(crate) trait Vector: Copy {
     #[inline(always)]
     fn round_to_bytes(levels: &[f32; 32], maxval: f32) -> [u8; 32] {
         levels.map(|level| Sample::round(level, maxval))
+    }
+
+    /// The `bytes` that `order` names, among the first 16; or all of them as they are, if it is 0x80 throughout.
+    #[inline(always)]
+    fn reorder_bytes(bytes: &[u8; 32], order: &[u8; 32]) -> [u8; 32] {
+        if order[0] == 0x80 { *bytes } else { order.map(|index| bytes[usize::from(index % 16)]) }
     }
 }
 
