@@ -2,12 +2,13 @@
 
 use crate::error::{Error, Result};
 use bytemuck::Zeroable;
+use std::marker::PhantomData;
 
 /// `len` zeros. Fresh pages are not touched, so the threads that fill them share the page faults.
 pub(crate) fn zeroed<T: Zeroable>(len: usize) -> Result<Vec<T>> {
-    let mut buffer = bytemuck::allocation::try_zeroed_vec(len)
+    let buffer: Vec<T> = bytemuck::allocation::try_zeroed_vec(len)
         .map_err(|()| Error::OutOfMemory((len as u64).saturating_mul(size_of::<T>() as u64)))?;
-    prefer_huge_pages(&mut buffer);
+    advise(Advice::HugePages, buffer.as_ptr().addr(), size_of_val(&buffer[..]));
     Ok(buffer)
 }
 
@@ -23,18 +24,60 @@ pub(crate) fn check_table(bytes: u64) -> Result<()> {
     Ok(())
 }
 
-/// Faulting in 4 KiB pages costs more than most passes do.
-#[cfg(target_os = "linux")]
-fn prefer_huge_pages<T>(buffer: &mut [T]) {
-    const HUGE_PAGE: usize = 2 << 20;
-    let start = buffer.as_mut_ptr().cast::<u8>();
-    let skip = start.align_offset(HUGE_PAGE);
-    let length = size_of_val(buffer).saturating_sub(skip) / HUGE_PAGE * HUGE_PAGE;
-    if length > 0 {
-        // SAFETY: the range lies inside `buffer`, and this advice never changes its contents.
-        unsafe { libc::madvise(start.add(skip).cast(), length, libc::MADV_HUGEPAGE) };
+/// A buffer whose start other threads read while its end is being filled.
+pub(crate) struct Growing<'a> {
+    whole: *mut [u8],
+    filled: usize,
+    borrow: PhantomData<&'a mut [u8]>,
+}
+
+// SAFETY: it stands for a `&mut [u8]`.
+unsafe impl Send for Growing<'_> {}
+
+impl<'a> Growing<'a> {
+    pub fn new(whole: &'a mut [u8]) -> Self {
+        Self { whole, filled: 0, borrow: PhantomData }
+    }
+
+    /// Lets `fill` write the bytes up to `len` that are not yet filled, and returns all up to there.
+    pub fn grow_to(&mut self, len: usize, fill: impl FnOnce(&mut [u8]) -> Result<()>) -> Result<&'a [u8]> {
+        assert!(self.filled <= len && len <= self.whole.len());
+        let (start, old_len) = (self.whole.cast::<u8>(), std::mem::replace(&mut self.filled, len));
+        // SAFETY: both slices lie in `whole`. Earlier calls gave out only bytes before `old_len`, and later ones write
+        // only from `len` on.
+        unsafe {
+            fill(std::slice::from_raw_parts_mut(start.add(old_len), len - old_len))?;
+            Ok(std::slice::from_raw_parts(start, len))
+        }
+    }
+
+    /// A task for an idle core: to take the page faults ahead of the thread that fills the buffer.
+    pub fn faulting_in(&self) -> impl FnOnce() + Send + use<'a> {
+        let (address, len) = (self.whole.addr(), self.whole.len());
+        move || advise(Advice::FaultIn, address, len)
     }
 }
 
-#[cfg(not(target_os = "linux"))]
-fn prefer_huge_pages<T>(_: &mut [T]) {}
+enum Advice {
+    /// Faulting in 4 KiB pages costs more than most passes do.
+    HugePages,
+    FaultIn,
+}
+
+/// For the whole huge pages in a range. It is only advice: a system that does not know it loses nothing but time.
+fn advise(advice: Advice, address: usize, len: usize) {
+    const HUGE_PAGE: usize = 2 << 20;
+    let start = address.next_multiple_of(HUGE_PAGE);
+    let len = (address + len).saturating_sub(start) / HUGE_PAGE * HUGE_PAGE;
+    #[cfg(target_os = "linux")]
+    if len > 0 {
+        let advice = match advice {
+            Advice::HugePages => libc::MADV_HUGEPAGE,
+            Advice::FaultIn => libc::MADV_POPULATE_WRITE,
+        };
+        // SAFETY: neither advice changes what the memory holds.
+        unsafe { libc::madvise(std::ptr::without_provenance_mut(start), len, advice) };
+    }
+    #[cfg(not(target_os = "linux"))]
+    let _ = (advice, len);
+}

@@ -1,6 +1,6 @@
 //! A job worked out once on the host, so that every device gets the same tables.
 
-use crate::device::cpu::{self, Level};
+use crate::device::cpu::{self, Level, Rows};
 use crate::error::Result;
 use crate::metadata::Change;
 use crate::ops::{Lowering, Step};
@@ -90,25 +90,20 @@ impl Plan {
         self.passes.iter().map(nanoseconds).sum::<f64>() * 1e-9
     }
 
-    /// How many output rows the first `source_rows` rows determine; `None` if the plan cannot work in bands.
-    pub fn rows_ready(&self, source_rows: u32) -> Option<u32> {
-        let [pass] = &self.passes[..] else { return None };
-        let [columns, rows] = pass.frame.whole_output();
-        if source_rows >= self.input.height {
-            return Some(rows.end as u32);
-        }
-        let (mut ready, mut too_many) = (0, rows.end + 1);
-        while too_many - ready > 1 {
-            let middle = (ready + too_many) / 2;
-            let fits = pass.window(&[columns.clone(), 0..middle])[1].end <= source_rows.into();
-            *(if fits { &mut ready } else { &mut too_many }) = middle;
-        }
-        Some(ready as u32)
+    /// Whether [`Self::source_rows`] and [`Self::run_rows`] apply.
+    pub(crate) fn works_in_bands(&self) -> bool {
+        self.passes.len() == 1
     }
 
-    /// Computes `rows`, which [`Self::rows_ready`] allowed, on the CPU. Both buffers are aligned for their samples.
-    pub fn run_rows(&self, source_prefix: &[u8], rows: Range<u32>, output: &mut [u8]) -> Result<()> {
-        cpu::run_rows(&self.passes[0], Level::best(), source_prefix, rows.start.into()..rows.end.into(), output)
+    /// The source rows that some output `rows` depend on.
+    pub(crate) fn source_rows(&self, rows: Range<u32>) -> Range<u32> {
+        let rows = self.passes[0].source_rows(rows.start.into()..rows.end.into());
+        rows.start as u32..rows.end as u32
+    }
+
+    /// Computes `rows` on the CPU: on all cores, or on this thread alone. Both buffers are aligned for their samples.
+    pub(crate) fn run_rows(&self, source: Rows, rows: Range<u32>, on_all_cores: bool, output: &mut [u8]) -> Result<()> {
+        cpu::run_rows(&self.passes[0], Level::best(), source, rows.start.into()..rows.end.into(), on_all_cores, output)
     }
 
     /// The raster that the first pass reads.

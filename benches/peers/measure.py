@@ -28,15 +28,16 @@ def output_of(*command: str | Path | int) -> str:
     return subprocess.run([str(part) for part in command], check=True, stdout=subprocess.PIPE, text=True).stdout
 
 
+def milliseconds_of(work: Callable[[], object]) -> float:
+    started = time.perf_counter()
+    work()
+    return (time.perf_counter() - started) * 1000
+
+
 def median_ms(work: Callable[[], object], repeats: int = REPEATS) -> float:
     """After one run to warm up."""
     work()
-    times = []
-    for _ in range(repeats):
-        started = time.perf_counter()
-        work()
-        times.append(time.perf_counter() - started)
-    return statistics.median(times) * 1000
+    return statistics.median(milliseconds_of(work) for _ in range(repeats))
 
 
 def bench(binary: Path, steps: Sequence[str], *options: str | Path | int) -> list[dict[str, Any]]:

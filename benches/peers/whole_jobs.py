@@ -13,7 +13,7 @@ from typing import Any
 import cv2
 import pyvips
 from kernels_cpu import ANGLE, rotate, scaled
-from measure import Row, median_ms, output_of
+from measure import Row, milliseconds_of, output_of
 
 REPEATS = 7
 FOLDER_FILES = 48
@@ -109,6 +109,17 @@ def make_inputs(photo: Path, scratch: Path) -> dict[str, tuple[Path, Path]]:
     }
 
 
+def medians_in_turn(jobs: dict[str, Callable[[], object]], output: Path) -> dict[str, float]:
+    """The tools take turns, so that a slow spell costs all alike. None pays for removing another's output."""
+    times: dict[str, list[float]] = {name: [] for name in jobs}
+    for _ in range(1 + REPEATS):
+        for name, job in jobs.items():
+            for file in output.iterdir() if output.is_dir() else [output]:
+                file.unlink(missing_ok=True)
+            times[name].append(milliseconds_of(job))
+    return {name: statistics.median(values[1:]) for name, values in times.items()}
+
+
 def peak_mebibytes(command: list[Any], scratch: Path) -> float:
     output_of("time", "--format=%M", "--output", scratch / "peak", *command)
     return int((scratch / "peak").read_text()) / 1024
@@ -121,12 +132,10 @@ def measure(binary: Path, photo: Path, scratch: Path) -> list[Row]:
     for name, (source, output) in make_inputs(photo, scratch).items():
         for work in work_list(scratch):
             command: list[str | Path] = [binary, *work.step.split(), source, "-o", output, "--device", "cpu", "--quiet"]
-            ours = median_ms(partial(output_of, *command), REPEATS)
             peers = {"OpenCV": by_opencv, "libvips": by_vips, "vips": by_vips_command}
-            times = {
-                peer: median_ms(partial(on_all_cores, partial(job, work), source, output), REPEATS)
-                for peer, job in peers.items()
-            }
+            jobs = {peer: partial(on_all_cores, partial(job, work), source, output) for peer, job in peers.items()}
+            times = medians_in_turn({"ours": partial(output_of, *command), **jobs}, output)
+            ours = times["ours"]
             faster = min(("OpenCV", "libvips"), key=times.__getitem__)
             gains.append(times[faster] / ours)
             command_gains.append(times["vips"] / ours)

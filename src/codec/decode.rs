@@ -58,7 +58,7 @@ pub(super) trait Body: Send {
         false
     }
 
-    /// Fills whole rows, which arrive zeroed, with samples in this machine's byte order.
+    /// Fills whole rows with samples in this machine's byte order. Unless they are a band, they arrive zeroed.
     fn read_rows(&mut self, rows: &mut [u8]) -> Result<()>;
 
     /// Checks what follows the last row, and tells whether that is another image.

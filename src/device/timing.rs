@@ -55,10 +55,10 @@ pub fn time_kernels(device: &Device, plan: &Plan, image: &Image, repeats: usize)
             let mut outputs =
                 plan.passes.iter().map(|pass| Raster::zeroed(pass.frame.output.layout)).collect::<Result<Vec<_>>>()?;
             repeat(&mut || {
-                let mut input = source.bytes();
+                let mut input = cpu::Rows::from(&*source);
                 for (pass, output) in plan.passes.iter().zip(&mut outputs) {
-                    cpu::run_rows(pass, *level, input, pass.frame.whole_output()[1].clone(), output.bytes_mut())?;
-                    input = output.bytes();
+                    cpu::run_rows(pass, *level, input, pass.frame.whole_output()[1].clone(), true, output.bytes_mut())?;
+                    input = cpu::Rows::from(&*output);
                 }
                 Ok(())
             })?

@@ -77,6 +77,13 @@ impl Pass {
         let size = self.frame.input.layout.size();
         [0, 1].map(|axis| self.frame.edge.span(footprint[axis].clone(), size[axis]))
     }
+
+    /// The source rows that whole `rows` of the output read; all of them, if those wrap round.
+    pub fn source_rows(&self, rows: Range<i64>) -> Range<i64> {
+        let ([columns, _], height) = (self.frame.whole_output(), self.frame.input.layout.height.into());
+        let [_, read] = self.window(&[columns, rows]);
+        if read.end <= height { read } else { 0..height }
+    }
 }
 
 /// `area` with `reach` more pixels on each side.

@@ -4,7 +4,11 @@ use super::filter::{self, PREFILTER_RADIUS};
 use super::{Edge, Filter};
 use crate::error::Result;
 use crate::memory;
+use rayon::prelude::*;
 use std::ops::Range;
+
+/// Fewer weights do not repay waking a thread.
+const TAPS_PER_TASK: usize = 4096;
 
 /// The source pixels that one output pixel reads.
 #[repr(C)]
@@ -73,21 +77,23 @@ impl Weights {
         most_taps: usize,
         edge: Edge,
         len: i64,
-        raw: impl Fn(i64) -> (i64, Vec<f64>),
+        raw: impl Fn(i64) -> (i64, Vec<f64>) + Sync,
     ) -> Result<Self> {
         let count = (outputs.end - outputs.start) as usize;
         let stride = most_taps.min(len as usize + 2);
         memory::check_table(count as u64 * (4 * stride as u64 + 8) + 16 * most_taps as u64)?;
         let mut table = Self { taps: memory::zeroed(count)?, values: memory::zeroed(count * stride)?, stride };
-        for ((x, taps), values) in outputs.zip(&mut table.taps).zip(table.values.chunks_mut(stride)) {
-            let (first, weights) = raw(x);
+        let fill = |(index, (taps, values)): (usize, (&mut Taps, &mut [f32]))| {
+            let (first, weights) = raw(outputs.start + index as i64);
             let (first, weights) = fold(first, weights, edge, len);
             // Zero weights are dropped, so that a NaN under one does no harm.
             let start = weights.iter().position(|&weight| weight != 0.0).unwrap_or(0);
             let end = weights.iter().rposition(|&weight| weight != 0.0).unwrap_or(0) + 1;
             *taps = Taps { first: (first + start as i64) as i32, count: (end - start) as i32 };
             values.iter_mut().zip(&weights[start..end]).for_each(|(value, &weight)| *value = weight as f32);
-        }
+        };
+        let rows = table.taps.par_iter_mut().zip(table.values.par_chunks_mut(stride));
+        rows.enumerate().with_min_len(TAPS_PER_TASK.div_ceil(most_taps)).for_each(fill);
         Ok(table)
     }
 

@@ -102,11 +102,15 @@ impl Candidate<'_> {
             Self::Cpu(level) => plan.passes.iter().try_fold(source.clone(), |source, pass| {
                 let mut output = Raster::zeroed(pass.frame.output.layout)?;
                 output.bytes_mut().fill(0xa5);
-                // In two unequal parts, so that bands start at odd rows too.
+                // In two unequal parts, so that bands start at odd rows too, and each with only the rows it reads.
                 let (height, row_bytes) = (i64::from(output.layout().height), output.layout().row_bytes());
                 let (above, below) = output.bytes_mut().split_at_mut((height / 3) as usize * row_bytes);
                 for (rows, part) in [(0..height / 3, above), (height / 3..height, below)] {
-                    cpu::run_rows(pass, level, source.bytes(), rows, part)?;
+                    if !rows.is_empty() {
+                        let (read, source_row) = (pass.source_rows(rows.clone()), source.layout().row_bytes());
+                        let bytes = &source.bytes()[read.start as usize * source_row..read.end as usize * source_row];
+                        cpu::run_rows(pass, level, cpu::Rows { top: read.start as u32, bytes }, rows, true, part)?;
+                    }
                 }
                 Ok(output)
             }),

@@ -16,6 +16,9 @@ const RUN_GROUP: usize = 16;
 /// In longer data, only a sample of the literals is counted.
 const MAX_FULLY_COUNTED: usize = 64 << 10;
 
+/// Shorter data does not repay making [`Pairs`].
+const MIN_PAIRED: usize = 8 << 10;
+
 /// The room that [`compress`] needs for `len` bytes.
 pub(super) fn bound(len: usize) -> usize {
     2 * len + 512
@@ -30,15 +33,22 @@ pub(super) fn compress(data: &[u8], out: &mut [u8]) -> usize {
     let mut bits = BitWriter { out, len: 0, pending: 0, pending_bits: 0 };
     write_header(&mut bits, &lengths);
     let code = |symbol: usize| (u64::from(codes[symbol]), u32::from(lengths[symbol]));
-    let join = |low: (u64, u32), high: (u64, u32)| (low.0 | high.0 << low.1, low.1 + high.1);
+    let pairs = (data.len() >= MIN_PAIRED).then(|| Pairs::new(code));
     let mut position = 0;
     for run in runs {
-        let (fours, rest) = data[position..run.start].as_chunks::<4>();
-        for four in fours {
+        let mut literals = &data[position..run.start];
+        while let Some(four) = literals.first_chunk::<4>() {
+            literals = &literals[4..];
             let pair = |index: usize| join(code(four[index].into()), code(four[index + 1].into()));
             bits.put(join(pair(0), pair(2)));
+            if let Some(pairs) = &pairs {
+                while let Some(eight) = literals.first_chunk().and_then(|eight| pairs.code(eight)) {
+                    bits.put(eight);
+                    literals = &literals[8..];
+                }
+            }
         }
-        for &literal in rest {
+        for &literal in literals {
             bits.put(code(literal.into()));
         }
         for (symbol, extra) in matches(run.len()) {
@@ -53,6 +63,51 @@ pub(super) fn compress(data: &[u8], out: &mut [u8]) -> usize {
     bits.put((0, bits.pending_bits.wrapping_neg() % 8));
     bits.put((0xffff_0000, 32));
     bits.len
+}
+
+/// Some bits, the first lowest, and their number.
+type Code = (u64, u32);
+
+#[inline(always)]
+fn join(low: Code, high: Code) -> Code {
+    (low.0 | high.0.wrapping_shl(low.1), low.1 + high.1)
+}
+
+/// The codes of two small residuals, from -32 to 31, by the low six bits of each.
+struct Pairs {
+    codes: [[u32; 64]; 64],
+    lengths: [[u8; 64]; 64],
+}
+
+impl Pairs {
+    #[inline(always)]
+    fn new(code: impl Fn(usize) -> Code) -> Self {
+        let small: [Code; 64] =
+            std::array::from_fn(|low_bits| code(if low_bits < 32 { low_bits } else { low_bits + 192 }));
+        let (firsts, first_lengths) = (small.map(|code| code.0 as u32), small.map(|code| code.1));
+        let mut pairs = Self { codes: [[0; 64]; 64], lengths: [[0; 64]; 64] };
+        for ((codes, lengths), second) in pairs.codes.iter_mut().zip(&mut pairs.lengths).zip(small) {
+            for first in 0..64 {
+                codes[first] = firsts[first] | (second.0 as u32) << first_lengths[first];
+                lengths[first] = (first_lengths[first] + second.1) as u8;
+            }
+        }
+        pairs
+    }
+
+    /// The code of eight literals, if all are small and it fits one write.
+    #[inline(always)]
+    fn code(&self, literals: &[u8; 8]) -> Option<Code> {
+        let word = u64::from_le_bytes(*literals);
+        let indices = word & 0x003f_003f_003f_003f | word >> 2 & 0x0fc0_0fc0_0fc0_0fc0;
+        let pair = |place: u32| -> Code {
+            let index = usize::from((indices >> (16 * place)) as u16);
+            (self.codes.as_flattened()[index].into(), self.lengths.as_flattened()[index].into())
+        };
+        let code = join(join(pair(0), pair(1)), join(pair(2), pair(3)));
+        let are_small = (word ^ word << 1) & 0xc0c0_c0c0_c0c0_c0c0 == 0;
+        (are_small && code.1 <= 4 * MAX_CODE_BITS).then_some(code)
+    }
 }
 
 /// The zeros that repeat the byte before them, and last an empty run at the end of the data.
@@ -73,7 +128,7 @@ fn zero_runs(data: &[u8]) -> Vec<Range<usize>> {
 
 /// The length symbols that cover a run, each with its extra bits and their number.
 #[inline(always)]
-fn matches(mut len: usize) -> impl Iterator<Item = (usize, (u64, u32))> {
+fn matches(mut len: usize) -> impl Iterator<Item = (usize, Code)> {
     std::iter::from_fn(move || {
         // No match is shorter than 3, so none may leave less.
         let taken = if len > LONGEST_MATCH { LONGEST_MATCH.min(len - 3) } else { len };
@@ -88,21 +143,26 @@ fn matches(mut len: usize) -> impl Iterator<Item = (usize, (u64, u32))> {
 
 #[inline(always)]
 fn count_symbols(data: &[u8], runs: &[Range<usize>]) -> [u64; SYMBOLS] {
-    const SAMPLE: usize = 32;
-    const STEP: usize = 8;
+    const SAMPLE: usize = 16;
+    const STEP: usize = 17;
     let is_sampled = data.len() > MAX_FULLY_COUNTED;
     let mut counts = [u64::from(is_sampled); SYMBOLS];
     counts[END_OF_BLOCK] = 1;
     // Several tables, since increments of one counter wait for each other.
     let mut tables = [[0_u64; 256]; 4];
-    let mut position = 0;
+    let mut count = |literals: &[u8], weight: u64| {
+        literals.iter().enumerate().for_each(|(index, &literal)| tables[index % 4][usize::from(literal)] += weight);
+    };
+    let (mut position, mut next_sample) = (0, 0);
     for run in runs {
-        let literals = &data[position..run.start];
-        let (sampled, rest) = if is_sampled { literals.as_chunks::<{ SAMPLE * STEP }>() } else { (&[][..], literals) };
-        for piece in sampled {
-            (0..SAMPLE).for_each(|index| tables[index % 4][usize::from(piece[index])] += STEP as u64);
+        if !is_sampled {
+            count(&data[position..run.start], 1);
         }
-        rest.iter().enumerate().for_each(|(index, &literal)| tables[index % 4][usize::from(literal)] += 1);
+        while is_sampled && next_sample < run.start {
+            let sample = next_sample.max(position)..run.start.min(next_sample + SAMPLE);
+            count(data.get(sample).unwrap_or_default(), STEP as u64);
+            next_sample += SAMPLE * STEP;
+        }
         matches(run.len()).for_each(|(symbol, _)| counts[symbol] += 1);
         position = run.end;
     }
@@ -180,7 +240,7 @@ struct BitWriter<'a> {
 impl BitWriter<'_> {
     /// Takes up to 56 bits. Storing eight bytes every time spares a branch.
     #[inline(always)]
-    fn put(&mut self, (value, count): (u64, u32)) {
+    fn put(&mut self, (value, count): Code) {
         self.pending |= value << self.pending_bits;
         self.pending_bits += count;
         self.out[self.len..self.len + 8].copy_from_slice(&self.pending.to_le_bytes());

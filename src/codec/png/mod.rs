@@ -11,7 +11,8 @@ mod unfilter;
 mod write;
 
 pub(super) use read::open;
-pub(super) use write::{Writer, write};
+pub(super) use strip::Compressed;
+pub(super) use write::{Coder, Writer, write};
 
 const SIGNATURE: [u8; 8] = *b"\x89PNG\r\n\x1a\n";
 

@@ -3,7 +3,10 @@
 use super::chunks::ImageData;
 use super::header::{self, Storage};
 use super::inflate::{Block, Inflater};
-use super::{damaged, unfilter::unfilter};
+use super::{
+    damaged,
+    unfilter::{is_quick, unfilter},
+};
 use crate::codec::decode::{Body, Opened};
 use crate::codec::source::Source;
 use crate::codec::{copy_big_endian, unpack_bits};
@@ -106,6 +109,9 @@ impl Reader {
             match (ahead, count) {
                 (0, _) => restore()?,
                 (_, 0) => inflate()?,
+                _ if filtered.iter().step_by(filtered_len).all(|&filter| is_quick(filter)) => {
+                    restore().and_then(|()| inflate())?
+                }
                 _ => {
                     let (inflated, restored) = rayon::join(inflate, restore);
                     inflated.and(restored)?;
@@ -133,7 +139,18 @@ impl Reader {
 
 impl Pass {
     fn restore(&mut self, storage: &Storage, filtered: &[u8], rows: &mut [u8]) -> Result<()> {
-        for (filtered, samples) in filtered.chunks(1 + self.row.len()).zip(rows.chunks_mut(self.output_len)) {
+        let lines = filtered.chunks(1 + self.row.len()).zip(rows.chunks_mut(self.output_len));
+        if let Storage { bits: 8, transparent: None, colors: None, .. } = storage {
+            // These rows are their own samples.
+            let mut last = None;
+            for (filtered, samples) in lines {
+                unfilter(filtered[0], storage.bytes(1), &filtered[1..], last.unwrap_or(&self.above[..]), samples)?;
+                last = Some(&*samples);
+            }
+            last.into_iter().for_each(|last| self.above.copy_from_slice(last));
+            return Ok(());
+        }
+        for (filtered, samples) in lines {
             unfilter(filtered[0], storage.bytes(1), &filtered[1..], &self.above, &mut self.row)?;
             expand(storage, &self.row, samples)?;
             std::mem::swap(&mut self.above, &mut self.row);

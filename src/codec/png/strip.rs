@@ -33,7 +33,7 @@ pub(super) struct Strip<'a> {
 }
 
 /// Deflate blocks that end on a whole byte, so that strips can be joined.
-pub(super) struct Compressed {
+pub(in crate::codec) struct Compressed {
     pub bytes: Vec<u8>,
     /// The Adler-32 and the length of what they inflate to.
     pub checksum: u32,
@@ -41,18 +41,18 @@ pub(super) struct Compressed {
 }
 
 #[derive(Clone, Copy)]
-enum Coder {
+enum Deflater {
     Huffman,
     Zlib { level: i32 },
 }
 
-type Method = (Filter, Coder);
+type Method = (Filter, Deflater);
 
-const FOR_PHOTOGRAPHS: Method = (Filter::Paeth, Coder::Huffman);
+const FOR_PHOTOGRAPHS: Method = (Filter::Paeth, Deflater::Huffman);
 
 impl Strip<'_> {
     pub fn compress(&self, compression: Compression) -> Result<Compressed> {
-        let quick = |filter| (filter, Coder::Zlib { level: QUICK_LEVEL });
+        let quick = |filter| (filter, Deflater::Zlib { level: QUICK_LEVEL });
         match compression {
             Compression::Fast => self.compress_by(FOR_PHOTOGRAPHS),
             Compression::Default if self.indexed => self.compress_by(quick(Filter::None)),
@@ -64,14 +64,14 @@ impl Strip<'_> {
                 let trial = Strip { layout, above: &above, rows: &rows, ..*self };
                 let size = |method| trial.compress_by(method).map(|compressed| compressed.bytes.len() as f64);
                 self.compress_by(match 1.0 - size(quick(Filter::Up))? / size(FOR_PHOTOGRAPHS)? {
-                    LARGE_GAIN.. => (Filter::Up, Coder::Zlib { level: MEDIUM_LEVEL }),
+                    LARGE_GAIN.. => (Filter::Up, Deflater::Zlib { level: MEDIUM_LEVEL }),
                     WORTHWHILE_GAIN.. => quick(Filter::Up),
                     _ => FOR_PHOTOGRAPHS,
                 })
             }
             Compression::Best => {
                 let (filter, _) = self.smallest(&[Filter::None, Filter::Sub, Filter::Up, Filter::Paeth].map(quick))?.0;
-                Ok(self.smallest(&[FOR_PHOTOGRAPHS, (filter, Coder::Zlib { level: THOROUGH_LEVEL })])?.1)
+                Ok(self.smallest(&[FOR_PHOTOGRAPHS, (filter, Deflater::Zlib { level: THOROUGH_LEVEL })])?.1)
             }
         }
     }
@@ -133,7 +133,7 @@ impl Strip<'_> {
     }
 
     #[inline(always)]
-    fn code(&self, (filter, coder): Method, filtered: &mut [u8], out: &mut [u8]) -> Result<usize> {
+    fn code(&self, (filter, deflater): Method, filtered: &mut [u8], out: &mut [u8]) -> Result<usize> {
         let mut above = self.above;
         let mut swapped = memory::zeroed(if self.layout.depth == Depth::U16 { above.len() } else { 0 })?;
         for (row, line) in self.rows.chunks(above.len()).zip(filtered.chunks_mut(1 + above.len())) {
@@ -144,9 +144,9 @@ impl Strip<'_> {
             copy_big_endian(&swapped, &mut line[1..]);
             above = row;
         }
-        match coder {
-            Coder::Huffman => Ok(huffman::compress(filtered, out)),
-            Coder::Zlib { level } => {
+        match deflater {
+            Deflater::Huffman => Ok(huffman::compress(filtered, out)),
+            Deflater::Zlib { level } => {
                 let mut deflate = zlib_rs::Deflate::new(level, false, 15);
                 let status = deflate.compress(filtered, out, zlib_rs::DeflateFlush::SyncFlush);
                 status.map(|_| deflate.total_out() as usize).map_err(|error| Error::Encode(error.as_str().into()))

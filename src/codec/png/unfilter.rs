@@ -4,6 +4,11 @@ use super::damaged;
 use super::filter::paeth;
 use crate::error::Result;
 
+/// Whether undoing a filter is as quick as a copy, and so not worth another thread.
+pub(super) fn is_quick(filter: u8) -> bool {
+    matches!(filter, 0 | 2)
+}
+
 /// Restores `row` from its `residuals` and the row `above`. Pixels are `pixel_bytes` long, rounded up.
 pub(super) fn unfilter(filter: u8, pixel_bytes: usize, residuals: &[u8], above: &[u8], row: &mut [u8]) -> Result<()> {
     match filter {

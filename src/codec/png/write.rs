@@ -29,16 +29,50 @@ pub(in crate::codec) fn write(
     out: &mut dyn Write,
 ) -> Result<()> {
     let mut writer = Writer::start(raster.layout(), palette, metadata, compression, out)?;
-    writer.write_rows(raster.bytes(), out)?;
+    writer.write_image(raster.bytes(), out)?;
     writer.finish(out)
 }
 
-/// A PNG that takes its rows in bands.
-pub(in crate::codec) struct Writer {
+/// How an image's rows become strips.
+#[derive(Clone, Copy)]
+pub(in crate::codec) struct Coder {
     layout: Layout,
     indexed: bool,
     compression: Compression,
-    last_row: Vec<u8>,
+}
+
+impl Coder {
+    pub fn strip_rows(self) -> usize {
+        STRIP_BYTES.div_ceil(self.layout.row_bytes())
+    }
+
+    fn strip_len(self) -> usize {
+        self.strip_rows() * self.layout.row_bytes()
+    }
+
+    /// The strips of `rows`, on this thread. The row `above` them is empty at the image's top.
+    pub fn compress(self, above: &[u8], rows: &[u8]) -> Result<Vec<Compressed>> {
+        (0..rows.len()).step_by(self.strip_len()).map(|start| self.compress_at(above, rows, start)).collect()
+    }
+
+    fn compress_at(self, above: &[u8], rows: &[u8], start: usize) -> Result<Compressed> {
+        let (Self { layout, indexed, compression }, row_len) = (self, self.layout.row_bytes());
+        let above = match (start, above) {
+            (0, []) => &memory::zeroed(row_len)?,
+            (0, _) => above,
+            _ => &rows[start - row_len..start],
+        };
+        Strip { layout, indexed, above, rows: &rows[start..rows.len().min(start + self.strip_len())] }
+            .compress(compression)
+    }
+}
+
+/// A PNG that takes its rows in bands: either all as strips, or all as they are.
+pub(in crate::codec) struct Writer {
+    coder: Coder,
+    /// The last row compressed, and those gathered since.
+    above: Vec<u8>,
+    gathered: Vec<u8>,
     checksum: u32,
 }
 
@@ -52,51 +86,57 @@ impl Writer {
     ) -> Result<Self> {
         header::write(layout, palette, metadata, out)?;
         chunks::write(out, *b"IDAT", &ZLIB_HEADER)?;
-        let last_row = memory::zeroed(layout.row_bytes())?;
-        Ok(Self { layout, indexed: palette.is_some(), compression, last_row, checksum: 1 })
+        let coder = Coder { layout, indexed: palette.is_some(), compression };
+        Ok(Self { coder, above: Vec::new(), gathered: Vec::new(), checksum: 1 })
     }
 
-    /// Every band but the last must hold a multiple of this many rows.
-    pub fn strip_rows(&self) -> usize {
-        STRIP_BYTES.div_ceil(self.last_row.len())
+    pub fn coder(&self) -> Coder {
+        self.coder
     }
 
-    pub fn write_rows(&mut self, rows: &[u8], out: &mut dyn Write) -> Result<()> {
-        let Self { layout, indexed, compression, .. } = *self;
-        let (row_len, strip_len) = (self.last_row.len(), self.strip_rows() * self.last_row.len());
-        let compress = |start: usize| {
-            let above = if start == 0 { &self.last_row } else { &rows[start - row_len..start] };
-            Strip { layout, indexed, above, rows: &rows[start..rows.len().min(start + strip_len)] }
-                .compress(compression)
-        };
-        let starts: Vec<usize> = (0..rows.len()).step_by(strip_len).collect();
-        let mut ready = Vec::new();
-        if let [only] = starts[..] {
-            ready.push(compress(only)?);
-        } else {
-            for group in starts.chunks(MAX_STRIPS.min(STRIPS_PER_THREAD * rayon::current_num_threads())) {
-                let mut next = Ok(Vec::new());
-                rayon::in_place_scope(|scope| {
-                    scope.spawn(|_| next = group.par_iter().with_max_len(1).map(|&start| compress(start)).collect());
-                    write_strips(&ready, &mut self.checksum, out)
-                })?;
-                ready = next?;
-            }
+    pub fn write_strips(&mut self, strips: &[Compressed], out: &mut dyn Write) -> Result<()> {
+        for strip in strips {
+            chunks::write(out, *b"IDAT", &strip.bytes)?;
+            self.checksum = zlib_rs::adler32::adler32_combine(self.checksum, strip.checksum, strip.inflated_len);
         }
-        self.last_row.copy_from_slice(&rows[rows.len() - row_len..]);
-        write_strips(&ready, &mut self.checksum, out)
+        Ok(())
     }
 
-    pub fn finish(self, out: &mut dyn Write) -> Result<()> {
+    /// Takes any number of rows, and writes each strip once it is whole.
+    pub fn gather_rows(&mut self, rows: &[u8], out: &mut dyn Write) -> Result<()> {
+        self.gathered.extend_from_slice(rows);
+        let whole = self.gathered.len() - self.gathered.len() % self.coder.strip_len();
+        if whole > 0 {
+            self.write_strips(&self.coder.compress(&self.above, &self.gathered[..whole])?, out)?;
+            self.gathered[whole - self.coder.layout.row_bytes()..whole].clone_into(&mut self.above);
+            self.gathered.drain(..whole);
+        }
+        Ok(())
+    }
+
+    /// Compresses a whole image on all cores, while this thread writes.
+    fn write_image(&mut self, rows: &[u8], out: &mut dyn Write) -> Result<()> {
+        let coder = self.coder;
+        if rows.len() <= coder.strip_len() {
+            return self.write_strips(&coder.compress(&[], rows)?, out);
+        }
+        let starts: Vec<usize> = (0..rows.len()).step_by(coder.strip_len()).collect();
+        let compress = |&start: &usize| coder.compress_at(&[], rows, start);
+        let mut ready = Vec::new();
+        for group in starts.chunks(MAX_STRIPS.min(STRIPS_PER_THREAD * rayon::current_num_threads())) {
+            let mut next = Ok(Vec::new());
+            rayon::in_place_scope(|scope| {
+                scope.spawn(|_| next = group.par_iter().with_max_len(1).map(compress).collect());
+                self.write_strips(&ready, out)
+            })?;
+            ready = next?;
+        }
+        self.write_strips(&ready, out)
+    }
+
+    pub fn finish(mut self, out: &mut dyn Write) -> Result<()> {
+        self.write_strips(&self.coder.compress(&self.above, &self.gathered)?, out)?;
         chunks::write(out, *b"IDAT", &[&EMPTY_LAST_BLOCK[..], &self.checksum.to_be_bytes()].concat())?;
         Ok(chunks::write(out, *b"IEND", &[])?)
     }
-}
-
-fn write_strips(strips: &[Compressed], checksum: &mut u32, out: &mut dyn Write) -> Result<()> {
-    for strip in strips {
-        chunks::write(out, *b"IDAT", &strip.bytes)?;
-        *checksum = zlib_rs::adler32::adler32_combine(*checksum, strip.checksum, strip.inflated_len);
-    }
-    Ok(())
 }

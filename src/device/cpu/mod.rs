@@ -23,13 +23,26 @@ const SERIAL_BELOW: f64 = 150_000.0;
 /// Computes some rows of the output into their bytes.
 type Band<'a> = &'a (dyn Fn(Range<i64>, &mut [u8]) -> Result<()> + Sync);
 
+/// Some rows of a raster, from `top` on.
+#[derive(Clone, Copy)]
+pub(crate) struct Rows<'a> {
+    pub top: u32,
+    pub bytes: &'a [u8],
+}
+
+impl<'a> From<&'a Raster> for Rows<'a> {
+    fn from(raster: &'a Raster) -> Self {
+        Self { top: 0, bytes: raster.bytes() }
+    }
+}
+
 /// Some rows of one pass.
 #[derive(Clone)]
 pub(crate) struct Job<'a> {
     pub frame: Frame,
     pub level: Level,
-    /// The input's samples. Rows after the last that the job reads may be missing.
-    pub source: &'a [u8],
+    /// At least the rows that the job reads.
+    pub source: Rows<'a>,
     pub rows: Range<i64>,
     parallel: bool,
 }
@@ -52,15 +65,22 @@ impl Job<'_> {
     }
 }
 
-pub(crate) fn run_rows(pass: &Pass, level: Level, source: &[u8], rows: Range<i64>, output: &mut [u8]) -> Result<()> {
+pub(crate) fn run_rows(
+    pass: &Pass,
+    level: Level,
+    source: Rows,
+    rows: Range<i64>,
+    on_all_cores: bool,
+    output: &mut [u8],
+) -> Result<()> {
     let samples = len(&rows) * pass.frame.output.layout.row_len();
-    let parallel = pass.kernel.cost(&pass.frame) * samples as f64 >= SERIAL_BELOW;
+    let parallel = on_all_cores && pass.kernel.cost(&pass.frame) * samples as f64 >= SERIAL_BELOW;
     pass.kernel.simd(&Job { frame: pass.frame, level, source, rows, parallel }, output)
 }
 
 pub(crate) fn run(pass: &Pass, level: Level, source: &Raster) -> Result<Raster> {
     let layout = pass.frame.output.layout;
     let mut output = Raster::zeroed(layout)?;
-    run_rows(pass, level, source.bytes(), 0..layout.height.into(), output.bytes_mut())?;
+    run_rows(pass, level, source.into(), 0..layout.height.into(), true, output.bytes_mut())?;
     Ok(output)
 }

@@ -6,11 +6,16 @@ use crate::raster::{Sample, levels, with_constant, with_depth};
 use crate::sampling::{Edge, Format};
 
 impl Job<'_> {
+    /// Where row `y` starts in the source's bytes. For a row that is not held, somewhere outside them.
+    #[inline(always)]
+    pub fn row_start(&self, y: i64) -> usize {
+        ((y - i64::from(self.source.top)) as usize).wrapping_mul(self.frame.input.layout.row_bytes())
+    }
+
     /// A row inside the source.
     #[inline(always)]
     pub fn row<T: Sample>(&self, y: i64) -> &[T] {
-        let row_bytes = self.frame.input.layout.row_bytes();
-        bytemuck::cast_slice(&self.source[y as usize * row_bytes..][..row_bytes])
+        bytemuck::cast_slice(&self.source.bytes[self.row_start(y)..][..self.frame.input.layout.row_bytes()])
     }
 
     /// The background, as the source would store it.
@@ -54,9 +59,9 @@ impl Job<'_> {
         let layout = self.frame.input.layout;
         let [start, end] =
             [columns.start, columns.end].map(|x| x.clamp(0, layout.width.into()) as usize * layout.pixel_bytes());
-        for y in rows.start.max(0)..rows.end {
-            let row = y as usize * layout.row_bytes();
-            prefetch_all(self.source.get(row + start..row + end).unwrap_or_default());
+        for y in rows.start.max(self.source.top.into())..rows.end {
+            let row = self.row_start(y);
+            prefetch_all(self.source.bytes.get(row + start..row + end).unwrap_or_default());
         }
     }
 

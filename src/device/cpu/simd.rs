@@ -123,6 +123,12 @@ pub(crate) trait Vector: Copy {
         levels.map(|level| Sample::round(level, maxval))
     }
 
+    /// The sum of the `values` before each, on top of `carried`: one number in all lanes, which then takes them all in.
+    #[inline(always)]
+    fn sums_before(values: [i32; 8], carried: &mut [i32; 8]) -> [i32; 8] {
+        values.map(|value| std::mem::replace(carried, [carried[0].wrapping_add(value); 8])[0])
+    }
+
     /// The `bytes` that `order` names, among the first 16; or all of them as they are, if it is 0x80 throughout.
     #[inline(always)]
     fn reorder_bytes(bytes: &[u8; 32], order: &[u8; 32]) -> [u8; 32] {

@@ -29,7 +29,7 @@ pub(super) fn run(blocks: &Blocks, job: &Job, output: &mut [u8]) -> Result<()> {
         let mut previous = None;
         for (index, y) in rows.enumerate() {
             let (above, below) = band.split_at_mut(index * row_bytes);
-            let (row, source) = (&mut below[..row_bytes], &job.source[y as usize * row_bytes..][..row_bytes]);
+            let (row, source) = (&mut below[..row_bytes], job.row::<u8>(y));
             if !down.covered.contains(&y) {
                 row.copy_from_slice(source);
                 continue;

@@ -100,9 +100,9 @@ fn filter_down(
         let mut starts = [0; TAP_BLOCK];
         if input.coding.is_plain() && job.holds(&[columns.clone(), rows.clone()]) {
             for (start, y) in starts.iter_mut().zip(rows) {
-                *start = y as usize * input.layout.row_len() + columns.start as usize * input.layout.channels;
+                *start = job.row_start(y) / input.layout.depth.bytes() + columns.start as usize * input.layout.channels;
             }
-            with_depth!(input.layout.depth, T => sum_rows::<T>(job, cast_slice(job.source), &starts, block, sums));
+            with_depth!(input.layout.depth, T => sum_rows::<T>(job, cast_slice(job.source.bytes), &starts, block, sums));
         } else {
             decoded.load(job, columns.start, rows.clone(), sums.len())?;
             starts.iter_mut().zip(rows).for_each(|(start, y)| *start = decoded.slot(y) * decoded.stride);

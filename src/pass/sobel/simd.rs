@@ -18,7 +18,7 @@ pub(super) fn run(sobel: &Sobel, job: &Job, output: &mut [u8]) -> Result<()> {
             })?;
         }
         if layout.has_alpha() {
-            let source = &job.source[rows.start as usize * layout.row_bytes()..];
+            let source = &job.source.bytes[job.row_start(rows.start)..];
             with_constant!(layout.depth.bytes(), N in [1, 2, 4] => {
                 let samples = band.as_chunks_mut::<N>().0.iter_mut().zip(source.as_chunks::<N>().0);
                 samples.skip(layout.channels - 1).step_by(layout.channels).for_each(|(alpha, stored)| *alpha = *stored);

@@ -22,8 +22,9 @@ pub(super) fn run(warp: &Warp, job: &Job, output: &mut [u8]) -> Result<()> {
 }
 
 fn copy_band<const N: usize>(warp: &Warp, job: &Job, background: [u8; N], rows: Range<i64>, band: &mut [[u8; N]]) {
-    let (source, edge) = (job.source.as_chunks::<N>().0, job.frame.edge);
+    let (source, edge) = (job.source.bytes.as_chunks::<N>().0, job.frame.edge);
     let [source_width, source_height] = job.frame.input.layout.size();
+    let source_pixel = |x: i64, y: i64| source[((y - i64::from(job.source.top)) * source_width + x) as usize];
     let width = job.frame.output.layout.width as usize;
     for left in (0..width).step_by(TILE) {
         let right = (left + TILE).min(width);
@@ -33,7 +34,7 @@ fn copy_band<const N: usize>(warp: &Warp, job: &Job, background: [u8; N], rows: 
                 let start = rows[y as usize].map(|fixed| fixed + warp.interpolation.bias());
                 for (pixel, column) in row[left..right].iter_mut().zip(&columns[left..]) {
                     let (x, y) = ((start[0] + column[0]) >> FRACTION_BITS, (start[1] + column[1]) >> FRACTION_BITS);
-                    *pixel = source[(y * source_width + x) as usize];
+                    *pixel = source_pixel(x, y);
                 }
                 continue;
             }
@@ -41,7 +42,7 @@ fn copy_band<const N: usize>(warp: &Warp, job: &Job, background: [u8; N], rows: 
                 let [x, y] = warp.position(x, y);
                 *pixel =
                     match (edge.fold(x >> FRACTION_BITS, source_width), edge.fold(y >> FRACTION_BITS, source_height)) {
-                        (Some(x), Some(y)) => source[(y * source_width + x) as usize],
+                        (Some(x), Some(y)) => source_pixel(x, y),
                         _ => background,
                     };
             }

@@ -105,10 +105,11 @@ impl<'a> Places<'a> {
             matches!((&warp.interpolation, &warp.positions), (Interpolation::TextureLinear, Positions::Tables { .. }));
         let is_inside =
             len(&self.columns) == RUN && job.holds(footprint) && footprint[0].end < input.layout.width.into();
-        let corner = |area: &Rect| (area[1].start * stride as i64 + area[0].start * channels as i64) as usize;
+        let corner =
+            |area: &Rect| job.row_start(area[1].start).wrapping_add_signed(area[0].start as isize * channels as isize);
         // The bound on the stride keeps offsets within a footprint inside 32 bits.
         (input.is_plain_bytes() && is_one_fetch && is_inside && stride < 1 << 24).then(|| bytes::Tile {
-            source: job.source,
+            source: job.source.bytes,
             stride: stride as u32,
             origin: corner(footprint),
             next_origin: corner(next),

@@ -70,7 +70,7 @@ fn run_band<T: Sample + Into<i32>>(window: &Window, job: &Job, rows: Range<i64>,
             let (columns, samples) = (&columns[strip * STRIP..], output.len() / size_of::<T>());
             let sums = &mut sums[..samples + SPARE];
             match channels {
-                1 => slide_across::<1, 1>(columns, &columns[span..], &mut carried, &mut sums[..samples]),
+                1 => slide_across_grey(job, columns, &columns[span..], &mut carried, &mut sums[..samples]),
                 2 => slide_across::<2, 2>(columns, &columns[span..], &mut carried, &mut sums[..samples]),
                 3 => slide_across::<3, 4>(columns, &columns[span..], &mut carried, &mut sums[..samples + 1]),
                 _ => slide_across::<4, 4>(columns, &columns[span..], &mut carried, &mut sums[..samples]),
@@ -123,6 +123,21 @@ fn slide_across<const C: usize, const LANES: usize>(
         start += C;
     }
     carried[..LANES].copy_from_slice(&running);
+}
+
+/// [`slide_across`] for one channel, whose sums would each wait for the last.
+fn slide_across_grey(job: &Job, leaving: &[i32], entering: &[i32], carried: &mut [i32; 4], sums: &mut [i32]) {
+    let (groups, rest) = sums.as_chunks_mut::<8>();
+    dispatch!(job.level, V => {
+        let mut running = [carried[0]; 8];
+        let columns = leaving.as_chunks::<8>().0.iter().zip(entering.as_chunks::<8>().0);
+        for (sums, (&leaving, &entering)) in groups.iter_mut().zip(columns) {
+            let before = V::sums_before(std::array::from_fn(|lane| entering[lane] - leaving[lane]), &mut running);
+            *sums = std::array::from_fn(|lane| before[lane].wrapping_add(entering[lane]));
+        }
+        carried[0] = running[0];
+    });
+    slide_across::<1, 1>(&leaving[8 * groups.len()..], &entering[8 * groups.len()..], carried, rest);
 }
 
 fn divide<T: Sample>(window: &Window, job: &Job, sums: &[i32], output: &mut [u8]) {
