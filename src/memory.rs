@@ -4,6 +4,8 @@ use crate::error::{Error, Result};
 use bytemuck::Zeroable;
 use std::marker::PhantomData;
 
+const HUGE_PAGE: usize = 2 << 20;
+
 /// `len` zeros. Fresh pages are not touched, so the threads that fill them share the page faults.
 pub(crate) fn zeroed<T: Zeroable>(len: usize) -> Result<Vec<T>> {
     let buffer: Vec<T> = bytemuck::allocation::try_zeroed_vec(len)
@@ -51,10 +53,12 @@ impl<'a> Growing<'a> {
         }
     }
 
-    /// A task for an idle core: to take the page faults ahead of the thread that fills the buffer.
+    /// A task for an idle core: to take the page faults for the thread that fills the buffer. It starts at the
+    /// far end, so that the two do not clear the same pages.
     pub fn faulting_in(&self) -> impl FnOnce() + Send + use<'a> {
         let (address, len) = (self.whole.addr(), self.whole.len());
-        move || advise(Advice::FaultIn, address, len)
+        let pages = (address.next_multiple_of(HUGE_PAGE)..(address + len).saturating_sub(HUGE_PAGE)).step_by(HUGE_PAGE);
+        move || pages.rev().for_each(|page| advise(Advice::FaultIn, page, HUGE_PAGE))
     }
 }
 
@@ -66,7 +70,6 @@ enum Advice {
 
 /// For the whole huge pages in a range. It is only advice: a system that does not know it loses nothing but time.
 fn advise(advice: Advice, address: usize, len: usize) {
-    const HUGE_PAGE: usize = 2 << 20;
     let start = address.next_multiple_of(HUGE_PAGE);
     let len = (address + len).saturating_sub(start) / HUGE_PAGE * HUGE_PAGE;
     #[cfg(target_os = "linux")]

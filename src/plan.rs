@@ -25,6 +25,8 @@ pub struct Plan {
     output: Layout,
     /// The output's. With one, the passes move indices.
     palette: Option<Palette>,
+    /// Whether the input's palette had a say.
+    is_for_palette: bool,
     change: Change,
     warnings: Vec<String>,
 }
@@ -43,6 +45,7 @@ impl Plan {
         let mut plan = Self::for_layout(steps, image.layout(), max_pixels)?;
         warnings.retain(|warning| !plan.warnings.contains(warning));
         plan.warnings.extend(warnings);
+        plan.is_for_palette = image.palette.is_some();
         Ok(plan)
     }
 
@@ -60,7 +63,12 @@ impl Plan {
 
     fn from_lowering(input: Layout, lowering: Lowering) -> Self {
         let Lowering { passes, layout, palette, change, warnings, .. } = lowering;
-        Self { passes, input, output: layout, palette, change, warnings }
+        Self { passes, input, output: layout, is_for_palette: palette.is_some(), palette, change, warnings }
+    }
+
+    /// Whether planning the same steps for `image` would give this plan.
+    pub fn also_serves(&self, image: &Image) -> bool {
+        !self.is_for_palette && image.palette.is_none() && image.layout() == self.input
     }
 
     /// The layout of the result's pixels.

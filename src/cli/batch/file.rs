@@ -14,6 +14,7 @@ use crate::cli::terminal::shown;
 use anyhow::{Context, Result, anyhow, ensure};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Instant;
 use std::{fs, io};
 use texresample::Image;
@@ -35,6 +36,8 @@ pub struct Batch<'a> {
     pub budget: Budget,
     pub checks: Option<&'a Checks<'a>>,
     pub progress: Progress<'a>,
+    /// A folder's images often share a size, and a small one takes longer to plan than to work on.
+    pub last_plan: Mutex<Option<Arc<Plan>>>,
 }
 
 /// A file that is decoded and planned.
@@ -49,7 +52,7 @@ pub struct Loaded<'a> {
 struct Source {
     image: Image,
     format: Format,
-    plan: Plan,
+    plan: Arc<Plan>,
 }
 
 impl Loaded<'_> {
@@ -111,10 +114,20 @@ impl Batch<'_> {
             "left as it was, since its later pages would be lost; use -o to write the first page elsewhere"
         );
         outcome.own_warnings = decoded.warnings;
-        let plan = Plan::new(self.steps, &decoded.image, self.run.max_pixels)?;
+        let plan = self.plan(&decoded.image)?;
         outcome.record.warnings.extend_from_slice(plan.warnings());
         share.grow_to(plan.peak_bytes().saturating_add(self.checks.map_or(0, |checks| checks.extra_bytes(&plan))));
         Ok(Some(Source { image: decoded.image, format: decoded.format, plan }))
+    }
+
+    fn plan(&self, image: &Image) -> Result<Arc<Plan>> {
+        let last_plan = || self.last_plan.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(plan) = last_plan().clone().filter(|plan| plan.also_serves(image)) {
+            return Ok(plan);
+        }
+        let plan = Arc::new(Plan::new(self.steps, image, self.run.max_pixels)?);
+        *last_plan() = Some(Arc::clone(&plan));
+        Ok(plan)
     }
 
     fn process_and_write(&self, outcome: &mut Outcome, source: Source, load: Load) -> Result<Status> {

@@ -77,7 +77,18 @@ fn run(operation: &'static str, steps: &[Step], files: &FileArgs, run: &RunArgs,
     let dispatcher = Dispatcher::new(run.device.device, check.verify.is_some(), threads);
     let checks = checks.as_ref();
     let progress = Progress::new(run, jobs.len(), checks.map(|checks| &checks.checker));
-    let batch = Batch { steps, files, run, destination: &destination, threads, dispatcher, budget, checks, progress };
+    let batch = Batch {
+        steps,
+        files,
+        run,
+        destination: &destination,
+        threads,
+        dispatcher,
+        budget,
+        checks,
+        progress,
+        last_plan: Default::default(),
+    };
     workers::run(&batch, &jobs);
 
     let tally = batch.progress.end();

@@ -16,6 +16,9 @@ const RUN_GROUP: usize = 16;
 /// In longer data, only a sample of the literals is counted.
 const MAX_FULLY_COUNTED: usize = 64 << 10;
 
+/// About how many more bytes [`write_header`] takes than zlib, which spells lengths in a code of their own.
+pub(super) const HEADER_EXCESS: usize = 120;
+
 /// Shorter data does not repay making [`Pairs`].
 const MIN_PAIRED: usize = 8 << 10;
 

@@ -61,9 +61,14 @@ impl Strip<'_> {
             }
             Compression::Default => {
                 let (above, rows, layout) = self.trial_part();
+                if !repeats_itself(&above, &rows) {
+                    return self.compress_by(FOR_PHOTOGRAPHS);
+                }
                 let trial = Strip { layout, above: &above, rows: &rows, ..*self };
                 let size = |method| trial.compress_by(method).map(|compressed| compressed.bytes.len() as f64);
-                self.compress_by(match 1.0 - size(quick(Filter::Up))? / size(FOR_PHOTOGRAPHS)? {
+                // Over a whole strip, the Huffman coder's long header counts for nothing.
+                let by_huffman = size(FOR_PHOTOGRAPHS)? - huffman::HEADER_EXCESS as f64;
+                self.compress_by(match 1.0 - size(quick(Filter::Up))? / by_huffman {
                     LARGE_GAIN.. => (Filter::Up, Deflater::Zlib { level: MEDIUM_LEVEL }),
                     WORTHWHILE_GAIN.. => quick(Filter::Up),
                     _ => FOR_PHOTOGRAPHS,
@@ -153,4 +158,20 @@ impl Strip<'_> {
             }
         }
     }
+}
+
+/// Whether the differences between rows repeat often enough that a trial of matches is worth its time.
+fn repeats_itself(above: &[u8], rows: &[u8]) -> bool {
+    const HASH_BITS: u32 = 11;
+    const ONE_IN: usize = 64;
+    let mut differences = rows.to_vec();
+    let (first, rest) = differences.split_at_mut(above.len());
+    Filter::Up.apply(0, above, &rows[..above.len()], first);
+    Filter::Up.apply(0, rows, &rows[above.len()..], rest);
+    let (mut seen, mut repeats) = ([0_u64; 1 << HASH_BITS], 0);
+    for word in differences.array_windows().map(|&bytes| u64::from_le_bytes(bytes)) {
+        let slot = &mut seen[(word.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - HASH_BITS)) as usize];
+        repeats += usize::from(std::mem::replace(slot, word) == word);
+    }
+    repeats * ONE_IN >= rows.len()
 }

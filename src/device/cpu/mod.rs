@@ -2,13 +2,15 @@
 
 #[cfg(target_arch = "x86_64")]
 pub(crate) mod avx;
+mod prefetch;
 mod read;
 pub(crate) mod simd;
 mod three_rows;
 mod write;
 
+pub(crate) use prefetch::{prefetch, prefetch_all};
 pub use simd::Level;
-pub(crate) use simd::{Vector, dispatch, prefetch, prefetch_all};
+pub(crate) use simd::{Vector, dispatch};
 pub(crate) use three_rows::ThreeRows;
 
 use crate::error::Result;

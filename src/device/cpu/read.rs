@@ -1,6 +1,6 @@
 //! Reads runs of the extended source, as stored samples or as working values.
 
-use super::{Job, dispatch, prefetch_all};
+use super::{Job, dispatch};
 use crate::pass::{Rect, len};
 use crate::raster::{Sample, levels, with_constant, with_depth};
 use crate::sampling::{Edge, Format};
@@ -51,17 +51,6 @@ impl Job<'_> {
         }
         if !format.coding.is_plain() {
             dispatch!(self.level, decode(&format, working));
-        }
-    }
-
-    /// Prefetches the part of `area` that lies in the source.
-    pub fn prefetch(&self, [columns, rows]: &Rect) {
-        let layout = self.frame.input.layout;
-        let [start, end] =
-            [columns.start, columns.end].map(|x| x.clamp(0, layout.width.into()) as usize * layout.pixel_bytes());
-        for y in rows.start.max(self.source.top.into())..rows.end {
-            let row = self.row_start(y);
-            prefetch_all(self.source.bytes.get(row + start..row + end).unwrap_or_default());
         }
     }
 

@@ -79,28 +79,6 @@ macro_rules! dispatch {
 }
 pub(crate) use dispatch;
 
-/// Asks for the cache line of `byte`, for access patterns that the processor does not foresee.
-#[inline(always)]
-pub(crate) fn prefetch(byte: &u8) {
-    #[cfg(target_arch = "x86_64")]
-    // SAFETY: a prefetch changes nothing, and every x86-64 processor has it.
-    unsafe {
-        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T1 }>(std::ptr::from_ref(byte).cast());
-    }
-    #[cfg(not(target_arch = "x86_64"))]
-    let _ = byte;
-}
-
-#[inline(always)]
-pub(crate) fn prefetch_all(bytes: &[u8]) {
-    let mut offset = 0;
-    while let Some(byte) = bytes.get(offset) {
-        prefetch(byte);
-        offset += 64;
-    }
-    bytes.last().into_iter().for_each(prefetch);
-}
-
 /// Eight floats, in two halves of four.
 pub(crate) trait Vector: Copy {
     fn splat(value: f32) -> Self;

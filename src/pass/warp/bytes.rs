@@ -4,6 +4,7 @@ use super::gather::{RUN, Run};
 use super::{FRACTION_BITS, SUBTEXEL_SHIFT};
 use crate::device::cpu::prefetch;
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
+use std::num::Wrapping;
 
 /// A tile of whole runs. Its texels lie in the source, with a pixel to spare on their right.
 pub(super) struct Tile<'a> {
@@ -34,9 +35,17 @@ impl Tile<'_> {
         let below = self.stride as usize;
         if C == 1 {
             let [tops, bottoms] = self.gather::<u16, 2>(&offsets, [0, below]);
-            for (index, level) in output[..RUN].iter_mut().enumerate() {
+            // Narrowing has loops of its own, or the compiler blends half as many lanes at a time.
+            let (mut short_fractions, mut levels) = ([0; RUN], [0; RUN]);
+            for index in 0..RUN {
+                short_fractions[index] = fractions[index] as u16;
+            }
+            for index in 0..RUN {
                 let ([a, b], [c, d]) = (split(tops[index]), split(bottoms[index]));
-                *level = blend(fractions[index] as u16, [a, b, c, d]) as u8;
+                levels[index] = blend(short_fractions[index], [a, b, c, d]);
+            }
+            for index in 0..RUN {
+                output[..RUN][index] = levels[index] as u8;
             }
             return;
         }
@@ -91,10 +100,13 @@ fn split(lane: u16) -> [u16; 2] {
     [u16::from_le(lane) & 255, u16::from_le(lane) >> 8]
 }
 
-/// The weights of `texture::weights`, from both fractions in one lane. They sum to 256, so nothing overflows.
+/// The weights of `texture::weights`, from both fractions in one lane. They sum to 256, so the result fits
+/// 16 bits, whatever its terms do.
 #[inline(always)]
 fn blend(fractions: u16, [a, b, c, d]: [u16; 4]) -> u16 {
     let (across, down) = (fractions & 255, fractions >> 8);
     let both = (across * down + 128) >> 8;
-    ((256 + both - across - down) * a + (across - both) * b + (down - both) * c + both * d + 128) >> 8
+    let (a, b, c, d) = (Wrapping(a), Wrapping(b), Wrapping(c), Wrapping(d));
+    let slopes = Wrapping(across) * (b - a) + Wrapping(down) * (c - a) + Wrapping(both) * (d - c - (b - a));
+    ((a << 8) + Wrapping(128) + slopes).0 >> 8
 }
