@@ -111,17 +111,18 @@ INLINE float byte_as_float(u32 word, int index) {
 constexpr float SUBNORMAL_IN = 1.329227995784916e36f;  // 2^120
 constexpr float SUBNORMAL_OUT = 536870912.0f;          // 2^29
 
-INLINE u32 pack_bytes(u32 a, u32 b, u32 c, u32 d) {
-    return __byte_perm(__byte_perm(a, b, 0x0040), __byte_perm(c, d, 0x0040), 0x5410);
+// The byte of each that is `first` from the lowest.
+INLINE u32 pack_bytes(u32 a, u32 b, u32 c, u32 d, int first = 0) {
+    return __byte_perm(__byte_perm(a, b, 0x40 + 0x11 * first), __byte_perm(c, d, 0x40 + 0x11 * first), 0x5410);
 }
 
-// A chunk of T from the low bits of its samples.
-template <typename T> INLINE uint4 pack_chunk(const Array<u32, 16 / sizeof(T)>& samples) {
+// A chunk of T from its samples' words, in which they start at byte `first`.
+template <typename T> INLINE uint4 pack_chunk(const Array<u32, 16 / sizeof(T)>& samples, int first = 0) {
     u32 words[4];
     UNROLLED for (int word = 0; word < 4; word++) {
         const u32* from = &samples[word * 4 / sizeof(T)];
-        if constexpr (sizeof(T) == 1) words[word] = pack_bytes(from[0], from[1], from[2], from[3]);
-        else if constexpr (sizeof(T) == 2) words[word] = __byte_perm(from[0], from[1], 0x5410);
+        if constexpr (sizeof(T) == 1) words[word] = pack_bytes(from[0], from[1], from[2], from[3], first);
+        else if constexpr (sizeof(T) == 2) words[word] = __byte_perm(from[0], from[1], 0x5410 + 0x1111 * first);
         else words[word] = from[0];
     }
     return make_uint4(words[0], words[1], words[2], words[3]);

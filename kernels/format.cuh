@@ -42,9 +42,10 @@ template <int LANES> INLINE Pixel<LANES> levels_of(const Format& format, uint4 s
     return pixel;
 }
 
-template <int LANES> INLINE Pixel<LANES> decode(const Format& format, Pixel<LANES> pixel) {
+// `BYTES` says that there is a table, which spares the code for the curve.
+template <int LANES, bool BYTES = false> INLINE Pixel<LANES> decode(const Format& format, Pixel<LANES> pixel) {
     if (format.linear) UNROLLED for (int lane = 0; lane < COLORS<LANES>; lane++) {
-        pixel[lane] = format.linear_levels ? format.linear_levels[u8(__float_as_uint(pixel[lane] + INTEGER_SHIFT))] : linearize(pixel[lane], format.maxval);
+        pixel[lane] = BYTES || format.linear_levels ? format.linear_levels[u8(__float_as_uint(pixel[lane] + INTEGER_SHIFT))] : linearize(pixel[lane], format.maxval);
     }
     if (LANES > 1 && format.weighted) UNROLLED for (int lane = 0; lane < COLORS<LANES>; lane++) pixel[lane] *= pixel[LANES - 1];
     return pixel;

@@ -24,7 +24,8 @@ struct Resample {
     // For the two kernels of long filters: the vertical sums under the single strip.
     float* columns;
     int down_stride;
-    int padding;
+    // In an enlargement, the source rows from a block to one that starts about when it ends. Else 0.
+    int rows_ahead;
 };
 
 template <int LANES, typename Value> INLINE Pixel<LANES> weighted_sum(int count, const float* weights, int step, Value value) {
@@ -67,12 +68,18 @@ template <int LANES> INLINE void long_across(const Source&, const Target& target
 // A block of the fused kernel holds the vertical sums of ROWS rows, CAPACITY samples wide.
 constexpr int ROWS = 8, CAPACITY = 1024;
 
+// Pixels of four bytes are summed down one by one, and all else in chunks.
+template <int LANES, typename T> constexpr bool IN_CHUNKS = LANES < 4 || sizeof(T) > 1;
+
 // Gaps keep threads that each store a whole chunk's sums on different memory banks.
-INLINE int staged_index(int sample) { return sample + (sample >> 5) * 4; }
+template <int LANES, typename T> INLINE int staged_index(int sample) { return IN_CHUNKS<LANES, T> ? sample + (sample >> 5) * 4 : sample; }
 
 template <int LANES> struct alignas(4 * LANES) Staged {
     Pixel<LANES> pixel;
 };
+
+// Integers' vertical sums are staged as their subnormal arithmetic leaves them; the horizontal weights make up for it.
+template <typename T> constexpr float STAGED_SCALE = sizeof(T) < 4 ? 1.0f / SUBNORMAL_OUT : 1.0f;
 
 // The vertical sums of one chunk that lies, with all its taps, inside the held source.
 template <int LANES, typename T, bool WEIGHTED>
@@ -103,15 +110,55 @@ INLINE void filter_chunk_down(const Source& source, int chunk, Taps taps, const 
         ROLLED while (row + 4 <= end) add_batch(Array<uint4, 4>{});
     }
     ROLLED while (row < end) add_batch(Array<uint4, 1>{});
-    const float scale = SUBNORMAL ? SUBNORMAL_OUT : 1.0f;
+    const float scale = SUBNORMAL ? 1.0f : STAGED_SCALE<T>;
     UNROLLED for (int index = 0; index < SAMPLES; index += 4) {
         *(float4*)(staged + index) = make_float4(sums[index] * scale, sums[index + 1] * scale, sums[index + 2] * scale, sums[index + 3] * scale);
     }
 }
 
+// The vertical sums of a strip of four-byte pixels that is held with all its taps. A thread takes every 32nd pixel,
+// so that sums are staged without gaps, which would put those that a warp reads on the same banks.
+template <bool PLAIN> INLINE void filter_words_down(const Source& source, Strip strip, Taps taps, const float* weights, float* staged) {
+    constexpr int PIXELS = 4;
+    ROLLED for (int x = threadIdx.x % 32; x < strip.source_right - strip.source_left; x += 32 * PIXELS) {
+        const u8* row = source.data + (taps.first - source.top) * source.pitch + 4 * (strip.source_left - source.left + x);
+        Pixel<4> sums[PIXELS] = {};
+        int tap = 0;
+        auto add_batch = [&](auto words) {
+            constexpr int BATCH = sizeof words / sizeof(u32) / PIXELS;
+            UNROLLED for (int index = 0; index < BATCH * PIXELS; index++) {
+                int pixel = 32 * (index % PIXELS);
+                if (x + pixel < strip.source_right - strip.source_left) words[index] = ((const u32*)(row + index / PIXELS * source.pitch))[pixel];
+            }
+            UNROLLED for (int index = 0; index < BATCH * PIXELS; index++) {
+                Pixel<4> values;
+                UNROLLED for (int lane = 0; lane < 4; lane++) values[lane] = PLAIN ? __uint_as_float(__byte_perm(words[index], 0, 0x4440 + lane)) : byte_as_float(words[index], lane);
+                float weight = weights[tap + index / PIXELS] * (PLAIN ? SUBNORMAL_IN : STAGED_SCALE<u8>);
+                sums[index % PIXELS] = multiply_add(weight, PLAIN ? values : decode<4, true>(source.format, values), sums[index % PIXELS]);
+            }
+            tap += BATCH, row += BATCH * source.pitch;
+        };
+        ROLLED while (PLAIN && tap + 4 <= taps.count) add_batch(Array<u32, 4 * PIXELS>{});
+        if (PLAIN && tap + 2 <= taps.count) add_batch(Array<u32, 2 * PIXELS>{});
+        ROLLED while (tap < taps.count) add_batch(Array<u32, PIXELS>{});
+        UNROLLED for (int pixel = 0; pixel < PIXELS; pixel++) ((Staged<4>*)staged)[x + 32 * pixel] = {sums[pixel]};
+    }
+}
+
+// Hides the sum from the compiler, which would work each row's address out afresh in five instructions.
+INLINE u8* advanced(u8* pointer, i64 bytes) {
+#ifdef __CUDA_ARCH__
+    asm("add.s64 %0, %0, %1;" : "+l"(pointer) : "l"(bytes));
+    __builtin_assume(__isGlobal(pointer));
+    return pointer;
+#else
+    return pointer + bytes;
+#endif
+}
+
 // Both directions in one kernel, for filters of at most TAP_BLOCK taps. A block takes ROWS rows of a strip.
 template <int LANES, typename T> INLINE void fused(const Source& source, const Target& target, const Resample& resample) {
-    constexpr int SAMPLES = 16 / sizeof(T), PIXELS = SAMPLES / LANES, STRIDE = CAPACITY * 9 / 8;
+    constexpr int SAMPLES = 16 / sizeof(T), PIXELS = SAMPLES / LANES, STRIDE = IN_CHUNKS<LANES, T> ? CAPACITY * 9 / 8 : CAPACITY;
     __shared__ float4 storage[ROWS * STRIDE / 4];
     float* staged = (float*)storage;
     Strip strip = resample.strips[blockIdx.x];
@@ -122,18 +169,36 @@ template <int LANES, typename T> INLINE void fused(const Source& source, const T
     if (row < rows) {
         Taps taps = resample.down[top + row];
         const float* weights = resample.down_weights + (top + row) * resample.down_stride;
-        bool in_chunks = source.chunks && !source.format.linear;
+        float* sums = staged + row * STRIDE;
+        auto filter_pixel = [&](int x) {
+            Pixel<LANES> sum = filter_down<LANES>(source, resample, x, top + row);
+            UNROLLED for (int lane = 0; lane < LANES; lane++) sum[lane] *= STAGED_SCALE<T>;
+            *(Staged<LANES>*)(sums + staged_index<LANES, T>((x - strip.source_left) * LANES)) = {sum};
+        };
         bool all_held = holds(source, strip.source_left, taps.first, strip.source_right, taps.first + taps.count);
-        float* sums = staged + row * STRIDE + staged_index(threadIdx.x % 32 * SAMPLES);
-        ROLLED for (int x = strip.source_left + threadIdx.x % 32 * PIXELS; x < strip.source_right; x += 32 * PIXELS, sums += 36 * SAMPLES) {
-            int end = min(x + PIXELS, strip.source_right), chunk = u32(x - source.left) / PIXELS;
-            if (!in_chunks || !(all_held || holds(source, x, taps.first, end, taps.first + taps.count))) {
-                ROLLED for (int pixel = 0; pixel < end - x; pixel++) ((Staged<LANES>*)sums)[pixel] = {filter_down<LANES>(source, resample, x + pixel, top + row)};
-            } else if (LANES > 1 && source.format.weighted) {
-                filter_chunk_down<LANES, T, true>(source, chunk, taps, weights, sums);
-            } else {
-                filter_chunk_down<LANES, T, false>(source, chunk, taps, weights, sums);
+        int later_row = taps.first - source.top + resample.rows_ahead, later_x = strip.source_left + threadIdx.x % 32 * 2 * PIXELS;
+        if (resample.rows_ahead && all_held && later_row < source.held_height && later_x < strip.source_right) {
+            prefetch(source, (later_x - source.left) * LANES * int(sizeof(T)), later_row);
+        }
+        if constexpr (IN_CHUNKS<LANES, T>) {
+            bool reads_chunks = source.chunks && !source.format.linear;
+            ROLLED for (int x = strip.source_left + threadIdx.x % 32 * PIXELS; x < strip.source_right; x += 32 * PIXELS) {
+                int end = min(x + PIXELS, strip.source_right), chunk = u32(x - source.left) / PIXELS;
+                float* chunk_sums = sums + staged_index<LANES, T>((x - strip.source_left) * LANES);
+                if (!reads_chunks || !(all_held || holds(source, x, taps.first, end, taps.first + taps.count))) {
+                    ROLLED for (int pixel = x; pixel < end; pixel++) filter_pixel(pixel);
+                } else if (LANES > 1 && source.format.weighted) {
+                    filter_chunk_down<LANES, T, true>(source, chunk, taps, weights, chunk_sums);
+                } else {
+                    filter_chunk_down<LANES, T, false>(source, chunk, taps, weights, chunk_sums);
+                }
             }
+        } else if (!all_held) {
+            ROLLED for (int x = strip.source_left + threadIdx.x % 32; x < strip.source_right; x += 32) filter_pixel(x);
+        } else if (is_plain(source.format)) {
+            filter_words_down<true>(source, strip, taps, weights, sums);
+        } else {
+            filter_words_down<false>(source, strip, taps, weights, sums);
         }
     }
     __syncthreads();
@@ -145,22 +210,23 @@ template <int LANES, typename T> INLINE void fused(const Source& source, const T
         Pixel<LANES> sums[ROWS] = {};
         int sample = (taps.first - strip.source_left) * LANES, end = sample + taps.count * LANES;
         auto add_tap = [&](float tap_weight) {
-            const float* column = staged + staged_index(sample);
+            const float* column = staged + staged_index<LANES, T>(sample);
             UNROLLED for (int row = 0; row < ROWS; row++) {
                 Staged<LANES> value = *(const Staged<LANES>*)(column + row * STRIDE);
-                sums[row] = multiply_add(tap_weight, value.pixel, sums[row]);
+                sums[row] = multiply_add(tap_weight * (1.0f / STAGED_SCALE<T>), value.pixel, sums[row]);
             }
             sample += LANES;
         };
         // Each weight is loaded a tap ahead. The table has a spare row for the last.
-        float current = weight[0], next = *(weight += target.width);
+                float current = weight[0], next = *(weight += target.width);
         add_tap(current);
         ROLLED while (sample < end) {
             current = next, next = *(weight += target.width);
             add_tap(current);
         }
         if (rows == ROWS && is_plain_full_bytes(target.format)) {
-            UNROLLED for (int row = 0; row < ROWS; row++) store_bytes(target, x, top + row, sums[row]);
+            Target below = {target.data + top * target.pitch + x * LANES};
+            UNROLLED for (int row = 0; row < ROWS; row++) store_bytes(below, 0, 0, sums[row]), below.data = advanced(below.data, target.pitch);
             continue;
         }
         ROLLED for (int row = 0; row < rows; row++) {

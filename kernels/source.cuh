@@ -65,6 +65,13 @@ INLINE uint4 held_chunk(const Source& source, int chunk, int row) {
     return tex2D<uint4>(source.chunks, float(chunk), float(row));
 }
 
+// Asks for a held row's byte, and those round it, without tying up a register until they come.
+INLINE void prefetch(const Source& source, int byte, int row) {
+#ifdef __CUDA_ARCH__
+    asm volatile("prefetch.global.L1 [%0];" ::"l"(source.data + row * source.pitch + byte));
+#endif
+}
+
 template <int LANES, typename T> INLINE uint4 background_chunk(const Source& source) {
     Array<u32, 16 / sizeof(T)> samples;
     UNROLLED for (int index = 0; index < 16 / sizeof(T); index++) samples[index] = source.background[index % LANES];

@@ -119,7 +119,45 @@ template <int LANES, bool MEAN> INLINE void on_bytes(const Source& source, const
     }
 }
 
+// Sobel on plain 16-bit samples or floats, with no gain, threshold or L2. Integers are read as subnormal floats
+// here too. A thread takes one chunk of 16 rows.
+template <int LANES, typename T> INLINE void on_words(const Source& source, const Target& target, const Stencil& stencil) {
+    constexpr int SAMPLES = 16 / sizeof(T), PIXELS = SAMPLES / LANES, ROWS = 16;
+    int chunk = blockIdx.x * 32 + threadIdx.x % 32, top = (blockIdx.y * 4 + threadIdx.x / 32) * ROWS;
+    if (chunk * PIXELS >= target.width || top >= target.height) return;
+    int x = target.left + chunk * PIXELS, pixels = min(PIXELS, source.width - x), held = u32(x - source.left) / PIXELS;
+    int left = column_of(source, x - 1), right = column_of(source, x + pixels);
+    auto fetch = [&](int y) -> Array<uint4, 3> {
+        int row = row_of(source, target.top + y);
+        return {texel<LANES>(source, left, row), row == OUTSIDE ? background_chunk<LANES, T>(source) : held_chunk(source, held, row), texel<LANES>(source, right, row)};
+    };
+    float differences[2][SAMPLES] = {}, sums[2][SAMPLES] = {};
+    Array<uint4, 3> ahead = fetch(top - 1);
+    uint4 centre = {};
+    ROLLED for (int y = top - 2; y < min(top + ROWS, target.height); y++) {
+        Array<uint4, 3> row = ahead;
+        ahead = fetch(y + 2);
+        Array<u32, SAMPLES> levels;
+        UNROLLED for (int index = 0; index < SAMPLES; index++) {
+            int lane = index % LANES;
+            float before = __uint_as_float(index < LANES ? word_of(row[0], lane) : sample_of<T>(row[1], index - LANES));
+            float after = __uint_as_float(index / LANES >= pixels - 1 ? word_of(row[2], lane) : sample_of<T>(row[1], (index + LANES) % SAMPLES));
+            float difference = after - before, sum = fmaf(__uint_as_float(sample_of<T>(row[1], index)), 2.0f, before + after);
+            float gx = fmaf(differences[1][index], 2.0f, differences[0][index] + difference), gy = sum - sums[0][index];
+            float measure = stencil.measure == L1 ? fabsf(gx) + fabsf(gy) : stencil.measure == ONLY_X ? gx : gy;
+            levels[index] = lane >= COLORS<LANES> ? sample_of<T>(centre, index)
+                            : sizeof(T) == 4      ? __float_as_uint(measure) : min(__float_as_uint(fabsf(measure)), u32(target.format.maxval));
+            differences[0][index] = differences[1][index], differences[1][index] = difference;
+            sums[0][index] = sums[1][index], sums[1][index] = sum;
+        }
+        if (y >= top) store_chunk(target, chunk, y, pack_chunk<T>(levels));
+        centre = row[1];
+    }
+}
+
 KERNEL_FOR_LANES_OF(sobel_texture, 256, Stencil, sobel, false)
 KERNEL_FOR_LANES_OF(sobel_shared, 256, Stencil, sobel, true)
 KERNEL_FOR_LANES_OF(sobel_bytes, 128, Stencil, on_bytes, false)
+KERNEL_FOR_LANES_OF(sobel_u16, 128, Stencil, on_words, u16)
+KERNEL_FOR_LANES_OF(sobel_f32, 128, Stencil, on_words, u32)
 KERNEL_FOR_LANES_OF(mean_bytes, 128, Stencil, on_bytes, true)

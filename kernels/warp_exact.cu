@@ -43,6 +43,24 @@ struct ByteCell {
     }
 };
 
+// A staged pixel of four bytes whose colours are weighted by alpha: each product fits 16 bits.
+struct alignas(8) WeightedCell {
+    static constexpr int LANES = 4;
+    static constexpr float WEIGHT_SCALE = SUBNORMAL_IN, SUM_SCALE = SUBNORMAL_OUT;
+    u32 red_blue, green_alpha;
+
+    static INLINE WeightedCell weigh(u32 bytes) {
+        u32 alpha = bytes >> 24;
+        return {(bytes & 0x00ff00ff) * alpha, (bytes >> 8 & 255) * alpha + (alpha << 16)};
+    }
+    static INLINE WeightedCell of(const Source& source, uint4 stored) { return weigh(ByteCell::of(source, stored).bytes); }
+    static INLINE WeightedCell at(const Source& source, int x, int y) { return weigh(ByteCell::at(source, x, y).bytes); }
+    static INLINE WeightedCell in_chunk(uint4 chunk, int pixel) { return weigh(word_of(chunk, pixel)); }
+    INLINE Pixel<4> values() const {
+        return {__uint_as_float(red_blue & 0xffff), __uint_as_float(green_alpha & 0xffff), __uint_as_float(red_blue >> 16), __uint_as_float(green_alpha >> 16)};
+    }
+};
+
 template <int TAPS> INLINE Array<float, TAPS> weights_at(const ExactWarp& warp, u32 fixed, float scale) {
     constexpr int TERMS = TAPS == 6 ? 12 : TAPS;
     float fraction = float(fixed & ((1 << FRACTION_BITS) - 1)) * (1.0f / (1 << FRACTION_BITS));
@@ -58,7 +76,7 @@ template <int TAPS> INLINE Array<float, TAPS> weights_at(const ExactWarp& warp, 
 template <typename Cell> INLINE void stage(const Source& source, Box box, int stride, Cell* cells) {
     int width = box.right - box.left, height = box.bottom - box.top;
     bool inside = source.texels && holds(source, box.left, box.top, box.right, box.bottom);
-    if (sizeof(Cell) < 16 && inside && source.format.depth == U8 && is_plain(source.format)) {
+    if (sizeof(Cell) < 16 && inside && source.format.depth == U8 && (Cell::LANES == 4 || is_plain(source.format))) {
         // A thread takes every fourth chunk of one row. All its fetches are in flight before the first is used.
         constexpr int PIXELS = 16 / Cell::LANES, STEPS = (53 / PIXELS + 5) / 4;
         int y = threadIdx.x / 4, held_left = box.left - source.left, first = threadIdx.x % 4 * PIXELS - held_left % PIXELS;
@@ -138,6 +156,9 @@ template <typename Cell, int TAPS> INLINE void interpolate(const Source& source,
 KERNEL(taps2_4, 256, ExactWarp, interpolate<FloatCell<4>, 2>)
 KERNEL(taps4_4, 256, ExactWarp, interpolate<FloatCell<4>, 4>)
 KERNEL(taps6_4, 256, ExactWarp, interpolate<FloatCell<4>, 6>)
+KERNEL(taps2_weighted_4, 256, ExactWarp, interpolate<WeightedCell, 2>)
+KERNEL(taps4_weighted_4, 256, ExactWarp, interpolate<WeightedCell, 4>)
+KERNEL(taps6_weighted_4, 256, ExactWarp, interpolate<WeightedCell, 6>)
 KERNELS_FOR_TAPS(6)
 #undef MIN_BLOCKS
 #define MIN_BLOCKS 6

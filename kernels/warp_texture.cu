@@ -140,6 +140,14 @@ template <int LANES> INLINE void linear_bytes(const Source& source, const Target
         Position row = warp.positions.rows[min(top + first_y + 16 * step, target.height - 1)];
         return {u32(row.x), u32(row.y)};
     };
+    // Turned fetches miss the cache a few bytes at a time, so whole lines are asked for first. No box is 128 pixels wide.
+    if (holds(source, box.left, box.top, box.right, box.bottom)) {
+        constexpr int LINE = 32 * LANES, LINES = 4;
+        int byte = ((box.left - source.left) * LANES & -LINE) + threadIdx.x % LINES * LINE;
+        if (byte < (box.right - source.left) * LANES) {
+            ROLLED for (int y = box.top + threadIdx.x / LINES; y < box.bottom; y += 256 / LINES) prefetch(source, byte, y - source.top);
+        }
+    }
     Array<u32, 2> columns[4], rows[4];
     UNROLLED for (int step = 0; step < 4; step++) columns[step] = column_at(step), rows[step] = row_at(step);
     if (shows_only_background(source, box)) return store_tile([&](int, int) { return background_chunk<LANES, u8>(source); });

@@ -18,6 +18,8 @@ struct BlockSums {
     // For long windows, the same column after column, so that threads that walk along rows read side by side.
     // `columns` then only holds partial sums. Else null.
     double* transposed;
+    // The blocks of windows that a block of `across_short` takes, and that a thread of `down` does.
+    int blocks_across, blocks_down;
 };
 
 template <int LANES> struct alignas(LANES == 1 ? 8 : 16) Stored {
@@ -32,33 +34,77 @@ template <int LANES, typename Value> INLINE Sums<LANES> repeated(const Reach& re
 }
 
 // Sums the windows round `start..end` that lie in the `block`th block of those, and hands each to `done`.
-template <int LANES, typename Value, typename Slot, typename Done>
+//
+// Their ends are summed backward and their starts forward. Rather than keep every end, a first pass leaves one in
+// the `slot` of each batch, and the batch's own are summed again from the next one's.
+template <int LANES, int BATCH, typename Value, typename Slot, typename Done>
 INLINE void sum_block(const Reach& reach, int block, int start, int end, Value value, Slot slot, Done done) {
     i64 block_start = i64(start / reach.len() + block) * reach.len();
     if (block_start >= end) return;
-    int first = int(block_start);
-    start = max(start, first), end = min(end, first + reach.len());
-    Sums<LANES> partial = {};
-    _Pragma("unroll 2") for (int centre = first + reach.len() - 1; centre >= start; centre--) {
-        partial = add(partial, value(centre - reach.radius));
-        if (centre < end) slot(centre) = {partial};
+    int first = int(block_start), last = first + reach.len() - 1;
+    start = max(start, first), end = min(end, last + 1);
+    // All of a batch's values are asked for before the first is used. Others count as 0, which changes no sum.
+    auto load = [&](int centre, int offset, int from, int to) {
+        Array<decltype(value(0)), BATCH> values = {};
+        UNROLLED for (int index = 0; index < BATCH; index++) {
+            if (centre + index >= from && centre + index <= to) values[index] = value(centre + index + offset);
+        }
+        return values;
+    };
+    Sums<LANES> end_of_block = {}, past_end = {};
+    ROLLED for (int centre = start + (last - start) / BATCH * BATCH; centre > start; centre -= BATCH) {
+        auto values = load(centre, -reach.radius, centre, last);
+        UNROLLED for (int index = BATCH - 1; index >= 0; index--) end_of_block = add(end_of_block, values[index]);
+        if (centre < end) slot(centre) = {end_of_block};
+        else past_end = end_of_block;
     }
-    partial = repeated<LANES>(reach, value);
-    ROLLED for (int centre = first; centre < end; centre++) {
-        if (centre > first) partial = add(partial, value(centre + reach.radius));
-        if (centre >= start) done(centre, add(slot(centre).sums, partial));
+    Sums<LANES> start_of_next = repeated<LANES>(reach, value);
+    ROLLED for (int centre = first + 1; centre < start; centre++) start_of_next = add(start_of_next, value(centre + reach.radius));
+    ROLLED for (int centre = start; centre < end; centre += BATCH) {
+        auto ends = load(centre, -reach.radius, centre, last), starts = load(centre, reach.radius, first + 1, end - 1);
+        Sums<LANES> sums[BATCH];
+        end_of_block = centre + BATCH < end ? Stored<LANES>(slot(centre + BATCH)).sums : past_end;
+        UNROLLED for (int index = BATCH - 1; index >= 0; index--) sums[index] = end_of_block = add(end_of_block, ends[index]);
+        UNROLLED for (int index = 0; index < BATCH; index++) {
+            start_of_next = add(start_of_next, starts[index]);
+            if (centre + index < end) done(centre + index, add(sums[index], start_of_next));
+        }
     }
 }
 
-// A thread takes one block of one column.
+// A thread takes some blocks of one column.
 template <int LANES> INLINE void down(const Source& source, const Target& target, const BlockSums& window) {
-    int column = blockIdx.x * 256 + threadIdx.x, stride = source.held_width + 1;
+    const Reach& reach = window.down;
+    int column = blockIdx.x * 256 + threadIdx.x, stride = source.held_width + 1, first_block = blockIdx.y * window.blocks_down;
     if (column >= stride) return;
-    auto value = [&](int y) { return working_texel<LANES>(source, column < source.held_width ? column : OUTSIDE, row_of(source, y)); };
     auto slot = [&](int y) -> Stored<LANES>& { return ((Stored<LANES>*)window.columns)[i64(y - target.top) * stride + column]; };
-    sum_block<LANES>(window.down, blockIdx.y, target.top, target.top + target.height, value, slot, [&](int y, Sums<LANES> sums) {
-        (window.transposed ? ((Stored<LANES>*)window.transposed)[i64(column) * target.height + y - target.top] : slot(y)) = {sums};
-    });
+    auto sum_blocks = [&](auto batch, auto value) {
+        ROLLED for (int block = first_block; block < first_block + window.blocks_down; block++) {
+            sum_block<LANES, sizeof batch>(reach, block, target.top, target.top + target.height, value, slot, [&](int y, Sums<LANES> sums) {
+                (window.transposed ? ((Stored<LANES>*)window.transposed)[i64(column) * target.height + y - target.top] : slot(y)) = {sums};
+            });
+        }
+    };
+    i64 top = i64(target.top / reach.len() + first_block) * reach.len() - reach.radius, bottom = top + i64(window.blocks_down + 1) * reach.len();
+    bool inside = column < source.held_width && reach.count == 0 && bottom <= source.height && holds(source, source.left, int(top), source.left, int(bottom));
+    // The two common formats have loads short enough to be repeated for a long batch.
+    Array<u8, LANES == 4 ? 4 : 8> long_batch;
+    auto stored = [&](int y, auto sample) {
+        struct alignas(LANES * sizeof sample) Samples { Array<decltype(sample), LANES> lanes; };
+        return Samples(((const Samples*)(source.data + (y - source.top) * source.pitch))[column]).lanes;
+    };
+    if (inside && source.format.depth == F32 && is_plain(source.format)) {
+        sum_blocks(long_batch, [&](int y) { return stored(y, 0.0f); });
+    } else if (inside && source.format.linear_levels) {
+        sum_blocks(long_batch, [&](int y) {
+            auto bytes = stored(y, u8(0));
+            Pixel<LANES> pixel;
+            UNROLLED for (int lane = 0; lane < LANES; lane++) pixel[lane] = byte_as_float(bytes[lane], 0);
+            return decode<LANES, true>(source.format, pixel);
+        });
+    } else {
+        sum_blocks(Array<u8, 2>{}, [&](int y) { return working_texel<LANES>(source, column < source.held_width ? column : OUTSIDE, row_of(source, y)); });
+    }
 }
 
 INLINE int summed_column(const Source& source, int x) {
@@ -72,33 +118,60 @@ template <int LANES> INLINE void across_long(const Source& source, const Target&
     if (y >= target.height) return;
     auto value = [&](int x) { return Stored<LANES>(((const Stored<LANES>*)window.transposed)[i64(summed_column(source, x)) * target.height + y]).sums; };
     auto slot = [&](int x) -> Stored<LANES>& { return ((Stored<LANES>*)window.columns)[i64(x - target.left) * target.height + y]; };
-    sum_block<LANES>(window.across, blockIdx.x, target.left, target.left + target.width, value, slot, [&](int x, Sums<LANES> sums) {
+    sum_block<LANES, 1>(window.across, blockIdx.x, target.left, target.left + target.width, value, slot, [&](int x, Sums<LANES> sums) {
         store_levels(target, x - target.left, y, mean(window.tone, target.format, sums, window.count));
     });
 }
 
-// For short windows it is faster that each thread walks its own, in the same order: its reads coalesce.
+constexpr int CAPACITY = 3072;
+
+// For windows of which at least two fit shared memory. A block takes part of a row, and a thread one lane of one block.
 template <int LANES> INLINE void across_short(const Source& source, const Target& target, const BlockSums& window) {
+    __shared__ double ends[CAPACITY], starts[CAPACITY];
     const Reach& reach = window.across;
-    int x = blockIdx.x * 256 + threadIdx.x, centre = target.left + x;
-    if (x >= target.width) return;
+    int len = reach.len(), first = (target.left / len + blockIdx.x * window.blocks_across) * len;
+    int centres = min(window.blocks_across * len, target.left + target.width - first), blocks = (centres + len - 1) / len + 1;
     auto row = (const Stored<LANES>*)window.columns + i64(blockIdx.y) * (source.held_width + 1);
     auto value = [&](int x) { return Stored<LANES>(row[summed_column(source, x)]).sums; };
-    int place = centre % reach.len(), next_block = centre - place + reach.radius + 1;
-    Sums<LANES> end_of_block = {}, start_of_next = repeated<LANES>(reach, value);
-    auto walk = [&](auto value) {
-        for (int offset = -1; offset >= place - reach.len(); offset--) end_of_block = add(end_of_block, value(offset));
-        for (int offset = 0; offset < place; offset++) start_of_next = add(start_of_next, value(offset));
-    };
-    if (holds(source, centre - reach.radius, source.top, centre + reach.radius + 1, source.top)) {
-        auto from = row + next_block - source.left;
-        walk([&](int offset) { return Stored<LANES>(from[offset]).sums; });
+    int left = first - reach.radius;
+    if (holds(source, left, source.top, left + blocks * len, source.top)) {
+        const double* from = (const double*)(row + left - source.left);
+        UNROLLED for (int step = 0; step < CAPACITY / 256; step++) {
+            int index = step * 256 + threadIdx.x;
+            if (index < blocks * len * LANES) ends[index] = from[index];
+        }
     } else {
-        walk([&](int offset) { return value(next_block + offset); });
+        _Pragma("unroll 4") for (int index = threadIdx.x; index < blocks * len * LANES; index += 256) {
+            ends[index] = ((const double*)(row + summed_column(source, left + index / LANES)))[index % LANES];
+        }
     }
-    store_levels(target, x, blockIdx.y, mean(window.tone, target.format, add(end_of_block, start_of_next), window.count));
+    __syncthreads();
+
+    Sums<LANES> repeats = repeated<LANES>(reach, value);
+    double repeat = 0.0;
+    UNROLLED for (int lane = 0; lane < LANES; lane++) repeat = threadIdx.x % LANES == lane ? repeats[lane] : repeat;
+    ROLLED for (int line = threadIdx.x; line < blocks * LANES; line += 256) {
+        int start = line / LANES * len * LANES + line % LANES;
+        double sum = repeat;
+        _Pragma("unroll 4") for (int place = 0; place < len; place++) starts[start + place * LANES] = sum, sum += ends[start + place * LANES];
+        sum = 0.0;
+        _Pragma("unroll 4") for (int place = len - 1; place >= 0; place--) ends[start + place * LANES] = sum += ends[start + place * LANES];
+    }
+    __syncthreads();
+
+    ROLLED for (int centre = max(target.left - first, 0) + threadIdx.x; centre < centres; centre += 256) {
+        Sums<LANES> sums;
+        UNROLLED for (int lane = 0; lane < LANES; lane++) sums[lane] = ends[centre * LANES + lane] + starts[(centre + len) * LANES + lane];
+        store_levels(target, first + centre - target.left, blockIdx.y, mean(window.tone, target.format, sums, window.count));
+    }
 }
 
-KERNEL_FOR_LANES(down, 256, BlockSums, down)
 KERNEL_FOR_LANES(across_long, 128, BlockSums, across_long)
 KERNEL_FOR_LANES(across_short, 256, BlockSums, across_short)
+#undef MIN_BLOCKS
+#define MIN_BLOCKS 2
+KERNEL(down_4, 256, BlockSums, down<4>)
+#undef MIN_BLOCKS
+#define MIN_BLOCKS 3
+KERNEL(down_1, 256, BlockSums, down<1>)
+KERNEL(down_2, 256, BlockSums, down<2>)

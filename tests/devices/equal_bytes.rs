@@ -3,7 +3,7 @@
 use crate::common::{Scratch, testdata};
 use std::collections::BTreeMap;
 use texresample::internal::{Level, Outcome, check_fetches, check_passes, noise};
-use texresample::ops::{Alpha, Rotate, Step};
+use texresample::ops::{Alpha, MovingAverage, Rotate, Scale, Size, Sobel, Step};
 use texresample::{Depth, Device, Layout};
 
 #[track_caller]
@@ -41,24 +41,42 @@ fn the_texture_model_gives_the_fetches_of_a_recorded_gpu() {
     assert_eq!(check_fetches(None).unwrap().hashes, recorded(true));
 }
 
-/// The self-test's images are mostly too small to have whole tiles inside them.
-#[test]
-fn the_linear_rotation_of_large_byte_images_matches_the_reference() {
+/// The self-test's images are mostly too small for whole tiles, long windows and several blocks in a row.
+pub fn assert_large_images_match_the_reference(devices: &[Device]) {
+    let check = |size: (u32, u32), channels, depth, operation: Step, alpha| {
+        let image = noise(Layout::new(size.0, size.1, channels, depth)).unwrap().into();
+        let mut steps = [operation];
+        steps[0].alpha = Some(alpha);
+        let expected = Device::reference().apply(&image, &steps).unwrap();
+        for device in devices {
+            assert!(
+                device.apply(&image, &steps).unwrap() == expected,
+                "{device:?}, {channels} of {depth:?}, {steps:?}"
+            );
+        }
+    };
     for (channels, degrees) in
         (1..=4).flat_map(|channels| [0.01, 28.6, -45.0, 91.0, 180.2].map(|degrees| (channels, degrees)))
     {
-        let image = noise(Layout::new(449, 321, channels, Depth::U8)).unwrap().into();
-        let mut step = Step::from(Rotate::new(degrees));
-        step.alpha = Some(Alpha::Independent);
-        let steps = [step];
-        let expected = Device::reference().apply(&image, &steps).unwrap();
-        for level in Level::available() {
-            assert!(
-                Device::cpu_at(level).apply(&image, &steps).unwrap() == expected,
-                "{level:?}, {channels} channels, {degrees}"
-            );
+        check((449, 321), channels, Depth::U8, Rotate::new(degrees).into(), Alpha::Independent);
+    }
+    check((449, 321), 4, Depth::U8, Rotate::new(45.0).into(), Alpha::Weighted);
+    for (channels, depth) in [(1, Depth::U8), (4, Depth::U8), (2, Depth::U16), (1, Depth::F32), (3, Depth::F32)] {
+        let mean = |radius| Step::from(MovingAverage { radius, ..Default::default() });
+        for radius in [3, 102, 191, 401, 800] {
+            check((3300, 5), channels, depth, mean([radius, 1]), Alpha::Independent);
+        }
+        check((20, 1500), channels, depth, mean([1, 150]), Alpha::Independent);
+        check((1100, 70), channels, depth, Sobel::default().into(), Alpha::Independent);
+        for factor in [0.3, 2.0] {
+            check((1100, 70), channels, depth, Scale::new(Size::Factor(factor, factor)).into(), Alpha::Independent);
         }
     }
+}
+
+#[test]
+fn every_simd_level_gives_the_bytes_of_the_reference_for_large_images() {
+    assert_large_images_match_the_reference(&Level::available().into_iter().map(Device::cpu_at).collect::<Vec<_>>());
 }
 
 #[test]
@@ -86,5 +104,7 @@ fn real_gpu_fetches_what_the_model_says() {
 #[test]
 #[ignore = "needs an NVIDIA GPU"]
 fn real_gpu_gives_the_bytes_of_the_reference() {
-    assert_passed(&check_passes(&[], &[Device::gpu(0).unwrap()], 1).unwrap());
+    let gpus = [Device::gpu(0).unwrap()];
+    assert_passed(&check_passes(&[], &gpus, 1).unwrap());
+    assert_large_images_match_the_reference(&gpus);
 }

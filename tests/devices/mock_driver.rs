@@ -2,7 +2,7 @@
 //! That tests tiles, staging and faults anywhere. It says nothing of real hardware.
 
 use crate::common::{Run, Scratch};
-use crate::equal_bytes::assert_passed;
+use crate::equal_bytes::{assert_large_images_match_the_reference, assert_passed};
 use std::path::PathBuf;
 use std::process::Command;
 use std::sync::LazyLock;
@@ -43,7 +43,9 @@ fn batch(files: usize, step: &str) -> Scratch {
 fn the_kernels_source_gives_the_bytes_of_the_reference() {
     // The library path is read when a process starts, so the test runs itself again.
     if std::env::var_os("MOCK_CUDA_DEVICES").is_some() {
-        return assert_passed(&check_passes(&[], &[Device::gpu(0).unwrap()], 1).unwrap());
+        let gpus = [Device::gpu(0).unwrap()];
+        assert_large_images_match_the_reference(&gpus);
+        return assert_passed(&check_passes(&[], &gpus, 1).unwrap());
     }
     let mut again = Command::new(std::env::current_exe().unwrap());
     again.args(["--ignored", "--nocapture", "the_kernels_source"]).env("MOCK_CUDA_DEVICES", "1");

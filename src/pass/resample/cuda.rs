@@ -8,6 +8,8 @@ use bytemuck::{Pod, Zeroable};
 /// The fused kernel's rows for each block, and the source samples that it holds of each.
 const ROWS: usize = 8;
 const CAPACITY: usize = 1024;
+/// About how many output rows the GPU works on at once.
+const ROWS_IN_FLIGHT: usize = 48 * ROWS;
 
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -19,7 +21,7 @@ struct Tables {
     strips: u64,
     columns: u64,
     down_stride: i32,
-    padding: i32,
+    rows_ahead: i32,
 }
 
 pub(super) fn run(Resample { across, down }: &Resample, job: &mut Job) -> Result<()> {
@@ -41,6 +43,7 @@ pub(super) fn run(Resample { across, down }: &Resample, job: &mut Job) -> Result
     for x in 0..width {
         by_tap[x..].iter_mut().step_by(width).zip(across.of(left + x).1).for_each(|(slot, &weight)| *slot = weight);
     }
+    let source_rows = len(&job.window[1]);
     let tables = Tables {
         across: job.table(&across.taps[left..left + width])?,
         down: job.table(&down.taps[top..top + height])?,
@@ -48,7 +51,8 @@ pub(super) fn run(Resample { across, down }: &Resample, job: &mut Job) -> Result
         down_weights: job.table(&down.values[top * down.stride..(top + height) * down.stride])?,
         strips: job.table(&strips)?,
         down_stride: down.stride as i32,
-        ..Zeroable::zeroed()
+        rows_ahead: if height > source_rows { (ROWS_IN_FLIGHT * source_rows / height) as i32 } else { 0 },
+        columns: 0,
     };
     if fuses {
         return job.launch(

@@ -1,6 +1,7 @@
 use super::{Interpolation, Positions, Warp};
 use crate::device::cuda::Job;
 use crate::error::Result;
+use crate::raster::Depth;
 use crate::sampling::polynomial::Polynomials;
 use crate::sampling::texture;
 use bytemuck::{Pod, Zeroable};
@@ -45,12 +46,18 @@ pub(super) fn run(warp: &Warp, job: &mut Job) -> Result<()> {
         Interpolation::TextureLinear => ("warp_texture/linear", 32, 0),
         Interpolation::TextureCubic(pairs) => ("warp_texture/cubic", 32, job.table(pairs)?),
         Interpolation::Exact { taps, polynomials } => {
-            let packs_bytes = job.target.lanes == 4 && job.frame.input.is_plain_bytes();
-            let (tile, stride) = if job.target.lanes == 4 && !packs_bytes { ([32, 16], 46) } else { ([32, 32], 64) };
+            let input = job.frame.input;
+            let packs_bytes = input.layout.depth == Depth::U8 && !input.coding.linear;
+            let (cells, tile, stride) = match job.target.lanes {
+                4 if input.is_plain_bytes() => ("_bytes", [32, 32], 64),
+                4 if packs_bytes => ("_weighted", [32, 32], 64),
+                4 => ("", [32, 16], 46),
+                _ => ("", [32, 32], 64),
+            };
             // With an odd stride, a step down also moves a bank on, in the direction that a step across does.
             let (here, next) = (warp.position(0, 0), warp.position(1.min(job.area[0].end - 1), 0));
             let stride = if (next[0] < here[0]) == (next[1] < here[1]) { stride + 1 } else { stride - 1 };
-            let kernel = format!("warp_exact/taps{taps}{}", if packs_bytes { "_bytes" } else { "" });
+            let kernel = format!("warp_exact/taps{taps}{cells}");
             return job.launch_tiles(
                 &kernel,
                 tile,

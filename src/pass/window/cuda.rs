@@ -3,13 +3,16 @@ use crate::device::cuda::{Job, arguments, chunk_pixels};
 use crate::error::Result;
 use crate::pass::tone::Tone;
 use crate::pass::{Frame, len, sobel};
+use crate::raster::{Depth, Layout};
 use bytemuck::{Pod, Zeroable};
 use std::ops::Range;
 
 /// The most threads, and so chunks, in a block of the running kernel.
 const MAX_THREADS: usize = 512;
-/// Up to this length it is faster that each thread walks its own window.
-const SHORT_WINDOW: i64 = 64;
+/// A thread that sums down takes at least this many rows.
+const MIN_ROWS: usize = 16;
+/// The sums that a block holds of a row, when it sums across in shared memory.
+const CAPACITY: usize = 3072;
 
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -19,6 +22,8 @@ struct BlockSums {
     count: f64,
     columns: u64,
     transposed: u64,
+    blocks_across: i32,
+    blocks_down: i32,
 }
 
 #[repr(C)]
@@ -32,9 +37,11 @@ struct Running {
     rounds_only: i32,
     count: u32,
     reciprocal: u32,
-    shift: u32,
-    window_ends: [i32; 16],
-    window_starts: [i32; 16],
+    quotient_byte: u32,
+    phase: i32,
+    window_ends: [i32; 5],
+    window_starts: [i32; 5],
+    padding: i32,
 }
 
 /// The chunks that a window reaches into on each side, if a block of the running kernel has room for them.
@@ -57,63 +64,81 @@ pub(super) fn run(window: &Window, job: &mut Job) -> Result<()> {
 fn by_running_sums(window: &Window, halo: usize, job: &mut Job) -> Result<()> {
     let ([width, height], lanes, pixels) = (job.size(), job.target.lanes, job.chunk_pixels());
     // Narrow blocks wait less at their barriers; wide ones spend less on their halo.
-    let widest = (8 * halo).clamp(MAX_THREADS / 2, MAX_THREADS).next_multiple_of(32);
+    let widest = (8 * halo).clamp(MAX_THREADS / 2, MAX_THREADS).next_power_of_two();
     let strips = width.div_ceil(pixels).div_ceil(widest - 2 * halo);
     let threads = (width.div_ceil(pixels).div_ceil(strips) + 2 * halo).next_multiple_of(32);
     // A block first sums a whole window of rows, so blocks are as tall as they can be while filling the GPU.
-    let kernel = format!("window_running/running_{}", job.sample_name());
+    let in_pairs = threads <= MAX_THREADS / 2 && job.frame.input.layout.depth == Depth::U8;
+    let kernel = format!("window_running/running{}_{}", if in_pairs { "_in_pairs" } else { "" }, job.sample_name());
     let rows = height.div_ceil((job.resident_blocks(&kernel, threads)? / strips).max(1)).max(8);
 
-    // Prefix sums are stored sample by sample, each with a place for every thread.
-    let samples = (pixels * lanes) as i32;
+    // Prefix sums are stored quad by quad, each with a place for every thread.
+    let quads = (pixels * lanes / 4) as i32;
     let place = |pixels_away: i32| {
-        std::array::from_fn(|sample| {
-            let other = sample as i32 + pixels_away * lanes as i32;
-            other.rem_euclid(samples) * MAX_THREADS as i32 + other.div_euclid(samples)
+        std::array::from_fn(|quad| {
+            let other = quad as i32 + (pixels_away * lanes as i32).div_euclid(4);
+            other.rem_euclid(quads) * MAX_THREADS as i32 + other.div_euclid(quads)
         })
     };
-    // Granlund and Montgomery's multiplier, exact for numerators below 2^31.
-    let count = window.count as u32;
-    let bits = count.next_power_of_two().ilog2();
-    let multiplies = count > 1 && window.sums_fit(job.frame.input.layout.maxval.into(), 31);
-    let margin_pixels = (2 * halo + 1) * pixels * len(&job.window[1]);
+    let (count, input, rounds_only) = (window.count as u32, job.frame.input, window.tone == Tone::NEUTRAL);
+    let (reciprocal, quotient_byte) =
+        exact_reciprocal(count, input.layout).filter(|_| rounds_only && !input.coding.weighted).unwrap_or_default();
+    let margin_blocks = [((2 * halo + 1) * pixels).div_ceil(32), len(&job.window[1]).div_ceil(64)];
     let running = Running {
         tone: window.tone.into(),
         margins: len(&job.window[0]).div_ceil(pixels) as i32,
         radius_down: window.reach[1].radius,
         halo: halo as i32,
         rows: rows as i32,
-        rounds_only: (window.tone == Tone::NEUTRAL).into(),
+        rounds_only: rounds_only.into(),
         count,
-        reciprocal: if multiplies { (1u64 << (31 + bits)).div_ceil(count.into()) as u32 } else { 0 },
-        shift: bits.saturating_sub(1),
+        reciprocal,
+        quotient_byte,
+        phase: window.reach[0].radius * lanes as i32 % 4,
+        padding: 0,
         window_ends: place(window.reach[0].radius),
         window_starts: place(-window.reach[0].radius - 1),
     };
-    job.launch(
-        &format!("window_running/margins_{}", job.sample_name()),
-        [margin_pixels.div_ceil(256), 1],
-        256,
-        running,
-    )?;
+    job.launch(&format!("window_running/margins_{}", job.sample_name()), margin_blocks, 256, running)?;
     job.launch(&kernel, [strips, height.div_ceil(rows)], threads, running)
+}
+
+/// A multiplier that divides any sum of `count` samples by that, and the byte of the high word where the quotient starts.
+fn exact_reciprocal(count: u32, layout: Layout) -> Option<(u32, u32)> {
+    let (count, largest_sum) = (u64::from(count), u64::from(count) * (u64::from(layout.maxval) + 1));
+    (0..=4 - layout.depth.bytes() as u32).find_map(|byte| {
+        let one = 1u64 << (32 + 8 * byte);
+        let multiplier = u32::try_from(one.div_ceil(count)).ok()?;
+        ((u64::from(multiplier) * count - one) * largest_sum < one).then_some((multiplier, byte))
+    })
 }
 
 fn by_block_sums(window: &Window, job: &mut Job) -> Result<()> {
     let ([width, height], pixel_bytes) = (job.size(), job.target.lanes * size_of::<f64>());
     let blocks =
         |range: &Range<i64>, reach: &Reach| ((range.end - 1) / reach.len() - range.start / reach.len() + 1) as usize;
-    let (stride, is_short) = (len(&job.window[0]) + 1, window.reach[0].len() <= SHORT_WINDOW);
+    let stride = len(&job.window[0]) + 1;
+    // The windows of a block reach into the next.
+    let blocks_across = (CAPACITY / job.target.lanes / window.reach[0].len() as usize).saturating_sub(1);
+    let blocks_down = MIN_ROWS.div_ceil(window.reach[1].len() as usize);
     let sums = BlockSums {
         reach: window.reach,
         tone: window.tone.into(),
         count: window.count,
         columns: job.scratch(stride.max(width) * height * pixel_bytes)?,
-        transposed: if is_short { 0 } else { job.scratch(stride * height * pixel_bytes)? },
+        transposed: if blocks_across > 0 { 0 } else { job.scratch(stride * height * pixel_bytes)? },
+        blocks_across: blocks_across as i32,
+        blocks_down: blocks_down as i32,
     };
-    job.launch("window_blocks/down", [stride.div_ceil(256), blocks(&job.area[1], &window.reach[1])], 256, sums)?;
-    if is_short {
-        job.launch_tiles("window_blocks/across_short", [256, 1], 256, sums)
+    job.launch(
+        "window_blocks/down",
+        [stride.div_ceil(256), blocks(&job.area[1], &window.reach[1]).div_ceil(blocks_down)],
+        256,
+        sums,
+    )?;
+    if blocks_across > 0 {
+        let grid = [blocks(&job.area[0], &window.reach[0]).div_ceil(blocks_across), height];
+        job.launch("window_blocks/across_short", grid, 256, sums)
     } else {
         let grid = [blocks(&job.area[0], &window.reach[0]), height.div_ceil(128)];
         job.launch("window_blocks/across_long", grid, 128, sums)
