@@ -1,8 +1,9 @@
-//! The name `-`, which stands for stdin or stdout.
+//! Reading and writing what a path names. `-` stands for stdin or stdout.
 
+use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::Path;
-use texresample::internal::codec::{DecodeOptions, Decoder, Format};
+use texresample::internal::codec::{DecodeOptions, Decoder, Format, write_atomically};
 
 pub fn is_standard(path: &Path) -> bool {
     path.as_os_str() == "-"
@@ -11,7 +12,7 @@ pub fn is_standard(path: &Path) -> bool {
 /// All of a file, or of stdin.
 pub fn read(path: &Path) -> io::Result<Vec<u8>> {
     if !is_standard(path) {
-        return std::fs::read(path);
+        return fs::read(path);
     }
     let mut bytes = Vec::new();
     io::stdin().read_to_end(&mut bytes)?;
@@ -30,4 +31,14 @@ pub fn open_image(path: &Path, options: &DecodeOptions) -> texresample::Result<D
         io::stdin().read_to_end(&mut bytes)?;
     }
     Decoder::from_bytes(bytes, options)
+}
+
+/// Replaces a file atomically, after making its folder.
+pub fn write_file<T>(
+    path: &Path,
+    sync: bool,
+    write: impl FnOnce(&mut File) -> texresample::Result<T>,
+) -> texresample::Result<T> {
+    path.parent().filter(|folder| !folder.is_dir()).map_or(Ok(()), fs::create_dir_all)?;
+    write_atomically(path, sync, write)
 }

@@ -46,9 +46,14 @@ impl Lowering {
         Ok(self.layout.resized(width as u32, height as u32))
     }
 
+    /// Notes that a step cannot work on indices. Said before its [`Self::view`], that spares a warning about a full palette.
+    pub(super) fn require_colors(&mut self) {
+        self.needs_colors |= self.palette.is_some();
+    }
+
     /// Appends a pass that computes new values.
     pub(super) fn push(&mut self, view: View, output: Format, kernel: impl Kernel + 'static) {
-        self.needs_colors |= self.palette.is_some();
+        self.require_colors();
         self.append(view, output, Box::new(kernel));
     }
 

@@ -24,7 +24,7 @@ impl Tone {
 
 impl Sobel {
     pub(super) fn lower(&self, step: &Step, lowering: &mut Lowering) -> Result<()> {
-        lowering.needs_colors |= lowering.palette.is_some();
+        lowering.require_colors();
         let view = lowering.view(&Step { alpha: Some(Alpha::Independent), ..step.clone() }, Edge::Clamp, false);
         let measure = match (self.axis, self.norm) {
             (Some(Axis::X), _) => Measure::X,
@@ -40,7 +40,7 @@ impl Sobel {
 
 impl MovingAverage {
     pub(super) fn lower(&self, step: &Step, lowering: &mut Lowering) -> Result<()> {
-        lowering.needs_colors |= lowering.palette.is_some();
+        lowering.require_colors();
         let view = lowering.view(step, Edge::Clamp, false);
         let kernel = window::Window::new(self.radius, self.tone.lower(step), view.edge, lowering.layout.size());
         lowering.push(view, Format { layout: lowering.layout, coding: view.coding }, kernel);

@@ -31,7 +31,7 @@ impl Pixelize {
             linear_light: step.linear_light.or(Some(like_gegl)),
             ..step.clone()
         };
-        lowering.needs_colors |= lowering.palette.is_some();
+        lowering.require_colors();
         let view = lowering.view(&step, Edge::Clamp, self.shape != Shape::Square || self.ratio != [1.0; 2]);
         let size = lowering.layout.size();
         let covered = [0, 1].map(|axis| match self.region {

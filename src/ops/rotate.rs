@@ -89,7 +89,7 @@ impl Rotate {
         let moves = self.filter == Filter::Nearest
             || (self.filter.interpolates() && turn.is_aligned() && (covers || step.edge != Some(Edge::Extrapolate)));
         if !moves {
-            lowering.needs_colors |= lowering.palette.is_some();
+            lowering.require_colors();
             let view = lowering.view(step, Edge::Border, false);
             let plain_bytes = view.coding.is_plain() && lowering.layout.depth == Depth::U8;
             return self.interpolate(

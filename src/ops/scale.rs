@@ -61,7 +61,9 @@ impl Scale {
         });
 
         let moves = self.filter == Filter::Nearest || (scaled == source && self.filter.interpolates());
-        lowering.needs_colors |= lowering.palette.is_some() && !moves;
+        if !moves {
+            lowering.require_colors();
+        }
         let view = lowering.view(step, Edge::Clamp, fit == Fit::Pad);
         if !moves {
             self.resample(view, &stretches, kept, lowering)?;

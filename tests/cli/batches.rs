@@ -115,6 +115,17 @@ fn shards_cover_the_inputs_once_and_stay_put() {
 }
 
 #[test]
+fn each_file_of_a_batch_gets_its_own_plan() {
+    let scratch = Scratch::empty();
+    let files: [&[u8]; 5] =
+        [b"P2 2 1 255 0 9", b"P2 2 1 255 9 0", b"P2 2 1 9 0 9", b"P2 1 2 9 0 9", b"P3 1 2 9 0 9 1 2 3 4"];
+    (0..).zip(files).for_each(|(index, file)| scratch.write(format!("in/{index}.pnm"), file));
+    scratch.ok("scale --factor 4 in -o together --jobs 1");
+    (0..files.len()).for_each(|index| _ = scratch.ok(&format!("scale --factor 4 in/{index}.pnm -o apart/")));
+    assert_same_files(&scratch, "together", "apart");
+}
+
+#[test]
 fn threads_and_memory_do_not_change_the_bytes() {
     let scratch = Scratch::new();
     fill(&scratch, "in", 40);

@@ -1,9 +1,9 @@
 //! Jobs done in bands.
 
 use crate::*;
-use texresample::Device;
 use texresample::internal::codec::{plan_transcode, transcode};
-use texresample::ops::{MovingAverage, Pixelize, Rotate, Scale, Size, Sobel, Step};
+use texresample::ops::{Fit, MovingAverage, Pixelize, Rotate, Scale, Size, Sobel, Step};
+use texresample::{Device, Edge, Error, Filter};
 
 fn in_bands(file: &[u8], step: &Step, format: Format) -> Result<Vec<u8>> {
     let decoder = Decoder::from_bytes(file.to_vec(), &Default::default())?;
@@ -31,6 +31,52 @@ fn bands_give_the_bytes_of_the_whole() {
             assert!(two_threads.install(|| in_bands(&file, step, to)).unwrap() == whole, "{step:?} to {to}");
         }
     }
+}
+
+#[test]
+fn bands_serve_every_order_of_reading_and_any_number_of_threads() {
+    let with_edge = |step: Step, edge| {
+        let mut step = step;
+        step.edge = Some(edge);
+        step
+    };
+    let (mut mean, mut nearest) = (MovingAverage::default(), Scale::new(Size::Factor(1.0, 0.004)));
+    (mean.radius, nearest.filter) = ([2, 60], Filter::Nearest);
+    let steps = [
+        Rotate::new(180.0).into(),
+        Rotate::new(-30.0).into(),
+        with_edge(Rotate::new(1.0).into(), Edge::Mirror),
+        with_edge(mean.clone().into(), Edge::Wrap),
+        mean.into(),
+        Scale::new(Size::Factor(1.0, 0.3)).into(),
+        Scale::new(Size::Factor(0.1, 0.01)).into(),
+        Scale::new(Size::Frame(900, 40, Fit::Cover)).into(),
+        nearest.into(),
+    ];
+    let image = noise(Layout::new(1500, 1400, 3, Depth::U8));
+    let file = encoded(&image, Format::Ppm);
+    for step in &steps {
+        let whole = encoded(&Device::cpu().apply(&image, std::slice::from_ref(step)).unwrap(), Format::Png);
+        for threads in [1, 3, 20] {
+            let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+            assert!(pool.install(|| in_bands(&file, step, Format::Png)).unwrap() == whole, "{step:?} on {threads}");
+        }
+    }
+}
+
+#[test]
+fn a_fault_in_an_early_band_ends_all_threads() {
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(4).build().unwrap();
+    let (mut file, steps) =
+        (encoded(&noise(Layout::new(3000, 3000, 1, Depth::U8)), Format::Png), [Sobel::default().into()]);
+    let decoder = Decoder::from_bytes(file.clone(), &Default::default()).unwrap();
+    let plan = plan_transcode(&decoder, &steps, Format::Pgm, u64::MAX).unwrap();
+    let mut small_disk = vec![0; 2 << 20];
+    let full = pool.install(|| transcode(decoder, &plan, Format::Pgm, &Default::default(), &mut &mut small_disk[..]));
+    assert!(matches!(full, Err(Error::Io(_))), "{full:?}");
+
+    file[2 << 20] ^= 1;
+    assert!(pool.install(|| in_bands(&file, &steps[0], Format::Pgm)).unwrap_err().to_string().contains("damaged PNG"));
 }
 
 #[test]

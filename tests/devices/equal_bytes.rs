@@ -62,7 +62,11 @@ pub fn assert_large_images_match_the_reference(devices: &[Device]) {
     }
     check((449, 321), 4, Depth::U8, Rotate::new(45.0).into(), Alpha::Weighted);
     for (channels, depth) in [(1, Depth::U8), (4, Depth::U8), (2, Depth::U16), (1, Depth::F32), (3, Depth::F32)] {
-        let mean = |radius| Step::from(MovingAverage { radius, ..Default::default() });
+        let mean = |radius| {
+            let mut mean = MovingAverage::default();
+            mean.radius = radius;
+            Step::from(mean)
+        };
         for radius in [3, 102, 191, 401, 800] {
             check((3300, 5), channels, depth, mean([radius, 1]), Alpha::Independent);
         }

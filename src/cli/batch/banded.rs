@@ -8,7 +8,6 @@ use crate::cli::record::Milliseconds;
 use crate::cli::streams;
 use crate::cli::terminal::shown;
 use anyhow::Result;
-use std::fs;
 use std::time::Instant;
 use texresample::Error;
 use texresample::internal::Plan;
@@ -39,13 +38,8 @@ impl Batch<'_> {
         record.warnings.extend_from_slice(plan.warnings());
         record.device = Some(self.dispatcher.required()?.name());
         (record.width, record.height) = (Some(plan.output().width), Some(plan.output().height));
-        let write = || {
-            path.parent().map_or(Ok(()), fs::create_dir_all)?;
-            codec::write_atomically(path, false, |file| {
-                codec::transcode(decoder, plan, format, &self.files.encode_options(), file)
-            })
-        };
-        outcome.own_warnings = write().map_err(|error| match error {
+        let write = |file: &mut _| codec::transcode(decoder, plan, format, &self.files.encode_options(), file);
+        outcome.own_warnings = streams::write_file(path, false, write).map_err(|error| match error {
             Error::Io(_) => anyhow::Error::from(error).context(format!("could not write {}", shown(path))),
             other => other.into(),
         })?;

@@ -12,11 +12,11 @@ use crate::cli::record::{Milliseconds, Status};
 use crate::cli::streams;
 use crate::cli::terminal::shown;
 use anyhow::{Context, Result, anyhow, ensure};
+use std::io;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Instant;
-use std::{fs, io};
 use texresample::Image;
 use texresample::internal::Plan;
 use texresample::internal::codec::{self, Format};
@@ -177,11 +177,8 @@ impl Batch<'_> {
         if streams::is_standard(path) {
             return Ok(codec::encode(image, format, &options, &mut io::stdout())?);
         }
-        if let Some(folder) = path.parent().filter(|folder| !folder.is_dir()) {
-            fs::create_dir_all(folder)?;
-        }
         // A signal must not come between replacing an original and noting that it was.
-        let (warnings, _uninterrupted) = codec::write_atomically(path, in_place, |file| {
+        let (warnings, _uninterrupted) = streams::write_file(path, in_place, |file| {
             Ok((codec::encode(image, format, &options, file)?, in_place.then(interrupt::hold_off)))
         })?;
         if in_place {

@@ -76,3 +76,8 @@ fn resolve(path: &Path) -> PathBuf {
     descend(&mut resolved, path, &mut links_left);
     resolved
 }
+
+/// Whether a place to write to means a folder, even for one file.
+pub fn names_folder(path: &Path) -> bool {
+    path.to_string_lossy().ends_with(std::path::is_separator) || path.extension().is_none() || path.is_dir()
+}

@@ -2,7 +2,7 @@
 
 use super::args::FileArgs;
 use super::inputs::{Input, Inputs};
-use super::location::{FileId, is_special};
+use super::location::{FileId, is_special, names_folder};
 use crate::cli::streams;
 use crate::cli::terminal::shown;
 use anyhow::{Result, bail, ensure};
@@ -37,10 +37,9 @@ impl Destination {
         if !several && (is_special(path) || path == Path::new("/dev/stdout")) {
             return Ok(Self::File(path.clone()));
         }
-        let ends_in_slash = path.to_string_lossy().ends_with(std::path::is_separator);
         // A list that happens to hold one name must not turn `-o results.v2` into a file.
         let from_list = args.files_from.is_some() && Format::from_path(path).is_none();
-        if several || ends_in_slash || from_list || path.extension().is_none() || path.is_dir() {
+        if several || from_list || names_folder(path) {
             let name = shown(path);
             ensure!(!streams::is_standard(first), "-o {name} is a folder, and stdin has no name; use -o FILE.EXT");
             ensure!(path.is_dir() || !path.exists(), "-o {name} must be a folder here, but is a file; name another");

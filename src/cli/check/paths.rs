@@ -1,14 +1,13 @@
 //! Where diffs and reports go, and what they must not replace.
 
-use crate::cli::batch::location::{Resolver, is_special};
-use crate::cli::streams::is_standard;
+use crate::cli::batch::location::{Resolver, is_special, names_folder};
+use crate::cli::streams::{self, is_standard};
 use crate::cli::terminal::shown;
 use anyhow::{Context, Result, bail, ensure};
 use std::collections::HashMap;
-use std::fs;
 use std::io::{BufWriter, Write};
 use std::path::{Path, PathBuf};
-use texresample::internal::codec::{self, Format};
+use texresample::internal::codec::Format;
 
 /// What `--diff` names.
 pub(super) enum DiffTarget {
@@ -17,10 +16,8 @@ pub(super) enum DiffTarget {
 }
 
 impl DiffTarget {
-    /// Tells a folder from a file as `-o` does.
     pub fn new(path: &Path, is_batch: bool) -> Result<Self> {
-        let ends_in_separator = path.to_string_lossy().ends_with(std::path::is_separator);
-        if is_batch || ends_in_separator || path.extension().is_none() || path.is_dir() {
+        if is_batch || names_folder(path) {
             return Ok(Self::Folder(path.to_owned()));
         }
         let format = Format::from_path(path)
@@ -86,13 +83,10 @@ pub(super) fn write_file(
     path: &Path,
     content: impl FnOnce(&mut dyn Write) -> texresample::Result<()>,
 ) -> Result<()> {
-    let write = || {
-        path.parent().map(fs::create_dir_all).transpose()?;
-        codec::write_atomically(path, false, |file| {
-            let mut buffered = BufWriter::new(file);
-            content(&mut buffered)?;
-            Ok(buffered.flush()?)
-        })
+    let write = |file: &mut _| {
+        let mut buffered = BufWriter::new(file);
+        content(&mut buffered)?;
+        Ok(buffered.flush()?)
     };
-    write().with_context(|| format!("{flag} {}", shown(path)))
+    streams::write_file(path, false, write).with_context(|| format!("{flag} {}", shown(path)))
 }

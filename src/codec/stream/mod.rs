@@ -63,7 +63,7 @@ pub fn transcode(
     let bands = Bands::new(plan, input, coder.map(png::Coder::strip_rows));
     let mut whole_source = if bands.slide { None } else { Some(Raster::zeroed(input)?) };
     let growing = whole_source.as_mut().map(|source| Growing::new(source.bytes_mut()));
-    let fault_in = growing.as_ref().map(Growing::faulting_in);
+    let mut fault_in = growing.as_ref().map(Growing::faulting_in);
     let held = growing.map_or(Held::Shared(Vec::new()), Held::All);
 
     let threads = rayon::current_num_threads();
@@ -76,12 +76,18 @@ pub fn transcode(
         turns: Mutex::new(turns),
     };
     thread::scope(|scope| {
-        // If the system has no more threads, fewer do the same work.
-        if let Some(fault_in) = fault_in.filter(|_| threads > 1) {
-            let _ = thread::Builder::new().spawn_scoped(scope, fault_in);
-        }
-        let spawn = |_| thread::Builder::new().spawn_scoped(scope, || crew.work()).ok();
-        let others: Vec<_> = (1..threads.min(bands.list.len())).filter_map(spawn).collect();
+        let (crew, helpers) = (&crew, threads.min(bands.list.len()) - 1);
+        let spawn = |helper| {
+            // The last one, since no thread can start while pages are being faulted in.
+            let fault_in = fault_in.take_if(|_| helper == helpers);
+            let help = move || {
+                fault_in.into_iter().for_each(|fault_in| fault_in());
+                crew.work()
+            };
+            // If the system has no more threads, fewer do the same work.
+            thread::Builder::new().spawn_scoped(scope, help).ok()
+        };
+        let others: Vec<_> = (1..=helpers).filter_map(spawn).collect();
         let join =
             |other: thread::ScopedJoinHandle<_>| other.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
         let own = crew.work();

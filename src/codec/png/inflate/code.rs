@@ -62,10 +62,10 @@ impl<const TABLE: usize> Code<TABLE> {
         let mut counts = [0_u16; LONGEST + 1];
         lengths.iter().for_each(|&length| counts[usize::from(length)] += 1);
         let mut next_code = 0_u32;
-        for length in 1..=LONGEST {
+        for (length, &count) in counts.iter().enumerate().skip(1) {
             self.first_codes[length] = next_code as u16;
-            self.starts[length + 1] = self.starts[length] + counts[length];
-            next_code = 2 * (next_code + u32::from(counts[length]));
+            self.starts[length + 1] = self.starts[length] + count;
+            next_code = 2 * (next_code + u32::from(count));
         }
         // Only a code of one word, or none, may leave bits unused.
         let used = self.starts[LONGEST + 1];

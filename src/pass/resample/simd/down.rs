@@ -100,8 +100,8 @@ impl<'a> Down<'a> {
                 let mut start = offset;
                 for floats in tile.iter_mut() {
                     let run = source[start..start + STEP].as_chunks::<8>().0;
-                    for index in 0..VECTORS {
-                        floats.0[index] = widen::<V, T>(&run[index]).to_array();
+                    for (floats, samples) in floats.0.iter_mut().zip(run) {
+                        *floats = widen::<V, T>(samples).to_array();
                     }
                     start += row_len;
                 }
@@ -109,8 +109,8 @@ impl<'a> Down<'a> {
                     upcoming.prefetch(lines_per_row);
                     let mut vectors = [V::splat(0.0); VECTORS];
                     for (&weight, floats) in weights.iter().zip(&tile[(first - read.start) as usize..]) {
-                        for index in 0..VECTORS {
-                            vectors[index] = V::splat(weight).mul_add(V::load(&floats.0[index]), vectors[index]);
+                        for (vector, floats) in vectors.iter_mut().zip(&floats.0) {
+                            *vector = V::splat(weight).mul_add(V::load(floats), *vector);
                         }
                     }
                     store(vectors, &mut sums[offset..]);
