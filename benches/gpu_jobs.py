@@ -94,7 +94,7 @@ def shares() -> None:
 
 def start() -> None:
     small = photo_as("start.ppm", 512)
-    for operation in [*OPERATIONS, "rotate --filter spline"]:
+    for operation in [*OPERATIONS, "rotate --filter spline", "moving-average --radius 100 --linear-light"]:
         arguments = f"{operation} {small} -o out/ --device gpu"
         print(f"{operation}: {run(arguments, CUDA_CACHE_DISABLE='1')[0]:.2f} s with no driver cache", end=", ")
         print(f"{min(run(arguments)[0] for _ in range(2)):.2f} s with one")

@@ -87,7 +87,8 @@ template <int LANES> INLINE void down(const Source& source, const Target& target
     };
     i64 top = i64(target.top / reach.len() + first_block) * reach.len() - reach.radius, bottom = top + i64(window.blocks_down + 1) * reach.len();
     bool inside = column < source.held_width && reach.count == 0 && bottom <= source.height && holds(source, source.left, int(top), source.left, int(bottom));
-    // The two common formats have loads short enough to be repeated for a long batch.
+    // Only the two common formats have loads short enough to repeat for a batch: any other would take the driver
+    // seconds to compile. A batch's length is passed as the size of an array.
     Array<u8, LANES == 4 ? 4 : 8> long_batch;
     auto stored = [&](int y, auto sample) {
         struct alignas(LANES * sizeof sample) Samples { Array<decltype(sample), LANES> lanes; };
@@ -103,7 +104,7 @@ template <int LANES> INLINE void down(const Source& source, const Target& target
             return decode<LANES, true>(source.format, pixel);
         });
     } else {
-        sum_blocks(Array<u8, 2>{}, [&](int y) { return working_texel<LANES>(source, column < source.held_width ? column : OUTSIDE, row_of(source, y)); });
+        sum_blocks(Array<u8, 1>{}, [&](int y) { return working_texel<LANES>(source, column < source.held_width ? column : OUTSIDE, row_of(source, y)); });
     }
 }
 
