@@ -94,6 +94,14 @@ fn more_time_never_costs_size_and_finds_repeats() {
     assert!(fast > 10 * default && default > best, "{fast} {default} {best}");
 }
 
+#[test]
+fn a_strip_whose_middle_is_blank_still_finds_its_repeats() {
+    let glyphs = levels(&noise(Layout::new(40, 9, 1, Depth::U8)));
+    let page = (0..2000 * 190).map(|index| (index % 2000, index / 2000));
+    let page = page.map(|(x, y)| if y < 60 { glyphs[x % 40 + y % 9 * 40] } else { 255.0 });
+    assert!(encoded(&from_levels(Layout::new(2000, 190, 1, Depth::U8), page), Format::Png).len() < 6000);
+}
+
 fn file(width: u8, bits: u8, color_type: u8, chunks: &[Vec<u8>], row: &[u8]) -> Vec<u8> {
     let header = chunk(b"IHDR", &[0, 0, 0, width, 0, 0, 0, 1, bits, color_type, 0, 0, 0]);
     let data = chunk(b"IDAT", &fdeflate::compress_to_vec(&[&[0], row].concat()));

@@ -11,6 +11,9 @@ use std::cell::Cell;
 /// How much of a strip is compressed both ways, to see whether matches pay.
 const TRIAL_BYTES: usize = 12 << 10;
 
+/// A trial that the Huffman coder makes no larger is nearly blank.
+const NEARLY_BLANK: f64 = 640.0;
+
 /// Matches cost four times the time, so they must save this share of a trial's size.
 const WORTHWHILE_GAIN: f64 = 0.04;
 
@@ -66,8 +69,11 @@ impl Strip<'_> {
                 }
                 let trial = Strip { layout, above: &above, rows: &rows, ..*self };
                 let size = |method| trial.compress_by(method).map(|compressed| compressed.bytes.len() as f64);
-                // Over a whole strip, the Huffman coder's long header counts for nothing.
-                let by_huffman = size(FOR_PHOTOGRAPHS)? - huffman::HEADER_EXCESS as f64;
+                // Over a whole strip, the Huffman coder's long header counts for nothing. In a nearly blank trial it
+                // stays, and tips the choice to zlib: the rest of such a strip is likely to be text or lines.
+                let by_huffman = size(FOR_PHOTOGRAPHS)?;
+                let by_huffman =
+                    by_huffman - if by_huffman > NEARLY_BLANK { huffman::HEADER_EXCESS as f64 } else { 0.0 };
                 self.compress_by(match 1.0 - size(quick(Filter::Up))? / by_huffman {
                     LARGE_GAIN.. => (Filter::Up, Deflater::Zlib { level: MEDIUM_LEVEL }),
                     WORTHWHILE_GAIN.. => quick(Filter::Up),

@@ -23,7 +23,7 @@ const MAX_TILE_ROWS: usize = 96;
 
 #[repr(align(64))]
 #[derive(Clone, Copy, bytemuck::Zeroable)]
-struct TileRow([[f32; 8]; VECTORS]);
+struct TileRow([f32; STEP]);
 
 /// Filters one band, strip after strip.
 pub(super) struct Down<'a> {
@@ -93,37 +93,30 @@ impl<'a> Down<'a> {
         let taps: [_; GROUP] =
             std::array::from_fn(|index| self.weights.of((rows.end as usize - 1).min(rows.start as usize + index)));
         let stride = self.decoded.stride;
-        dispatch!(job.level, V => {
+        // Plain loops, which AVX-512 makes twice as wide.
+        dispatch!(job.level, {
             // The last step overlaps the one before, so there is no scalar tail.
             for step in 0..steps {
                 let offset = (step * STEP).min(samples - STEP);
                 let mut start = offset;
                 for floats in tile.iter_mut() {
-                    let run = source[start..start + STEP].as_chunks::<8>().0;
-                    for (floats, samples) in floats.0.iter_mut().zip(run) {
-                        *floats = widen::<V, T>(samples).to_array();
+                    for (float, &sample) in floats.0.iter_mut().zip(&source[start..start + STEP]) {
+                        *float = sample.into();
                     }
                     start += row_len;
                 }
                 for (&(first, weights), sums) in taps[..len(&rows)].iter().zip(sums.chunks_exact_mut(stride)) {
                     upcoming.prefetch(lines_per_row);
-                    let mut vectors = [V::splat(0.0); VECTORS];
+                    let mut totals = [0.0; STEP];
                     for (&weight, floats) in weights.iter().zip(&tile[(first - read.start) as usize..]) {
-                        for (vector, floats) in vectors.iter_mut().zip(&floats.0) {
-                            *vector = V::splat(weight).mul_add(V::load(floats), *vector);
+                        for (total, &float) in totals.iter_mut().zip(&floats.0) {
+                            *total = weight.mul_add(float, *total);
                         }
                     }
-                    store(vectors, &mut sums[offset..]);
+                    sums[offset..offset + STEP].copy_from_slice(&totals);
                 }
             }
         });
-    }
-}
-
-#[inline(always)]
-fn store<V: Vector>(vectors: [V; VECTORS], sums: &mut [f32]) {
-    for (stored, vector) in sums[..STEP].as_chunks_mut().0.iter_mut().zip(vectors) {
-        *stored = vector.to_array();
     }
 }
 
@@ -212,7 +205,9 @@ fn sum_rows<T: Sample>(job: &Job, samples: &[T], starts: &[usize], weights: &[f3
                     vectors[index] = weight.mul_add(widen::<V, T>(&run[index]), vectors[index]);
                 }
             }
-            store(vectors, &mut sums[offset..]);
+            for (stored, vector) in sums[offset..][..STEP].as_chunks_mut().0.iter_mut().zip(vectors) {
+                *stored = vector.to_array();
+            }
         }
     });
 }
