@@ -218,7 +218,7 @@ template <int LANES, typename T> INLINE void fused(const Source& source, const T
             sample += LANES;
         };
         // Each weight is loaded a tap ahead. The table has a spare row for the last.
-                float current = weight[0], next = *(weight += target.width);
+        float current = weight[0], next = *(weight += target.width);
         add_tap(current);
         ROLLED while (sample < end) {
             current = next, next = *(weight += target.width);

@@ -1,7 +1,6 @@
 //! PNG's framing: chunks with a length, a name and a checksum.
 
 use super::damaged;
-use super::inflate::Feed;
 use crate::codec::source::{Source, read_error};
 use crate::error::Result;
 use std::io::{self, BufReader, Read, Write};
@@ -67,10 +66,9 @@ impl ImageData {
         }
         Ok(())
     }
-}
 
-impl Feed for ImageData {
-    fn read(&mut self, buffer: &mut [u8]) -> Result<usize> {
+    /// Fills the start of `buffer`, and returns how much that is: 0 only at the end.
+    pub fn read(&mut self, buffer: &mut [u8]) -> Result<usize> {
         while self.left == 0 && !self.ended {
             self.next_chunk()?;
         }

@@ -1,4 +1,4 @@
-//! PNG. Reading inflates on one core while another unfilters; writing compresses strips on all cores.
+//! PNG. Reading inflates on one core, while another undoes any slow filters; writing compresses strips on all cores.
 
 mod chunks;
 mod filter;

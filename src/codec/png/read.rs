@@ -1,6 +1,5 @@
 //! From a PNG's filtered rows to samples.
 
-use super::chunks::ImageData;
 use super::header::{self, Storage};
 use super::inflate::{Block, Inflater};
 use super::{
@@ -23,7 +22,7 @@ const PASSES: [[usize; 4]; 7] =
 
 pub(in crate::codec) fn open(mut source: Source, max_pixels: u64) -> Result<Opened> {
     let (header, storage) = header::read(&mut source, max_pixels)?;
-    let (layout, inflater) = (header.layout, Inflater::new(ImageData::new(source)));
+    let (layout, inflater) = (header.layout, Inflater::new(source));
     Ok((
         header,
         Box::new(Reader { layout, storage, inflater, block: Block::default(), spare: Block::default(), pass: None }),
@@ -33,7 +32,7 @@ pub(in crate::codec) fn open(mut source: Source, max_pixels: u64) -> Result<Open
 struct Reader {
     layout: Layout,
     storage: Storage,
-    inflater: Inflater<ImageData>,
+    inflater: Inflater,
     /// The rows being unfiltered, while `spare` receives the next.
     block: Block,
     spare: Block,

@@ -3,6 +3,7 @@
 use super::filter::Filter;
 use super::huffman;
 use crate::codec::{Compression, copy_big_endian};
+use crate::device::cpu::{Level, dispatch};
 use crate::error::{Error, Result};
 use crate::memory;
 use crate::raster::{Depth, Layout};
@@ -121,26 +122,13 @@ impl Strip<'_> {
             buffer = memory::zeroed(len + huffman::bound(len))?;
         }
         let (filtered, out) = buffer.split_at_mut(len);
-        let size = self.code_with_best_instructions(method, filtered, out)?;
+        let size = dispatch!(Level::best(), self.code(method, filtered, out))?;
         let checksum = zlib_rs::adler32::adler32(1, filtered);
         let compressed = Compressed { bytes: out[..size].to_vec(), checksum, inflated_len: len as u64 };
         if buffer.len() <= MAX_KEPT_BYTES {
             BUFFER.set(buffer);
         }
         Ok(compressed)
-    }
-
-    fn code_with_best_instructions(&self, method: Method, filtered: &mut [u8], out: &mut [u8]) -> Result<usize> {
-        #[cfg(target_arch = "x86_64")]
-        if is_x86_feature_detected!("avx2") && is_x86_feature_detected!("bmi2") {
-            #[target_feature(enable = "avx2,bmi2")]
-            fn code(strip: &Strip, method: Method, filtered: &mut [u8], out: &mut [u8]) -> Result<usize> {
-                strip.code(method, filtered, out)
-            }
-            // SAFETY: this processor has both features.
-            return unsafe { code(self, method, filtered, out) };
-        }
-        self.code(method, filtered, out)
     }
 
     #[inline(always)]

@@ -1,6 +1,7 @@
 //! The compressed bytes, gathered into one buffer and read as bits.
 
 use super::broken;
+use crate::codec::png::chunks::ImageData;
 use crate::error::Result;
 
 const CAPACITY: usize = 1 << 16;
@@ -14,14 +15,8 @@ const MARGIN: usize = 1024;
 /// A token that starts before the limit may be read as two words.
 const TOKEN_MARGIN: usize = 16;
 
-/// A stream that arrives in pieces.
-pub(in crate::codec::png) trait Feed {
-    /// Fills the start of `buffer`, and returns how much that is: 0 only at the end.
-    fn read(&mut self, buffer: &mut [u8]) -> Result<usize>;
-}
-
-pub(super) struct Input<F> {
-    feed: F,
+pub(super) struct Input {
+    data: ImageData,
     /// Past `len` it holds anything.
     bytes: Box<Buffer>,
     len: usize,
@@ -30,9 +25,9 @@ pub(super) struct Input<F> {
     has_ended: bool,
 }
 
-impl<F: Feed> Input<F> {
-    pub fn new(feed: F) -> Self {
-        Self { feed, bytes: bytemuck::zeroed_box(), len: 0, position: 0, has_ended: false }
+impl Input {
+    pub fn new(data: ImageData) -> Self {
+        Self { data, bytes: bytemuck::zeroed_box(), len: 0, position: 0, has_ended: false }
     }
 
     /// Makes sure that `MARGIN` more bytes are here, or all that are left.
@@ -44,7 +39,7 @@ impl<F: Feed> Input<F> {
         self.bytes.copy_within(read..self.len, 0);
         (self.len, self.position) = (self.len - read, self.position % 8);
         while self.len < CAPACITY && !self.has_ended {
-            let added = self.feed.read(&mut self.bytes[self.len..CAPACITY])?;
+            let added = self.data.read(&mut self.bytes[self.len..CAPACITY])?;
             (self.len, self.has_ended) = (self.len + added, added == 0);
         }
         Ok(())
@@ -70,7 +65,7 @@ impl<F: Feed> Input<F> {
     }
 
     pub fn skip_rest(&mut self) -> Result<()> {
-        while self.feed.read(&mut self.bytes[..])? > 0 {}
+        while self.data.read(&mut self.bytes[..])? > 0 {}
         Ok(())
     }
 }

@@ -1,6 +1,6 @@
 //! The filtered rows of a PNG, inflated a block at a time.
 //!
-//! Inflating is most of a PNG job's time, and cannot be shared among cores. In photographs literals and short matches
+//! Inflating is about half of a PNG job's time, and stays on one core. In photographs literals and short matches
 //! alternate at random, which costs a decoder that branches between them a wrong guess every few tokens. [`shortcuts`]
 //! does not, which makes it 1.3 to 2 times as fast as fdeflate.
 
@@ -10,7 +10,9 @@ mod repeat;
 mod shortcuts;
 mod tokens;
 
+use super::chunks::ImageData;
 use super::damaged;
+use crate::codec::source::Source;
 use crate::device::cpu::Level;
 use crate::error::{Error, Result};
 use crate::memory;
@@ -18,8 +20,6 @@ use code::Codes;
 use input::Input;
 use shortcuts::Shortcuts;
 use tokens::SLACK;
-
-pub(super) use input::Feed;
 
 /// How far back deflate may refer.
 const WINDOW: usize = 32 << 10;
@@ -54,8 +54,8 @@ enum State {
     Done,
 }
 
-pub(super) struct Inflater<F> {
-    input: Input<F>,
+pub(super) struct Inflater {
+    input: Input,
     state: State,
     is_last_block: bool,
     codes: Codes,
@@ -63,11 +63,10 @@ pub(super) struct Inflater<F> {
     level: Level,
 }
 
-impl<F: Feed> Inflater<F> {
-    /// `feed` gives a zlib stream.
-    pub fn new(feed: F) -> Self {
+impl Inflater {
+    pub fn new(source: Source) -> Self {
         Self {
-            input: Input::new(feed),
+            input: Input::new(ImageData::new(source)),
             state: State::ZlibHeader,
             is_last_block: false,
             codes: Codes::default(),

@@ -34,7 +34,7 @@ const MAX_PERIOD: u8 = 4;
 const LITERALS: u8 = BITS as u8 + MAX_PERIOD + 1;
 const NONE: u8 = LITERALS + 1;
 
-/// For each kind, the order in which it copies its source's bytes.
+/// For each kind, the order in which it copies its source's bytes, as [`Vector::reorder_bytes`] takes it.
 static ORDERS: [[u8; COPY]; NONE as usize] = {
     let (mut orders, mut index) = ([[KEEP; COPY]; NONE as usize], 0);
     while index < MAX_PERIOD as usize * COPY {
@@ -48,8 +48,8 @@ const KEEP: u8 = 0x80;
 
 #[derive(Clone, Copy, bytemuck::Zeroable)]
 pub(super) struct Shortcuts {
-    /// All of a token's bits, at most 25. The next look-up waits for this alone, so it
-    /// is kept apart, small enough to stay in the first-level cache.
+    /// All of a token's bits, at most 25. The next look-up waits for this alone, so it is kept apart, small enough
+    /// to stay in the first-level cache.
     steps: [u8; ENTRIES],
     tokens: [Token; ENTRIES + COPY / size_of::<Token>()],
 }
