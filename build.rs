@@ -12,25 +12,23 @@ fn files_in(folder: &Path, extension: &str) -> io::Result<Vec<PathBuf>> {
     Ok(files)
 }
 
-/// Hashes contents, since git keeps no file times. `kernels/compile.py` does the same.
-fn source_hash(source: &Path, headers: &[PathBuf]) -> io::Result<u32> {
-    let mut text = fs::read(source)?;
-    for header in headers {
-        text.extend(fs::read(header)?);
-    }
-    text.retain(|&byte| byte != b'\r');
-    Ok(crc32fast::hash(&text))
+/// The file without carriage returns, then each header that it includes. `kernels/compile.py` does the same.
+fn with_headers(file: &Path) -> io::Result<String> {
+    let own = fs::read_to_string(file)?.replace('\r', "");
+    let headers = own.lines().filter_map(|line| line.strip_prefix("#include \"")?.strip_suffix('"'));
+    let included: io::Result<String> = headers.map(|header| with_headers(&file.with_file_name(header))).collect();
+    Ok(own + &included?)
 }
 
 fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo::rerun-if-changed=kernels");
     let kernels = Path::new("kernels");
-    let headers = files_in(kernels, "cuh")?;
     let mut table = String::from("&[");
     for source in files_in(kernels, "cu")? {
         let name = source.file_stem().unwrap_or_default().to_string_lossy();
         let ptx = format!("kernels/ptx/{name}.ptx");
-        let expected = format!("Source hash: {:08x}", source_hash(&source, &headers)?);
+        // Contents are hashed, since git keeps no file times.
+        let expected = format!("Source hash: {:08x}", crc32fast::hash(with_headers(&source)?.as_bytes()));
         if !fs::read_to_string(&ptx).is_ok_and(|text| text.lines().next().is_some_and(|line| line.ends_with(&expected)))
         {
             println!(

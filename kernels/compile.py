@@ -9,6 +9,7 @@ refuses PTX from a newer one than itself.
 import argparse
 import ctypes
 import importlib.metadata
+import re
 import sys
 import zlib
 from pathlib import Path
@@ -30,11 +31,15 @@ def load_nvrtc() -> ctypes.CDLL:
     return ctypes.CDLL(str(package.locate_file("nvidia/cuda_nvrtc/lib/libnvrtc.so.12")))
 
 
+def with_headers(file: Path) -> str:
+    """As build.rs works it out: the file without carriage returns, then each header that it includes."""
+    text = file.read_text(encoding="utf-8")
+    headers = re.findall(r'^#include "(.*)"$', text, re.MULTILINE)
+    return text + "".join(with_headers(KERNELS / header) for header in headers)
+
+
 def source_hash(source: Path) -> str:
-    """As build.rs works it out: the file, then every header, without carriage returns."""
-    files = [source, *sorted(KERNELS.glob("*.cuh"))]
-    text = b"".join(file.read_bytes() for file in files).replace(b"\r", b"")
-    return f"{zlib.crc32(text):08x}"
+    return f"{zlib.crc32(with_headers(source).encode()):08x}"
 
 
 def read_text(nvrtc: ctypes.CDLL, program: ctypes.c_void_p, what: str) -> str:
@@ -64,6 +69,8 @@ def main() -> None:
     nvrtc = load_nvrtc()
     for source in sorted(KERNELS.glob("*.cu")):
         output = KERNELS / "ptx" / f"{source.stem}.ptx"
+        if not check and output.exists() and f"Source hash: {source_hash(source)}" in output.read_text():
+            continue
         ptx = compile_to_ptx(nvrtc, source)
         if not check:
             output.write_text(ptx)

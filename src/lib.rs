@@ -17,41 +17,39 @@
 //! # Ok::<(), texresample::Error>(())
 //! ```
 
+mod backend;
 mod check;
-mod codec;
 mod device;
 mod error;
+mod format;
+mod image;
 mod memory;
-mod metadata;
 pub mod ops;
 mod pass;
-mod picture;
 mod plan;
-mod raster;
 mod sampling;
 mod selftest;
 
+pub use crate::image::{Depth, Image, Layout, Raster, Samples};
 pub use check::{Cause, Comparison, Failure, Limits, Metrics, Position, compare};
 pub use device::Device;
 pub use error::{Error, Result};
-pub use picture::Image;
-pub use raster::{Depth, Layout, Raster, Samples};
 pub use sampling::{Edge, Filter, texture};
 
 /// What the binary, the benchmarks and the fuzzers need beyond the public API. It may change at any time.
 #[doc(hidden)]
 pub mod internal {
+    pub use crate::backend::cpu::Level;
+    pub use crate::backend::cuda::GpuInfo;
     pub use crate::check::{difference_image, error_map};
     pub use crate::device::Timings;
-    pub use crate::device::cpu::Level;
-    pub use crate::device::cuda::GpuInfo;
     pub use crate::device::timing::{KernelTimes, median, noise, time_kernels};
+    pub use crate::image::{DEFAULT_MAX_PIXELS, MAX_SIDE};
     pub use crate::ops::sample::{SampleOptions, sample};
     pub use crate::plan::{Plan, check_steps};
-    pub use crate::raster::{DEFAULT_MAX_PIXELS, MAX_SIDE};
     pub use crate::selftest::{Outcome, check_fetches, check_passes};
 
-    pub mod codec {
-        pub use crate::codec::*;
+    pub mod format {
+        pub use crate::format::*;
     }
 }

@@ -1,12 +1,12 @@
 //! A job worked out once on the host, so that every device gets the same tables.
 
-use crate::device::cpu::{self, Level, Rows};
+use crate::backend::cpu::{self, Level, Rows};
 use crate::error::Result;
-use crate::metadata::Change;
+use crate::image::metadata::Change;
+use crate::image::{Image, Palette};
+use crate::image::{Layout, Raster};
 use crate::ops::{Lowering, Step};
 use crate::pass::Pass;
-use crate::picture::{Image, Palette};
-use crate::raster::{Layout, Raster};
 use std::borrow::Cow;
 use std::ops::Range;
 

@@ -1,7 +1,7 @@
 //! Any bytes, as the end of a PNG's deflate stream, give what zlib-rs gives.
 #![no_main]
 
-use texresample::internal::codec::{DecodeOptions, Decoder};
+use texresample::internal::format::{DecodeOptions, Decoder};
 use zlib_rs::{Inflate, InflateFlush, Status};
 
 /// A stored block fills the window first, since the fast loop starts only then.

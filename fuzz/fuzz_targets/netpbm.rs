@@ -2,7 +2,7 @@
 #![no_main]
 
 use texresample::Raster;
-use texresample::internal::codec::{DecodeOptions, Decoder, encode};
+use texresample::internal::format::{DecodeOptions, Decoder, encode};
 
 libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     let read = |file| Decoder::from_bytes(file, &DecodeOptions::default()).and_then(Decoder::decode);

@@ -3,7 +3,7 @@
 use super::pair::Pair;
 use super::tally::CHUNK;
 use crate::error::{Error, Result};
-use crate::raster::{Depth, Layout, Raster, Sample};
+use crate::image::{Depth, Layout, Raster, Sample};
 use rayon::prelude::*;
 
 /// The absolute difference, stretched so that the largest is full scale and the smallest is not zero.

@@ -8,7 +8,7 @@ mod tally;
 pub use cause::Cause;
 pub use diff::{difference_image, error_map};
 
-use crate::raster::Raster;
+use crate::image::Raster;
 use pair::Pair;
 use tally::Tally;
 

@@ -1,7 +1,7 @@
 //! Two rasters of one shape, read on a common scale.
 
 use super::{Failure, Position};
-use crate::raster::{Depth, Layout, Raster, Sample, with_samples};
+use crate::image::{Depth, Layout, Raster, Sample, with_samples};
 
 /// How many samples are turned into levels at a time, on the stack.
 const BLOCK: usize = 256;

@@ -2,7 +2,7 @@
 
 use super::Position;
 use super::pair::Pair;
-use crate::raster::Depth;
+use crate::image::Depth;
 use rayon::prelude::*;
 use std::ops::Range;
 

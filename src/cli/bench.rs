@@ -8,7 +8,7 @@ use anyhow::{Context, Result, anyhow};
 use serde::Serialize;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
-use texresample::internal::codec::{DecodeOptions, Decoder, EncodeOptions, Format, encode};
+use texresample::internal::format::{DecodeOptions, Decoder, EncodeOptions, Format, encode};
 use texresample::internal::{DEFAULT_MAX_PIXELS, Plan, median, noise, time_kernels};
 use texresample::{Depth, Device, Error, Image, Layout};
 

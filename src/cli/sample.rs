@@ -8,7 +8,7 @@ use anyhow::{Context, Result, anyhow, ensure};
 use clap::{ArgGroup, ValueHint};
 use std::io::{self, BufWriter, Write};
 use std::path::PathBuf;
-use texresample::internal::codec::DecodeOptions;
+use texresample::internal::format::DecodeOptions;
 use texresample::internal::{self, DEFAULT_MAX_PIXELS, SampleOptions};
 use texresample::ops::Precision;
 use texresample::{Edge, Filter};
@@ -67,7 +67,7 @@ pub fn run(args: &Args) -> Result<Exit> {
     let decoding = DecodeOptions { max_pixels: args.max_pixels, auto_orient: !args.no_auto_orient };
     let decoded = streams::open_image(&args.image, &decoding).and_then(|decoder| decoder.decode());
     let decoded = decoded.with_context(|| shown(&args.image))?;
-    for warning in &decoded.warnings {
+    for warning in decoded.findings.warnings(true) {
         terminal::warning(format_args!("{}: {}", shown(&args.image), escaped(warning)));
     }
     let mut out = BufWriter::new(io::stdout().lock());

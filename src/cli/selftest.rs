@@ -7,7 +7,7 @@ use anyhow::{Context, Result, bail};
 use std::collections::BTreeMap;
 use std::io::Write;
 use std::path::{Path, PathBuf};
-use texresample::internal::codec::write_atomically;
+use texresample::internal::format::write_atomically;
 use texresample::internal::{GpuInfo, Level, Outcome, check_fetches, check_passes};
 use texresample::{Device, Error};
 

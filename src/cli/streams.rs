@@ -3,7 +3,7 @@
 use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::Path;
-use texresample::internal::codec::{DecodeOptions, Decoder, Format, write_atomically};
+use texresample::internal::format::{DecodeOptions, Decoder, Format, write_atomically};
 
 pub fn is_standard(path: &Path) -> bool {
     path.as_os_str() == "-"

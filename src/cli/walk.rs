@@ -3,7 +3,7 @@
 use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
-use texresample::internal::codec::Format;
+use texresample::internal::format::Format;
 use walkdir::WalkDir;
 
 /// What a folder holds.

@@ -1,17 +1,15 @@
 //! The three devices, behind one type.
 
-pub(crate) mod cpu;
-pub(crate) mod cuda;
-pub(crate) mod reference;
 pub(crate) mod timing;
 
+use crate::backend::cpu::{self, Level};
+use crate::backend::cuda;
 use crate::error::Result;
+use crate::image::Image;
+use crate::image::{DEFAULT_MAX_PIXELS, Raster};
 use crate::ops::Step;
 use crate::pass::Pass;
-use crate::picture::Image;
 use crate::plan::Plan;
-use crate::raster::{DEFAULT_MAX_PIXELS, Raster};
-use cpu::Level;
 use std::borrow::Cow;
 use std::time::{Duration, Instant};
 

@@ -2,10 +2,10 @@
 
 use super::{Device, Engine, cpu};
 use crate::error::Result;
+use crate::image::Image;
+use crate::image::{Layout, Raster};
 use crate::memory;
-use crate::picture::Image;
 use crate::plan::Plan;
-use crate::raster::{Layout, Raster};
 use crate::selftest::random::Random;
 use rayon::prelude::*;
 use std::time::{Duration, Instant};

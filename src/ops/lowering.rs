@@ -2,16 +2,16 @@
 
 use super::{Alpha, Color, Step};
 use crate::error::Result;
-use crate::metadata::Change;
+use crate::image::Palette;
+use crate::image::metadata::Change;
+use crate::image::{self, Depth, Layout};
 use crate::pass::convert::Convert;
 use crate::pass::resample::Resample;
 use crate::pass::warp::{Interpolation, Positions, Warp};
 use crate::pass::{Frame, Kernel, Pass};
-use crate::picture::Palette;
-use crate::raster::{self, Depth, Layout};
 use crate::sampling::filter::PREFILTER_RADIUS;
 use crate::sampling::weights::Weights;
-use crate::sampling::{Coding, Edge, Format, Pixel};
+use crate::sampling::{Coding, Edge, Pixel, Side};
 
 /// How a step sees the current image: its coding, and what lies outside it.
 #[derive(Clone, Copy)]
@@ -42,7 +42,7 @@ impl Lowering {
 
     /// The current layout at another size, if the limits allow it.
     pub(super) fn resized(&self, [width, height]: [i64; 2]) -> Result<Layout> {
-        raster::check_size(width as u64, height as u64, self.max_pixels)?;
+        image::check_size(width as u64, height as u64, self.max_pixels)?;
         Ok(self.layout.resized(width as u32, height as u32))
     }
 
@@ -52,7 +52,7 @@ impl Lowering {
     }
 
     /// Appends a pass that computes new values.
-    pub(super) fn push(&mut self, view: View, output: Format, kernel: impl Kernel + 'static) {
+    pub(super) fn push(&mut self, view: View, output: Side, kernel: impl Kernel + 'static) {
         self.require_colors();
         self.append(view, output, Box::new(kernel));
     }
@@ -60,11 +60,11 @@ impl Lowering {
     /// Appends a pass that only moves pixels, and so works on indices too.
     pub(super) fn push_moves(&mut self, view: View, output: Layout, positions: Positions) {
         let warp = Warp { positions, interpolation: Interpolation::Nearest };
-        self.append(View { coding: Coding::default(), ..view }, Format::plain(output), Box::new(warp));
+        self.append(View { coding: Coding::default(), ..view }, Side::plain(output), Box::new(warp));
     }
 
-    fn append(&mut self, view: View, output: Format, kernel: Box<dyn Kernel>) {
-        let input = Format { layout: self.layout, coding: view.coding };
+    fn append(&mut self, view: View, output: Side, kernel: Box<dyn Kernel>) {
+        let input = Side { layout: self.layout, coding: view.coding };
         self.passes.push(Pass { frame: Frame { input, output, edge: view.edge, background: view.background }, kernel });
         self.layout = output.layout;
     }
@@ -72,7 +72,7 @@ impl Lowering {
     pub(super) fn convert(&mut self, to: Layout, truncates: bool) {
         if to != self.layout {
             let view = View { coding: Coding::default(), edge: Edge::Clamp, background: [0.0; 4] };
-            self.push(view, Format::plain(to), Convert { truncates });
+            self.push(view, Side::plain(to), Convert { truncates });
         }
     }
 
@@ -133,9 +133,9 @@ impl Lowering {
         let weights = |len| if prefilters { Weights::prefilter(len, view.edge, rim) } else { Weights::identity(len) };
         let [width, height] = self.layout.size();
         let resample = Resample { across: weights(width)?, down: weights(height)? };
-        let background = Format { layout: self.layout, coding: view.coding }.decode(view.background);
+        let background = Side { layout: self.layout, coding: view.coding }.decode(view.background);
         let output = self.layout.with_depth(Depth::F32).resized((width + 2 * rim) as u32, (height + 2 * rim) as u32);
-        self.push(view.folded(), Format::plain(output), resample);
+        self.push(view.folded(), Side::plain(output), resample);
         Ok((View { coding: Coding::default(), edge: view.edge, background }, rim))
     }
 }

@@ -4,7 +4,7 @@ use super::{Alpha, Axis, Like, Lowering, MovingAverage, Norm, Sobel, Step, Tone}
 use crate::error::{Error, Result};
 use crate::pass::sobel::{self, Measure};
 use crate::pass::{tone, window};
-use crate::sampling::{Edge, Format};
+use crate::sampling::{Edge, Side};
 
 impl Tone {
     pub(super) fn check(&self) -> Result<()> {
@@ -33,7 +33,7 @@ impl Sobel {
             (None, Norm::L2) => Measure::L2,
         };
         let kernel = sobel::Sobel { measure, tone: self.tone.lower(step), variant: self.variant };
-        lowering.push(view, Format { layout: lowering.layout, coding: view.coding }, kernel);
+        lowering.push(view, Side { layout: lowering.layout, coding: view.coding }, kernel);
         Ok(())
     }
 }
@@ -43,7 +43,7 @@ impl MovingAverage {
         lowering.require_colors();
         let view = lowering.view(step, Edge::Clamp, false);
         let kernel = window::Window::new(self.radius, self.tone.lower(step), view.edge, lowering.layout.size());
-        lowering.push(view, Format { layout: lowering.layout, coding: view.coding }, kernel);
+        lowering.push(view, Side { layout: lowering.layout, coding: view.coding }, kernel);
         Ok(())
     }
 }

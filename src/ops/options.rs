@@ -1,6 +1,6 @@
 //! What users can ask for. Options left at `None` take the operation's default, or that of `like`.
 
-use crate::raster::Depth;
+use crate::image::Depth;
 use crate::sampling::{Edge, Filter};
 use clap::ValueEnum;
 

@@ -4,7 +4,7 @@ use super::{Color, Like, Lowering, Pixelize, Shape, Step};
 use crate::error::{Error, Result};
 use crate::memory;
 use crate::pass::blocks::{Blocks, Grid};
-use crate::sampling::{Edge, Format};
+use crate::sampling::{Edge, Side};
 use std::ops::Range;
 
 /// Places in a block are 32-bit numbers on the GPU.
@@ -56,7 +56,7 @@ impl Pixelize {
         let shape = one_block.collect::<Vec<_>>().into_iter().cycle().take(down.covered.clone().count()).collect();
         lowering.push(
             view,
-            Format { layout: lowering.layout, coding: view.coding },
+            Side { layout: lowering.layout, coding: view.coding },
             Blocks { grids, shape: Some(shape) },
         );
         Ok(())

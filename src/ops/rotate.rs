@@ -3,9 +3,9 @@
 use super::lowering::View;
 use super::{Alpha, Like, Lowering, Precision, Rotate, Step};
 use crate::error::{Error, Result};
+use crate::image::{Depth, Layout};
 use crate::pass::warp::{Interpolation, Positions, Warp};
-use crate::raster::{Depth, Layout};
-use crate::sampling::{Edge, Filter, Format};
+use crate::sampling::{Edge, Filter, Side};
 
 /// Past this side, the f32 positions of NVIDIA's sample stray by whole pixels.
 const MAX_IMITATED_SIDE: i64 = 1 << 18;
@@ -136,7 +136,7 @@ impl Rotate {
         positions: fn(&Turn, i64) -> Result<Positions>,
         lowering: &mut Lowering,
     ) -> Result<()> {
-        let output = Format { layout: lowering.resized(turn.canvas)?, coding: view.coding };
+        let output = Side { layout: lowering.resized(turn.canvas)?, coding: view.coding };
         let by_texture = self.precision == Precision::Texture || (self.precision == Precision::Auto && auto_is_texture);
         let prefilters = self.filter == Filter::Spline;
         // The texture unit filters what is stored, so it needs the working values stored.

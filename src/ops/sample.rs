@@ -1,12 +1,12 @@
 //! `sample`: an image's value at single points, by the formulas or by the model of the texture unit.
 
 use super::{Alpha, Color, Lowering, Precision, Rotate, Step};
-use crate::device::cpu::{self, Level};
+use crate::backend::cpu::{self, Level};
 use crate::error::{Error, Result};
+use crate::image::{Depth, Raster};
 use crate::pass::warp::cubic_fetches;
-use crate::raster::{Depth, Raster};
 use crate::sampling::texture::{self, FilterMode};
-use crate::sampling::{Edge, Extended, Filter, Format, Pixel};
+use crate::sampling::{Edge, Extended, Filter, Pixel, Side};
 use rayon::prelude::*;
 use std::borrow::Cow;
 
@@ -58,7 +58,7 @@ pub fn sample(raster: &Raster, points: &[[f32; 2]], options: &SampleOptions) -> 
     };
     let mut lowering = Lowering::new(raster.layout(), None, u64::MAX);
     let view = lowering.view(&step, edge, false);
-    let output = Format { layout: lowering.layout, coding: view.coding };
+    let output = Side { layout: lowering.layout, coding: view.coding };
     let prefilters = options.filter == Filter::Spline;
     let exposes = prefilters || (by_texture && !view.coding.is_plain());
     let (view, rim) = if exposes { lowering.expose_working_values(view, prefilters)? } else { (view, 0) };
@@ -66,7 +66,7 @@ pub fn sample(raster: &Raster, points: &[[f32; 2]], options: &SampleOptions) -> 
     for pass in &lowering.passes {
         prepared = Cow::Owned(cpu::run(pass, Level::best(), &prepared)?);
     }
-    let format = Format { layout: prepared.layout(), coding: view.coding };
+    let format = Side { layout: prepared.layout(), coding: view.coding };
     let source = Extended { raster: &prepared, format, edge, background: view.background };
     let sampler = PointSampler { source, options, size: raster.layout().size(), rim: rim as f64 };
 

@@ -7,7 +7,7 @@ use crate::pass::blocks::{Blocks, Grid};
 use crate::pass::resample::Resample;
 use crate::pass::warp::Positions;
 use crate::sampling::weights::{Stretch, Weights};
-use crate::sampling::{Edge, Filter, Format};
+use crate::sampling::{Edge, Filter, Side};
 
 /// Derived sides saturate here, far past every limit, so that products of sides cannot overflow.
 const HUGE_SIDE: i64 = 1 << 34;
@@ -84,7 +84,7 @@ impl Scale {
     }
 
     fn resample(&self, view: View, stretches: &[Stretch; 2], size: [i64; 2], lowering: &mut Lowering) -> Result<()> {
-        let output = Format { layout: lowering.resized(size)?, coding: view.coding };
+        let output = Side { layout: lowering.resized(size)?, coding: view.coding };
         if self.filter == Filter::Area && stretches.iter().all(|stretch| stretch.source_len % stretch.scaled_len == 0) {
             let grids = stretches.each_ref().map(|stretch| {
                 let ratio = stretch.source_len / stretch.scaled_len;

@@ -11,10 +11,10 @@ pub(crate) mod tone;
 pub(crate) mod warp;
 pub(crate) mod window;
 
-use crate::device::{cpu, cuda};
+use crate::backend::{cpu, cuda};
 use crate::error::Result;
-use crate::raster::Raster;
-use crate::sampling::{Edge, Extended, Format, Pixel};
+use crate::image::Raster;
+use crate::sampling::{Edge, Extended, Pixel, Side};
 use std::ops::Range;
 
 /// Columns and rows. They count from the whole image's corner, so a tile computes what the whole would.
@@ -23,8 +23,8 @@ pub(crate) type Rect = [Range<i64>; 2];
 /// What every pass knows of its source and its output.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Frame {
-    pub input: Format,
-    pub output: Format,
+    pub input: Side,
+    pub output: Side,
     pub edge: Edge,
     /// As the input stores it.
     pub background: Pixel,
@@ -57,10 +57,10 @@ pub(crate) trait Kernel: std::fmt::Debug + Send + Sync {
     fn reference(&self, frame: &Frame, source: &Raster) -> Result<Raster>;
 
     /// Computes the job's rows into `output`.
-    fn simd(&self, job: &cpu::Job, output: &mut [u8]) -> Result<()>;
+    fn simd(&self, job: &cpu::CpuJob, output: &mut [u8]) -> Result<()>;
 
     /// Queues the kernels that compute the job's area.
-    fn cuda(&self, job: &mut cuda::Job) -> Result<()>;
+    fn cuda(&self, job: &mut cuda::GpuJob) -> Result<()>;
 }
 
 /// A kernel, with the rasters' formats that it was planned for.
@@ -104,11 +104,11 @@ macro_rules! on_each_device {
             reference::run(self, frame, source)
         }
 
-        fn simd(&self, job: &$crate::device::cpu::Job, output: &mut [u8]) -> $crate::Result<()> {
+        fn simd(&self, job: &$crate::backend::cpu::CpuJob, output: &mut [u8]) -> $crate::Result<()> {
             simd::run(self, job, output)
         }
 
-        fn cuda(&self, job: &mut $crate::device::cuda::Job) -> $crate::Result<()> {
+        fn cuda(&self, job: &mut $crate::backend::cuda::GpuJob) -> $crate::Result<()> {
             cuda::run(self, job)
         }
     };

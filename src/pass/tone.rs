@@ -1,7 +1,7 @@
 //! The last steps of sums and gradients: mean, gain, rounding and threshold. `kernels/tone.cuh` mirrors it.
 
-use crate::raster::{Depth, saturate};
-use crate::sampling::{Format, Pixel};
+use crate::image::{Depth, saturate};
+use crate::sampling::{Pixel, Side};
 
 /// Turns a colour value into its final level.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -16,7 +16,7 @@ impl Tone {
     /// Rounding alone.
     pub const NEUTRAL: Self = Self { gain: 1.0, threshold: None, truncates: false };
 
-    pub fn apply(&self, format: &Format, value: f64) -> f32 {
+    pub fn apply(&self, format: &Side, value: f64) -> f32 {
         let mut level = [0.0];
         self.apply_to_all(format, &[value], &mut level);
         level[0]
@@ -24,7 +24,7 @@ impl Tone {
 
     /// One plain loop for each case, so that they vectorise.
     #[inline(always)]
-    pub fn apply_to_all<T: Copy + Into<f64>>(&self, format: &Format, values: &[T], levels: &mut [f32]) {
+    pub fn apply_to_all<T: Copy + Into<f64>>(&self, format: &Side, values: &[T], levels: &mut [f32]) {
         let (gain, maxval) = (self.gain, format.maxval());
         let pairs = levels.iter_mut().zip(values);
         if format.layout.depth == Depth::F32 {
@@ -48,7 +48,7 @@ impl Tone {
     }
 
     /// The final levels of the mean of `count` pixels whose working values add up to `sums`.
-    pub fn mean(&self, format: &Format, sums: [f64; 4], count: f64) -> Pixel {
+    pub fn mean(&self, format: &Side, sums: [f64; 4], count: f64) -> Pixel {
         let alpha_sum = sums[format.layout.channels - 1];
         let mut levels = [0.0; 4];
         for channel in 0..format.layout.color_channels() {

@@ -1,13 +1,13 @@
 //! An image extended over the whole plane, read one pixel at a time.
 
-use super::{Edge, Format, Pixel};
-use crate::raster::Raster;
+use super::{Edge, Pixel, Side};
+use crate::image::Raster;
 
 /// A raster with a rule for what lies outside it.
 #[derive(Clone, Copy)]
 pub(crate) struct Extended<'a> {
     pub raster: &'a Raster,
-    pub format: Format,
+    pub format: Side,
     pub edge: Edge,
     /// As stored.
     pub background: Pixel,

@@ -3,8 +3,8 @@
 mod edge;
 mod extended;
 pub(crate) mod filter;
-mod format;
 pub(crate) mod polynomial;
+mod side;
 pub mod texture;
 pub(crate) mod transfer;
 pub(crate) mod weights;
@@ -12,4 +12,4 @@ pub(crate) mod weights;
 pub use edge::Edge;
 pub(crate) use extended::Extended;
 pub use filter::Filter;
-pub(crate) use format::{Coding, Format, Pixel, multiply_add};
+pub(crate) use side::{Coding, Pixel, Side, multiply_add};

@@ -11,8 +11,8 @@
 //! # Ok::<(), texresample::Error>(())
 //! ```
 
-use super::{Edge, Extended, Format, Pixel};
-use crate::raster::{Depth, Raster};
+use super::{Edge, Extended, Pixel, Side};
+use crate::image::{Depth, Raster};
 
 /// CUDA's `cudaTextureAddressMode`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -63,7 +63,7 @@ impl Sampler {
             AddressMode::Border => Edge::Border,
         };
         let edge = effective_edge(edge, self.normalized);
-        let source = Extended { raster, format: Format::plain(raster.layout()), edge, background: [0.0; 4] };
+        let source = Extended { raster, format: Side::plain(raster.layout()), edge, background: [0.0; 4] };
         let size = raster.layout().size();
         fetch(&source, self.filter, [0, 1].map(|axis| coordinate([x, y][axis], size, axis, edge, self.normalized)))
     }

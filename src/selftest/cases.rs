@@ -2,8 +2,8 @@
 //! count and edge mode. Sizes and the remaining options are drawn by seed.
 
 use super::random::Random;
+use crate::image::{Depth, Layout, Raster, Samples};
 use crate::ops::*;
-use crate::raster::{Depth, Layout, Raster, Samples};
 use crate::sampling::{Edge, Filter};
 use clap::ValueEnum;
 

@@ -1,9 +1,9 @@
 //! Texture fetches whose results the model must give.
 
 use super::random::Random;
-use crate::device::cuda::{Gpu, Storage};
+use crate::backend::cuda::{Gpu, Storage};
 use crate::error::Result;
-use crate::raster::{Depth, Layout, Raster};
+use crate::image::{Depth, Layout, Raster};
 use crate::sampling::texture::{AddressMode, FilterMode, Sampler};
 
 const DEPTHS: [Depth; 3] = [Depth::U8, Depth::U16, Depth::F32];

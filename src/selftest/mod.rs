@@ -5,12 +5,12 @@ mod cases;
 pub(crate) mod fetches;
 pub(crate) mod random;
 
+use crate::backend::cpu::{self, Level};
+use crate::backend::cuda::{Gpu, Settings};
 use crate::device::Device;
-use crate::device::cpu::{self, Level};
-use crate::device::cuda::{Gpu, Settings};
 use crate::error::Result;
+use crate::image::{Raster, Sample, with_samples};
 use crate::plan::Plan;
-use crate::raster::{Raster, Sample, with_samples};
 use cases::Case;
 use rayon::prelude::*;
 use std::collections::BTreeMap;

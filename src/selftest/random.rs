@@ -1,6 +1,6 @@
 //! Seeded test data. Recorded hashes depend on every bit of it, so it comes from no crate that may change.
 
-use crate::raster::{Depth, Layout, Raster, Samples};
+use crate::image::{Depth, Layout, Raster, Samples};
 
 /// SplitMix64.
 pub(crate) struct Random(pub u64);

@@ -4,7 +4,7 @@ use std::fs;
 use std::io::{self, Write};
 use std::path::Path;
 use texresample::Result;
-use texresample::internal::codec::{abandon_pending_writes, write_atomically};
+use texresample::internal::format::{abandon_pending_writes, write_atomically};
 
 fn write(path: &Path, text: &str) -> Result<()> {
     write_atomically(path, true, |file| Ok(file.write_all(text.as_bytes())?))
@@ -101,7 +101,7 @@ mod unix {
     #[cfg(target_os = "linux")]
     #[test]
     fn a_full_disk_is_an_io_error_in_every_format() {
-        use texresample::internal::codec::{Format, encode};
+        use texresample::internal::format::{Format, encode};
         let image = crate::coffee();
         for format in Format::ALL {
             let outcome =

@@ -1,7 +1,7 @@
 //! What each format holds, and what happens to the rest.
 
 use crate::*;
-use texresample::internal::codec::Compression;
+use texresample::internal::format::Compression;
 
 #[test]
 fn lossless_formats_give_back_what_they_hold() {
@@ -26,7 +26,7 @@ fn lossless_formats_give_back_what_they_hold() {
                     encoded_with(&image, format, &EncodeOptions { compression, ..Default::default() });
                 let decoded = decode(&file).unwrap();
                 assert_eq!(pixels(&decoded.image), pixels(&image), "{format} {compression:?}");
-                assert!(warnings.is_empty() && decoded.warnings.is_empty(), "{format} {layout:?}");
+                assert!(warnings.is_empty() && decoded.findings.warnings(false).is_empty(), "{format} {layout:?}");
             }
         }
     }

@@ -10,7 +10,7 @@ mod peers;
 mod png;
 mod stream;
 
-use texresample::internal::codec::{DecodeOptions, Decoded, Decoder, EncodeOptions, Format, encode};
+use texresample::internal::format::{DecodeOptions, Decoded, Decoder, EncodeOptions, Format, encode};
 use texresample::{Depth, Image, Layout, Raster, Result, Samples};
 
 fn decode(bytes: &[u8]) -> Result<Decoded> {

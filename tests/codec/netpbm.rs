@@ -31,7 +31,7 @@ fn odd_headers_give_the_right_pixels() {
     for (file, expected) in cases {
         let decoded = decode(file).unwrap_or_else(|error| panic!("{}: {error}", file.escape_ascii()));
         assert_eq!(levels(&decoded.image), expected, "{}", file.escape_ascii());
-        assert!(!decoded.has_later_images);
+        assert!(!decoded.findings.has_later_images());
     }
 }
 
@@ -83,6 +83,9 @@ fn wide_samples_with_a_small_maxval_are_written_as_bytes() {
 fn a_second_image_is_reported() {
     for file in [&b"P5\n1 1\n255\naP5\n1 1\n255\nb"[..], b"P2 1 1 255 97\n\nP2 1 1 255 98\n"] {
         let decoded = decode(file).unwrap();
-        assert_eq!((levels(&decoded.image), decoded.has_later_images, decoded.warnings.len()), (vec![97.], true, 1));
+        assert_eq!(
+            (levels(&decoded.image), decoded.findings.has_later_images(), decoded.findings.warnings(false).len()),
+            (vec![97.], true, 1)
+        );
     }
 }

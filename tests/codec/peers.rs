@@ -89,7 +89,11 @@ fn we_read_what_others_write() {
     assert_peers_see(&paths, &open_all(&paths));
     for path in paths {
         let file = std::fs::read(&path).unwrap();
-        assert_eq!(decode(&file).unwrap().has_later_images, path.file_stem().unwrap() == "pages", "{path:?}");
+        assert_eq!(
+            decode(&file).unwrap().findings.has_later_images(),
+            path.file_stem().unwrap() == "pages",
+            "{path:?}"
+        );
         if path.file_stem().unwrap() != "pages" {
             assert!(decode(&file[..file.len() * 9 / 10]).is_err(), "{path:?}");
         }
@@ -99,7 +103,7 @@ fn we_read_what_others_write() {
 #[test]
 #[ignore = "needs Python and Netpbm"]
 fn others_read_what_we_write() {
-    use texresample::internal::codec::Compression;
+    use texresample::internal::format::Compression;
     let folder = tempfile::tempdir().unwrap();
     for (index, layout) in layouts(21, 10).enumerate() {
         for (format, compression) in Format::ALL

@@ -1,7 +1,7 @@
 //! Our PNG coder beside the `png` crate.
 
 use crate::*;
-use texresample::internal::codec::Compression;
+use texresample::internal::format::Compression;
 
 const LEVELS: [Compression; 3] = [Compression::Fast, Compression::Default, Compression::Best];
 
@@ -132,7 +132,7 @@ fn a_transparent_colour_becomes_alpha() {
 #[test]
 fn an_animation_is_reported() {
     let frames = chunk(b"acTL", &[0, 0, 0, 2, 0, 0, 0, 0]);
-    assert!(decode(&file(1, 8, 0, &[frames], &[5])).unwrap().has_later_images);
+    assert!(decode(&file(1, 8, 0, &[frames], &[5])).unwrap().findings.has_later_images());
 }
 
 #[test]

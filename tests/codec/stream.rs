@@ -1,7 +1,7 @@
 //! Jobs done in bands.
 
 use crate::*;
-use texresample::internal::codec::{plan_transcode, transcode};
+use texresample::internal::format::{plan_transcode, transcode};
 use texresample::ops::{Fit, MovingAverage, Pixelize, Rotate, Scale, Size, Sobel, Step};
 use texresample::{Device, Edge, Error, Filter};
 

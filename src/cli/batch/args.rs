@@ -5,7 +5,7 @@ use crate::cli::values::{self, Shard};
 use clap::{Args, ValueHint, value_parser};
 use std::path::PathBuf;
 use texresample::internal::DEFAULT_MAX_PIXELS;
-use texresample::internal::codec::{Compression, DecodeOptions, EncodeOptions, Format};
+use texresample::internal::format::{Compression, DecodeOptions, EncodeOptions, Format};
 
 #[derive(Args, Debug)]
 #[command(next_help_heading = "Files")]

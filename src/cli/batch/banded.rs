@@ -11,7 +11,7 @@ use anyhow::Result;
 use std::time::Instant;
 use texresample::Error;
 use texresample::internal::Plan;
-use texresample::internal::codec::{self, Decoder};
+use texresample::internal::format::{self, Decoder};
 
 /// A smaller input has too few bands to overlap.
 const MIN_BYTES: u64 = 6 << 20;
@@ -26,7 +26,7 @@ impl Batch<'_> {
             return None;
         }
         let format = self.destination.format(output, decoder.format(), self.files);
-        let plan = codec::plan_transcode(decoder, self.steps, format, self.run.max_pixels)?;
+        let plan = format::plan_transcode(decoder, self.steps, format, self.run.max_pixels)?;
         let work = Work { cpu_seconds: plan.cpu_seconds(), bytes: decoder.layout().bytes() + plan.output().bytes() };
         self.dispatcher.chooses_cpu(work, Load { cores: self.threads as f64, jobs_left }).then_some(plan)
     }
@@ -38,7 +38,7 @@ impl Batch<'_> {
         record.warnings.extend_from_slice(plan.warnings());
         record.device = Some(self.dispatcher.required()?.name());
         (record.width, record.height) = (Some(plan.output().width), Some(plan.output().height));
-        let write = |file: &mut _| codec::transcode(decoder, plan, format, &self.files.encode_options(), file);
+        let write = |file: &mut _| format::transcode(decoder, plan, format, &self.files.encode_options(), file);
         outcome.own_warnings = streams::write_file(path, false, write).map_err(|error| match error {
             Error::Io(_) => anyhow::Error::from(error).context(format!("could not write {}", shown(path))),
             other => other.into(),

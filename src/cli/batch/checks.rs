@@ -9,7 +9,7 @@ use crate::cli::streams;
 use anyhow::Result;
 use std::path::Path;
 use texresample::internal::Plan;
-use texresample::internal::codec::Format;
+use texresample::internal::format::Format;
 use texresample::ops::Step;
 use texresample::{Device, Image};
 

@@ -11,7 +11,7 @@ use super::progress::{Outcome, Progress};
 use crate::cli::record::{Milliseconds, Status};
 use crate::cli::streams;
 use crate::cli::terminal::shown;
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, anyhow, bail};
 use std::io;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
@@ -19,7 +19,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Instant;
 use texresample::Image;
 use texresample::internal::Plan;
-use texresample::internal::codec::{self, Format};
+use texresample::internal::format::{self, Format};
 use texresample::ops::Step;
 
 /// A job that needs more memory is spread over all cores, so that it cannot be left running alone on one.
@@ -109,11 +109,11 @@ impl Batch<'_> {
         lap = Instant::now();
         let decoded = decoder.decode()?;
         outcome.record.ms.decode = Milliseconds(opening + lap.elapsed());
-        ensure!(
-            !(decoded.has_later_images && self.files.in_place),
-            "left as it was, since its later pages would be lost; use -o to write the first page elsewhere"
-        );
-        outcome.own_warnings = decoded.warnings;
+        if let Some(reason) = decoded.findings.objection_to_replacing(self.files.strip).filter(|_| self.files.in_place)
+        {
+            bail!("left as it was, since {reason}");
+        }
+        outcome.own_warnings = decoded.findings.warnings(self.files.strip);
         let plan = self.plan(&decoded.image)?;
         outcome.record.warnings.extend_from_slice(plan.warnings());
         share.grow_to(plan.peak_bytes().saturating_add(self.checks.map_or(0, |checks| checks.extra_bytes(&plan))));
@@ -175,11 +175,11 @@ impl Batch<'_> {
     fn write(&self, image: &Image, path: &Path, format: Format) -> Result<Vec<String>> {
         let (options, in_place) = (self.files.encode_options(), self.files.in_place);
         if streams::is_standard(path) {
-            return Ok(codec::encode(image, format, &options, &mut io::stdout())?);
+            return Ok(format::encode(image, format, &options, &mut io::stdout())?);
         }
         // A signal must not come between replacing an original and noting that it was.
         let (warnings, _uninterrupted) = streams::write_file(path, in_place, |file| {
-            Ok((codec::encode(image, format, &options, file)?, in_place.then(interrupt::hold_off)))
+            Ok((format::encode(image, format, &options, file)?, in_place.then(interrupt::hold_off)))
         })?;
         if in_place {
             interrupt::note_replaced(path);

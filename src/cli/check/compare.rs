@@ -17,7 +17,7 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 use texresample::internal::DEFAULT_MAX_PIXELS;
-use texresample::internal::codec::{DecodeOptions, Decoder};
+use texresample::internal::format::{DecodeOptions, Decoder};
 
 pub const EXAMPLES: &str = "\
 Examples:
@@ -161,7 +161,9 @@ impl FilePair {
         let files = [left?, right?];
         record.ms.decode = Milliseconds(start.elapsed());
         for (file, path) in files.iter().zip(&self.paths).filter_map(|(file, path)| Some((file.as_ref()?, path))) {
-            record.warnings.extend(file.warnings.iter().map(|warning| format!("{}: {warning}", shown(path))));
+            record
+                .warnings
+                .extend(file.findings.warnings(true).iter().map(|warning| format!("{}: {warning}", shown(path))));
         }
         let layout = files.iter().flatten().next().map(|file| file.image.layout());
         (record.width, record.height) = layout.map(|layout| (layout.width, layout.height)).unzip();

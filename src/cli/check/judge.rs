@@ -8,8 +8,8 @@ use crate::cli::streams;
 use crate::cli::terminal::shown;
 use anyhow::{Context, Result};
 use std::path::Path;
-use texresample::internal::codec::{self, DecodeOptions, Decoded, Decoder, EncodeOptions};
 use texresample::internal::difference_image;
+use texresample::internal::format::{self, DecodeOptions, Decoded, Decoder, EncodeOptions};
 use texresample::{Image, Limits, compare};
 
 /// One side of a check: a device or a file, and its image unless that is missing.
@@ -62,7 +62,7 @@ impl Judge {
             let (path, format) = diff.file(name);
             let image = Image::from(difference_image(&*left.pixels()?, &*right.pixels()?)?);
             write_file("--diff", &path, |mut file| {
-                codec::encode(&image, format, &EncodeOptions::default(), &mut file).map(drop)
+                format::encode(&image, format, &EncodeOptions::default(), &mut file).map(drop)
             })?;
         }
         Ok(())

@@ -22,7 +22,7 @@ use judge::{Judge, Side};
 use paths::Footprint;
 use std::path::{Path, PathBuf};
 use texresample::Image;
-use texresample::internal::codec::{self, DecodeOptions, Decoder, EncodeOptions, Format};
+use texresample::internal::format::{self, DecodeOptions, Decoder, EncodeOptions, Format};
 use texresample::ops::{Operation, Precision, Step};
 use verdict::Verdict;
 
@@ -163,7 +163,7 @@ impl Checker {
 
     fn round_trip(&self, image: &Image, format: Format) -> Result<Image> {
         let mut file = Vec::new();
-        codec::encode(image, format, &self.encode, &mut file)?;
+        format::encode(image, format, &self.encode, &mut file)?;
         Ok(Decoder::from_bytes(file, &self.decode)?.decode()?.image)
     }
 

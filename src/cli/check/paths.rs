@@ -7,7 +7,7 @@ use anyhow::{Context, Result, bail, ensure};
 use std::collections::HashMap;
 use std::io::{BufWriter, Write};
 use std::path::{Path, PathBuf};
-use texresample::internal::codec::Format;
+use texresample::internal::format::Format;
 
 /// What `--diff` names.
 pub(super) enum DiffTarget {

@@ -1,5 +1,5 @@
 use super::{Blocks, Grid};
-use crate::device::cuda::Job;
+use crate::backend::cuda::GpuJob;
 use crate::error::Result;
 use crate::pass::len;
 use bytemuck::{Pod, Zeroable};
@@ -30,7 +30,7 @@ fn on_device(grid: &Grid) -> [i32; 4] {
     [grid.size, grid.origin, grid.covered.start, grid.covered.end].map(|value| value as i32)
 }
 
-pub(super) fn run(blocks: &Blocks, job: &mut Job) -> Result<()> {
+pub(super) fn run(blocks: &Blocks, job: &mut GpuJob) -> Result<()> {
     let Some(shape) = &blocks.shape else {
         return find_means(blocks, job);
     };
@@ -62,7 +62,7 @@ pub(super) fn run(blocks: &Blocks, job: &mut Job) -> Result<()> {
 }
 
 /// Fills the job's area with one pixel for each block.
-fn find_means(blocks: &Blocks, job: &mut Job) -> Result<()> {
+fn find_means(blocks: &Blocks, job: &mut GpuJob) -> Result<()> {
     let (across, chunk) = (&blocks.grids[0], job.chunk_pixels());
     let width = (across.size as usize).min(len(&across.covered));
     // A group that starts inside a chunk has that much less room.

@@ -1,9 +1,9 @@
 use super::Blocks;
-use crate::device::reference::render;
+use crate::backend::reference::render;
 use crate::error::Result;
+use crate::image::Raster;
 use crate::pass::tone::Tone;
 use crate::pass::{Frame, len};
-use crate::raster::Raster;
 
 pub(super) fn run(blocks: &Blocks, frame: &Frame, source: &Raster) -> Result<Raster> {
     let source = frame.extend(source);

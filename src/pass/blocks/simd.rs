@@ -1,13 +1,13 @@
 use super::{Blocks, Grid};
-use crate::device::cpu::{Job, dispatch};
+use crate::backend::cpu::{CpuJob, dispatch};
 use crate::error::Result;
+use crate::image::{Depth, Raster, Sample, with_channels, with_constant};
 use crate::memory;
 use crate::pass::len;
 use crate::pass::tone::Tone;
-use crate::raster::{Depth, Raster, Sample, with_channels, with_constant};
 use std::ops::{Add, Range};
 
-pub(super) fn run(blocks: &Blocks, job: &Job, output: &mut [u8]) -> Result<()> {
+pub(super) fn run(blocks: &Blocks, job: &CpuJob, output: &mut [u8]) -> Result<()> {
     let Some(shape) = &blocks.shape else {
         return find_means(blocks, job, output);
     };
@@ -68,7 +68,7 @@ fn paint<const N: usize>(
 }
 
 /// Computes the rows of blocks that `job` names, one pixel for each block.
-fn find_means(blocks: &Blocks, job: &Job, output: &mut [u8]) -> Result<()> {
+fn find_means(blocks: &Blocks, job: &CpuJob, output: &mut [u8]) -> Result<()> {
     let (input, layout, [across, down]) = (job.frame.input, job.frame.output.layout, &blocks.grids);
     let samples = len(&across.covered) * layout.channels;
     let first_sample = across.covered.start as usize * layout.channels;
@@ -103,7 +103,7 @@ fn find_means(blocks: &Blocks, job: &Job, output: &mut [u8]) -> Result<()> {
     })
 }
 
-fn add_row<T: Sample, S: Copy + From<T> + Add<Output = S>>(job: &Job, row: &[T], sums: &mut [S]) {
+fn add_row<T: Sample, S: Copy + From<T> + Add<Output = S>>(job: &CpuJob, row: &[T], sums: &mut [S]) {
     dispatch!(job.level, {
         for (sum, &sample) in sums.iter_mut().zip(row) {
             *sum = *sum + S::from(sample);
@@ -130,7 +130,7 @@ fn add_across<S: Copy + Default + Into<f64> + Add<Output = S>, const C: usize>(
 }
 
 /// Only the first and the last block of a row can be partial.
-fn store_row(job: &Job, grid: &Grid, height: usize, sums: &[f64], row: &mut [u8]) {
+fn store_row(job: &CpuJob, grid: &Grid, height: usize, sums: &[f64], row: &mut [u8]) {
     let layout = job.frame.output.layout;
     let count = layout.width as usize;
     for run in [0..1, 1..count - 1, count - 1..count].into_iter().filter(|run| !run.is_empty()) {

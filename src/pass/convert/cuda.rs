@@ -1,7 +1,7 @@
 use super::Convert;
-use crate::device::cuda::Job;
+use crate::backend::cuda::GpuJob;
 use crate::error::Result;
 
-pub(super) fn run(convert: &Convert, job: &mut Job) -> Result<()> {
+pub(super) fn run(convert: &Convert, job: &mut GpuJob) -> Result<()> {
     job.launch_tiles("convert/convert", [64, 4], 256, i32::from(convert.truncates))
 }

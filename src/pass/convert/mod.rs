@@ -5,7 +5,7 @@ mod reference;
 mod simd;
 
 use super::{Frame, Kernel, Rect};
-use crate::raster::{Depth, Layout};
+use crate::image::{Depth, Layout};
 
 #[derive(Debug)]
 pub(crate) struct Convert {

@@ -1,8 +1,8 @@
 use super::{Convert, origin};
-use crate::device::reference::render;
+use crate::backend::reference::render;
 use crate::error::Result;
+use crate::image::Raster;
 use crate::pass::Frame;
-use crate::raster::Raster;
 
 pub(super) fn run(convert: &Convert, frame: &Frame, source: &Raster) -> Result<Raster> {
     let (from, to) = (&frame.input.layout, &frame.output.layout);

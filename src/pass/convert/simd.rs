@@ -1,9 +1,9 @@
 use super::{Convert, origin};
-use crate::device::cpu::{Job, dispatch};
+use crate::backend::cpu::{CpuJob, dispatch};
 use crate::error::Result;
 use crate::memory;
 
-pub(super) fn run(convert: &Convert, job: &Job, output: &mut [u8]) -> Result<()> {
+pub(super) fn run(convert: &Convert, job: &CpuJob, output: &mut [u8]) -> Result<()> {
     let (from, to) = (job.frame.input.layout, job.frame.output.layout);
     job.in_bands(32, output, &|rows, band| {
         let mut read: Vec<f32> = memory::zeroed(from.row_len())?;

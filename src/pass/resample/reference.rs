@@ -1,8 +1,8 @@
 use super::{Resample, TAP_BLOCK};
-use crate::device::reference::render_rows;
+use crate::backend::reference::render_rows;
 use crate::error::Result;
+use crate::image::Raster;
 use crate::pass::Frame;
-use crate::raster::Raster;
 use crate::sampling::{Pixel, multiply_add};
 
 pub(super) fn run(resample: &Resample, frame: &Frame, source: &Raster) -> Result<Raster> {

@@ -1,9 +1,9 @@
 use super::{Measure, Sobel};
-use crate::device::cuda::{Job, arguments};
+use crate::backend::cuda::{GpuJob, arguments};
 use crate::error::Result;
+use crate::image::Depth;
 use crate::ops::Variant;
 use crate::pass::tone::Tone;
-use crate::raster::Depth;
 use bytemuck::{Pod, Zeroable};
 
 #[repr(C)]
@@ -14,7 +14,7 @@ struct Stencil {
     padding: i32,
 }
 
-pub(super) fn run(sobel: &Sobel, job: &mut Job) -> Result<()> {
+pub(super) fn run(sobel: &Sobel, job: &mut GpuJob) -> Result<()> {
     let stencil = Stencil { tone: sobel.tone.into(), measure: sobel.measure as i32, padding: 0 };
     let reads_bytes = sobel.fits_16_bits(&job.frame) && job.reads_chunks();
     let input = job.frame.input;
@@ -31,7 +31,7 @@ pub(super) fn run(sobel: &Sobel, job: &mut Job) -> Result<()> {
 }
 
 /// The 3x3 mean of plain bytes, which shares Sobel's kernel.
-pub(in crate::pass) fn mean_of_nine(job: &mut Job) -> Result<()> {
+pub(in crate::pass) fn mean_of_nine(job: &mut GpuJob) -> Result<()> {
     on_chunks(
         "stencil/mean_bytes",
         Stencil { tone: Tone::NEUTRAL.into(), measure: Measure::L1 as i32, padding: 0 },
@@ -39,6 +39,6 @@ pub(in crate::pass) fn mean_of_nine(job: &mut Job) -> Result<()> {
     )
 }
 
-fn on_chunks(kernel: &str, stencil: Stencil, job: &mut Job) -> Result<()> {
+fn on_chunks(kernel: &str, stencil: Stencil, job: &mut GpuJob) -> Result<()> {
     job.launch_tiles(kernel, [32 * job.chunk_pixels(), 64], 128, stencil)
 }

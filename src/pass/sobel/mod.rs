@@ -11,9 +11,9 @@ pub(super) use cuda::mean_of_nine;
 
 use super::tone::Tone;
 use super::{Frame, Kernel, Rect};
+use crate::image::Depth;
 use crate::ops::Variant;
-use crate::raster::Depth;
-use crate::sampling::Format;
+use crate::sampling::Side;
 
 /// What is made of the two gradients. `kernels/stencil.cu` numbers these alike.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -54,7 +54,7 @@ impl Measure {
 
 /// A measure as a level, before the gain. Only floats keep its sign.
 #[inline(always)]
-fn encode(format: &Format, measure: f32) -> f32 {
+fn encode(format: &Side, measure: f32) -> f32 {
     let magnitude = if format.coding.linear { format.delinearize(measure.abs()) } else { measure.abs() };
     if format.layout.depth == Depth::F32 { magnitude.copysign(measure) } else { magnitude }
 }

@@ -1,8 +1,8 @@
 use super::{Sobel, encode};
-use crate::device::reference::render;
+use crate::backend::reference::render;
 use crate::error::Result;
+use crate::image::Raster;
 use crate::pass::Frame;
-use crate::raster::Raster;
 
 pub(super) fn run(sobel: &Sobel, frame: &Frame, source: &Raster) -> Result<Raster> {
     let source = frame.extend(source);

@@ -2,7 +2,7 @@
 
 use super::gather::{RUN, Run};
 use super::{FRACTION_BITS, SUBTEXEL_SHIFT};
-use crate::device::cpu::prefetch;
+use crate::backend::cpu::prefetch;
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
 use std::num::Wrapping;
 

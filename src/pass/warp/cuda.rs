@@ -1,7 +1,7 @@
 use super::{Interpolation, Positions, Warp};
-use crate::device::cuda::Job;
+use crate::backend::cuda::GpuJob;
 use crate::error::Result;
-use crate::raster::Depth;
+use crate::image::Depth;
 use crate::sampling::polynomial::Polynomials;
 use crate::sampling::texture;
 use bytemuck::{Pod, Zeroable};
@@ -34,7 +34,7 @@ struct ExactWarp {
     padding: i32,
 }
 
-pub(super) fn run(warp: &Warp, job: &mut Job) -> Result<()> {
+pub(super) fn run(warp: &Warp, job: &mut GpuJob) -> Result<()> {
     let positions = upload_positions(warp, job)?;
     let (kernel, tile, pairs) = match &warp.interpolation {
         Interpolation::Nearest => ("warp_texture/nearest", 32, 0),
@@ -69,7 +69,7 @@ pub(super) fn run(warp: &Warp, job: &mut Job) -> Result<()> {
     job.launch_tiles(kernel, [tile; 2], 256, TextureWarp { positions, pairs })
 }
 
-fn upload_positions(warp: &Warp, job: &mut Job) -> Result<DevicePositions> {
+fn upload_positions(warp: &Warp, job: &mut GpuJob) -> Result<DevicePositions> {
     let biased = DevicePositions { bias: warp.interpolation.bias() as i32, ..Zeroable::zeroed() };
     let [across, down] = job.area.clone().map(|range| range.start as usize..range.end as usize);
     Ok(match &warp.positions {

@@ -4,9 +4,9 @@
 //! pixel, and a transpose then gives one tap of eight pixels. That beats the gather instructions.
 
 use super::{FRACTION_BITS, FetchPair, ONE, SUBTEXEL_SHIFT};
-use crate::device::cpu::{Job, Vector, dispatch};
+use crate::backend::cpu::{CpuJob, Vector, dispatch};
+use crate::image::with_channels;
 use crate::pass::{Rect, len};
-use crate::raster::with_channels;
 use crate::sampling::polynomial::{self, Polynomials};
 use crate::sampling::texture;
 
@@ -26,7 +26,7 @@ pub(super) struct Staged {
 }
 
 impl Staged {
-    pub fn load(&mut self, job: &Job, area: &Rect) {
+    pub fn load(&mut self, job: &CpuJob, area: &Rect) {
         self.stride = len(&area[0]) * job.frame.input.layout.channels;
         let needed = self.stride * len(&area[1]) + OVERRUN;
         self.values.resize(needed.max(self.values.len()), 0.0);
@@ -190,7 +190,7 @@ pub(super) fn linear<V: Vector, const C: usize>(staged: &Staged, places: &Run, o
 }
 
 /// One fetch by the full model, in levels.
-pub(super) fn fetch(job: &Job, staged: &Staged, places: &Run, output: &mut [f32]) {
+pub(super) fn fetch(job: &CpuJob, staged: &Staged, places: &Run, output: &mut [f32]) {
     let layout = job.frame.input.layout;
     let mut texels = [[[0.0; RUN]; 4]; 4];
     with_channels!(layout.channels, C => dispatch!(job.level, V => {
@@ -219,7 +219,7 @@ pub(super) fn fetch(job: &Job, staged: &Staged, places: &Run, output: &mut [f32]
     }
 }
 
-pub(super) fn fetch_cubic(job: &Job, staged: &Staged, pairs: &[FetchPair], places: &Run, output: &mut [f32]) {
+pub(super) fn fetch_cubic(job: &CpuJob, staged: &Staged, pairs: &[FetchPair], places: &Run, output: &mut [f32]) {
     let channels = job.frame.input.layout.channels;
     let (mut moved, mut weights, mut fetched) = (*places, [0.0; RUN], [0.0; 4 * RUN]);
     output.fill(0.0);

@@ -11,7 +11,7 @@ mod simd;
 pub(crate) use positions::{FRACTION_BITS, ONE, Positions};
 
 use super::{Frame, Kernel, Rect};
-use crate::raster::Depth;
+use crate::image::Depth;
 use crate::sampling::Filter;
 use crate::sampling::polynomial::{self, Polynomials};
 

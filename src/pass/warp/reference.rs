@@ -1,8 +1,8 @@
 use super::{FRACTION_BITS, FetchPair, Interpolation, ONE, SUBTEXEL_SHIFT, Warp};
-use crate::device::reference::render;
+use crate::backend::reference::render;
 use crate::error::Result;
+use crate::image::Raster;
 use crate::pass::Frame;
-use crate::raster::Raster;
 use crate::sampling::polynomial::{self, MAX_TAPS, Polynomials};
 use crate::sampling::{Extended, Pixel, multiply_add, texture};
 

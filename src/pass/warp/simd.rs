@@ -3,15 +3,15 @@
 
 use super::gather::{self, RUN, Run, Staged};
 use super::{FRACTION_BITS, Interpolation, Positions, Warp, bytes, nearest};
-use crate::device::cpu::{Job, dispatch, prefetch_all};
+use crate::backend::cpu::{CpuJob, dispatch, prefetch_all};
 use crate::error::Result;
+use crate::image::{Depth, with_channels, with_constant};
 use crate::pass::{Kernel, Rect, len};
-use crate::raster::{Depth, with_channels, with_constant};
 use crate::sampling::Edge;
 
 const TILE_HEIGHT: usize = 64;
 
-pub(super) fn run(warp: &Warp, job: &Job, output: &mut [u8]) -> Result<()> {
+pub(super) fn run(warp: &Warp, job: &CpuJob, output: &mut [u8]) -> Result<()> {
     if matches!(warp.interpolation, Interpolation::Nearest) {
         return nearest::run(warp, job, output);
     }
@@ -58,7 +58,7 @@ pub(super) fn run(warp: &Warp, job: &Job, output: &mut [u8]) -> Result<()> {
 }
 
 /// Plain integers keep a constant exactly, so far from the image there is nothing to work out.
-fn shows_only_background(job: &Job, footprint: &Rect) -> bool {
+fn shows_only_background(job: &CpuJob, footprint: &Rect) -> bool {
     let size = job.frame.input.layout.size();
     let outside = footprint.iter().zip(size).any(|(range, len)| range.end <= 0 || range.start >= len);
     outside && job.frame.edge == Edge::Border && job.frame.input.is_plain_integer()
@@ -98,7 +98,7 @@ impl<'a> Places<'a> {
     }
 
     /// The tile, if it needs no staging. `next` is the footprint of the one after it.
-    fn as_tile_of_bytes<'b>(&'b self, job: &'b Job, footprint: &Rect, next: &Rect) -> Option<bytes::Tile<'b>> {
+    fn as_tile_of_bytes<'b>(&'b self, job: &'b CpuJob, footprint: &Rect, next: &Rect) -> Option<bytes::Tile<'b>> {
         let (input, warp) = (job.frame.input, self.warp);
         let (stride, channels) = (input.layout.row_bytes(), input.layout.channels);
         let is_one_fetch =
@@ -117,7 +117,7 @@ impl<'a> Places<'a> {
         })
     }
 
-    fn of_row(&mut self, job: &Job, y: i64) -> &Run {
+    fn of_row(&mut self, job: &CpuJob, y: i64) -> &Run {
         if matches!(self.warp.positions, Positions::Normalized { .. }) {
             self.measure_steps(y);
         }
@@ -133,7 +133,7 @@ impl<'a> Places<'a> {
     }
 }
 
-fn interpolate(warp: &Warp, job: &Job, staged: &Staged, places: &Run, working: &mut [f32]) {
+fn interpolate(warp: &Warp, job: &CpuJob, staged: &Staged, places: &Run, working: &mut [f32]) {
     let layout = job.frame.input.layout;
     match &warp.interpolation {
         Interpolation::Exact { taps, polynomials } => with_constant!(*taps, TAPS in [2, 4, 6] => {

@@ -1,9 +1,9 @@
 use super::{Reach, Window};
-use crate::device::cuda::{Job, arguments, chunk_pixels};
+use crate::backend::cuda::{GpuJob, arguments, chunk_pixels};
 use crate::error::Result;
+use crate::image::{Depth, Layout};
 use crate::pass::tone::Tone;
 use crate::pass::{Frame, len, sobel};
-use crate::raster::{Depth, Layout};
 use bytemuck::{Pod, Zeroable};
 use std::ops::Range;
 
@@ -50,7 +50,7 @@ pub(super) fn halo(window: &Window, frame: &Frame) -> Option<usize> {
     (2 * halo <= MAX_THREADS * 3 / 4).then_some(halo)
 }
 
-pub(super) fn run(window: &Window, job: &mut Job) -> Result<()> {
+pub(super) fn run(window: &Window, job: &mut GpuJob) -> Result<()> {
     let in_integers = job.largest_whole_value().is_some_and(|largest| window.sums_fit(largest.max(3), 32));
     if window.is_mean_of_nine(&job.frame) && job.reads_chunks() {
         sobel::mean_of_nine(job)
@@ -61,7 +61,7 @@ pub(super) fn run(window: &Window, job: &mut Job) -> Result<()> {
     }
 }
 
-fn by_running_sums(window: &Window, halo: usize, job: &mut Job) -> Result<()> {
+fn by_running_sums(window: &Window, halo: usize, job: &mut GpuJob) -> Result<()> {
     let ([width, height], lanes, pixels) = (job.size(), job.target.lanes, job.chunk_pixels());
     // Narrow blocks wait less at their barriers; wide ones spend less on their halo.
     let widest = (8 * halo).clamp(MAX_THREADS / 2, MAX_THREADS).next_power_of_two();
@@ -113,7 +113,7 @@ fn exact_reciprocal(count: u32, layout: Layout) -> Option<(u32, u32)> {
     })
 }
 
-fn by_block_sums(window: &Window, job: &mut Job) -> Result<()> {
+fn by_block_sums(window: &Window, job: &mut GpuJob) -> Result<()> {
     let ([width, height], pixel_bytes) = (job.size(), job.target.lanes * size_of::<f64>());
     let blocks =
         |range: &Range<i64>, reach: &Reach| ((range.end - 1) / reach.len() - range.start / reach.len() + 1) as usize;

@@ -1,9 +1,9 @@
 use super::{Reach, Window};
-use crate::device::reference::render_rows;
+use crate::backend::reference::render_rows;
 use crate::error::Result;
+use crate::image::Raster;
 use crate::memory;
 use crate::pass::Frame;
-use crate::raster::Raster;
 use rayon::prelude::*;
 
 type Sums = [f64; 4];

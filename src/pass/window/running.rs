@@ -1,11 +1,11 @@
 //! The CPU's running sums, for plain integers.
 
 use super::Window;
-use crate::device::cpu::{Job, ThreeRows, Vector, dispatch};
+use crate::backend::cpu::{CpuJob, ThreeRows, Vector, dispatch};
 use crate::error::Result;
+use crate::image::{Depth, Sample, with_channels};
 use crate::memory;
 use crate::pass::tone::Tone;
-use crate::raster::{Depth, Sample, with_channels};
 use std::ops::Range;
 
 /// Samples that go through the horizontal steps together, staying in the first-level cache. Whole pixels.
@@ -13,7 +13,7 @@ const STRIP: usize = 1536;
 /// RGB slides across as four lanes, which pass the last pixel's end.
 const SPARE: usize = 1;
 
-pub(super) fn run(window: &Window, job: &Job, output: &mut [u8]) -> Result<()> {
+pub(super) fn run(window: &Window, job: &CpuJob, output: &mut [u8]) -> Result<()> {
     if window.is_mean_of_nine(&job.frame) {
         return job.in_bands(64, output, &|rows, band| {
             job.slide_over_bytes(rows, band, |rows, row| mean_of_nine(job, rows, row))
@@ -27,7 +27,7 @@ pub(super) fn run(window: &Window, job: &Job, output: &mut [u8]) -> Result<()> {
     })
 }
 
-fn mean_of_nine(job: &Job, rows: ThreeRows<u8>, output: &mut [u8]) {
+fn mean_of_nine(job: &CpuJob, rows: ThreeRows<u8>, output: &mut [u8]) {
     let channels = job.frame.output.layout.channels;
     let mut columns = [0u16; STRIP + 8];
     for (start, output) in (0..).step_by(STRIP).zip(output.chunks_mut(STRIP)) {
@@ -44,7 +44,7 @@ fn mean_of_nine(job: &Job, rows: ThreeRows<u8>, output: &mut [u8]) {
     }
 }
 
-fn run_band<T: Sample + Into<i32>>(window: &Window, job: &Job, rows: Range<i64>, band: &mut [u8]) -> Result<()> {
+fn run_band<T: Sample + Into<i32>>(window: &Window, job: &CpuJob, rows: Range<i64>, band: &mut [u8]) -> Result<()> {
     let layout = job.frame.output.layout;
     let (channels, [radius, radius_down]) = (layout.channels, window.reach.map(|reach| i64::from(reach.radius)));
     let (margin, span) = (radius as usize * channels, 2 * radius as usize * channels);
@@ -81,7 +81,7 @@ fn run_band<T: Sample + Into<i32>>(window: &Window, job: &Job, rows: Range<i64>,
     Ok(())
 }
 
-fn slide_down<T: Sample + Into<i32>>(job: &Job, entering: &[T], leaving: &[T], columns: &mut [i32]) {
+fn slide_down<T: Sample + Into<i32>>(job: &CpuJob, entering: &[T], leaving: &[T], columns: &mut [i32]) {
     dispatch!(job.level, {
         for ((sum, &entering), &leaving) in columns.iter_mut().zip(entering).zip(leaving) {
             *sum += Into::<i32>::into(entering) - Into::<i32>::into(leaving);
@@ -90,7 +90,13 @@ fn slide_down<T: Sample + Into<i32>>(job: &Job, entering: &[T], leaving: &[T], c
 }
 
 /// Fills the margins of `columns` by the edge mode, and sums all but the last pixel of the first window.
-fn extend<const C: usize>(job: &Job, radius: i64, outside: [i32; 4], columns: &mut [[i32; C]], carried: &mut [i32; 4]) {
+fn extend<const C: usize>(
+    job: &CpuJob,
+    radius: i64,
+    outside: [i32; 4],
+    columns: &mut [[i32; C]],
+    carried: &mut [i32; 4],
+) {
     let width = i64::from(job.frame.input.layout.width);
     for x in (-radius..0).chain(width..width + radius) {
         columns[(x + radius) as usize] = match job.frame.edge.fold(x, width) {
@@ -126,7 +132,7 @@ fn slide_across<const C: usize, const LANES: usize>(
 }
 
 /// [`slide_across`] for one channel, whose sums would each wait for the last.
-fn slide_across_grey(job: &Job, leaving: &[i32], entering: &[i32], carried: &mut [i32; 4], sums: &mut [i32]) {
+fn slide_across_grey(job: &CpuJob, leaving: &[i32], entering: &[i32], carried: &mut [i32; 4], sums: &mut [i32]) {
     let (groups, rest) = sums.as_chunks_mut::<8>();
     dispatch!(job.level, V => {
         let mut running = [carried[0]; 8];
@@ -140,7 +146,7 @@ fn slide_across_grey(job: &Job, leaving: &[i32], entering: &[i32], carried: &mut
     slide_across::<1, 1>(&leaving[8 * groups.len()..], &entering[8 * groups.len()..], carried, rest);
 }
 
-fn divide<T: Sample>(window: &Window, job: &Job, sums: &[i32], output: &mut [u8]) {
+fn divide<T: Sample>(window: &Window, job: &CpuJob, sums: &[i32], output: &mut [u8]) {
     // An odd count keeps every mean 1 / (2 count) away from a tie: more than f32 errs by on sums this small.
     let fits_f32 = window.count * f64::from(job.frame.output.maxval()) < 2f64.powi(21);
     if window.tone == Tone::NEUTRAL && fits_f32 {

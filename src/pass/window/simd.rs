@@ -1,14 +1,14 @@
 //! The CPU's block sums, for floats, weighted alpha, linear light and huge windows.
 
 use super::{Reach, Window, running};
-use crate::device::cpu::{Job, dispatch};
+use crate::backend::cpu::{CpuJob, dispatch};
 use crate::error::Result;
+use crate::image::with_channels;
 use crate::memory;
 use crate::pass::len;
-use crate::raster::with_channels;
 use std::ops::Range;
 
-pub(super) fn run(window: &Window, job: &Job, output: &mut [u8]) -> Result<()> {
+pub(super) fn run(window: &Window, job: &CpuJob, output: &mut [u8]) -> Result<()> {
     if window.runs_in_integers(&job.frame) {
         return running::run(window, job, output);
     }
@@ -38,7 +38,7 @@ pub(super) fn run(window: &Window, job: &Job, output: &mut [u8]) -> Result<()> {
 
 /// Sums whole rows at a time down the columns.
 struct Columns<'a> {
-    job: &'a Job<'a>,
+    job: &'a CpuJob<'a>,
     reach: &'a Reach,
     working: Vec<f32>,
     partial: Vec<f64>,
@@ -46,7 +46,7 @@ struct Columns<'a> {
 }
 
 impl<'a> Columns<'a> {
-    fn new(job: &'a Job, reach: &'a Reach, stride: usize) -> Result<Self> {
+    fn new(job: &'a CpuJob, reach: &'a Reach, stride: usize) -> Result<Self> {
         let (working, partial, repeated) = (memory::zeroed(stride)?, memory::zeroed(stride)?, memory::zeroed(stride)?);
         let mut columns = Self { job, reach, working, partial, repeated };
         reach.repeating().for_each(|y| columns.add_row(y));
@@ -92,7 +92,7 @@ impl<'a> Columns<'a> {
 }
 
 #[inline(always)]
-fn sum_across<const C: usize>(job: &Job, reach: &Reach, columns: &[[f64; C]], sums: &mut [[f64; C]]) {
+fn sum_across<const C: usize>(job: &CpuJob, reach: &Reach, columns: &[[f64; C]], sums: &mut [[f64; C]]) {
     let (width, radius, edge) = (sums.len() as i64, i64::from(reach.radius), job.frame.edge);
     let column = |x: i64| &columns[edge.fold(x, width).unwrap_or(width) as usize];
     let mut repeated = [0.0; C];

@@ -2,8 +2,8 @@
 
 use crate::cli::check::verdict::Verdict;
 use base64::prelude::{BASE64_STANDARD, Engine};
-use texresample::internal::codec::{self, EncodeOptions, Format};
 use texresample::internal::error_map;
+use texresample::internal::format::{self, EncodeOptions, Format};
 use texresample::{Depth, Image, Layout, Position, Raster, Result, Samples};
 
 /// The side of the zoomed square, in pixels.
@@ -129,7 +129,7 @@ fn images(sides: &[Raster; 2], format: Format) -> Result<[String; 2]> {
 fn image_tag(class: &str, raster: Raster, format: Format) -> Result<String> {
     let mut file = Vec::new();
     let options = EncodeOptions { quality: 70, ..EncodeOptions::default() };
-    codec::encode(&Image::from(raster), format, &options, &mut file)?;
+    format::encode(&Image::from(raster), format, &options, &mut file)?;
     let kind = if format == Format::Png { "png" } else { "jpeg" };
     let data = BASE64_STANDARD.encode(file);
     Ok(format!(r#"<img class="{class}" alt="" loading="lazy" src="data:image/{kind};base64,{data}">"#))

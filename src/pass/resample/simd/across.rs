@@ -1,7 +1,7 @@
 //! The horizontal filter, on a group of rows that is transposed and back.
 
 use super::GROUP;
-use crate::device::cpu::Vector;
+use crate::backend::cpu::Vector;
 use crate::pass::len;
 use crate::pass::resample::TAP_BLOCK;
 use crate::sampling::weights::Weights;

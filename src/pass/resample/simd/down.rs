@@ -1,12 +1,12 @@
 //! The vertical filter.
 
 use super::GROUP;
-use crate::device::cpu::{Job, Vector, dispatch};
+use crate::backend::cpu::{CpuJob, Vector, dispatch};
 use crate::error::Result;
+use crate::image::{Depth, Sample, with_depth};
 use crate::memory;
 use crate::pass::resample::TAP_BLOCK;
 use crate::pass::{Rect, len};
-use crate::raster::{Depth, Sample, with_depth};
 use crate::sampling::weights::Weights;
 use bytemuck::cast_slice;
 use std::ops::Range;
@@ -27,7 +27,7 @@ struct TileRow([f32; STEP]);
 
 /// Filters one band, strip after strip.
 pub(super) struct Down<'a> {
-    job: &'a Job<'a>,
+    job: &'a CpuJob<'a>,
     weights: &'a Weights,
     band: Range<i64>,
     decoded: DecodedRows,
@@ -36,7 +36,7 @@ pub(super) struct Down<'a> {
 
 impl<'a> Down<'a> {
     /// Rows of sums will lie `stride` apart.
-    pub fn new(job: &'a Job, weights: &'a Weights, band: Range<i64>, stride: usize) -> Self {
+    pub fn new(job: &'a CpuJob, weights: &'a Weights, band: Range<i64>, stride: usize) -> Self {
         Self { job, weights, band, decoded: DecodedRows::new(weights.stride, stride), tile: Vec::new() }
     }
 
@@ -137,7 +137,7 @@ impl DecodedRows {
         y as usize & (self.held.len() - 1)
     }
 
-    fn load(&mut self, job: &Job, left: i64, rows: Range<i64>, samples: usize) -> Result<()> {
+    fn load(&mut self, job: &CpuJob, left: i64, rows: Range<i64>, samples: usize) -> Result<()> {
         if self.values.is_empty() {
             self.values = memory::zeroed(self.held.len() * self.stride)?;
         }
@@ -153,7 +153,7 @@ impl DecodedRows {
 
 /// One output row's vertical filter, over `columns` of the source.
 fn filter_row(
-    job: &Job,
+    job: &CpuJob,
     (top, weights): (i64, &[f32]),
     columns: &Range<i64>,
     decoded: &mut DecodedRows,
@@ -184,7 +184,7 @@ fn filter_row(
 }
 
 /// The weighted sum of the runs of `samples` that begin at `starts`.
-fn sum_rows<T: Sample>(job: &Job, samples: &[T], starts: &[usize], weights: &[f32], sums: &mut [f32]) {
+fn sum_rows<T: Sample>(job: &CpuJob, samples: &[T], starts: &[usize], weights: &[f32], sums: &mut [f32]) {
     dispatch!(job.level, V => {
         let Some(last) = sums.len().checked_sub(STEP) else {
             sums.fill(0.0);

@@ -5,11 +5,11 @@ mod across;
 mod down;
 
 use super::{Resample, TAP_BLOCK};
-use crate::device::cpu::{Job, dispatch};
+use crate::backend::cpu::{CpuJob, dispatch};
 use crate::error::Result;
+use crate::image::{Depth, with_channels};
 use crate::memory;
 use crate::pass::len;
-use crate::raster::{Depth, with_channels};
 use bytemuck::cast_slice_mut;
 use down::Down;
 
@@ -22,7 +22,7 @@ const STRIP_SAMPLES: i64 = 1536;
 #[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
 struct CacheLine([[f32; GROUP]; 2]);
 
-pub(super) fn run(resample: &Resample, job: &Job, output: &mut [u8]) -> Result<()> {
+pub(super) fn run(resample: &Resample, job: &CpuJob, output: &mut [u8]) -> Result<()> {
     let layout = job.frame.output.layout;
     let pixels = STRIP_SAMPLES / layout.channels as i64;
     let strips = resample.across.strips(0..layout.width.into(), pixels, pixels.max(2 * resample.across.stride as i64));

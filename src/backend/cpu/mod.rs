@@ -1,0 +1,88 @@
+//! The CPU device: bands of rows on rayon's threads, with inner loops compiled for each SIMD level.
+
+#[cfg(target_arch = "x86_64")]
+pub(crate) mod avx;
+mod prefetch;
+mod read;
+pub(crate) mod simd;
+mod three_rows;
+mod write;
+
+pub(crate) use prefetch::{prefetch, prefetch_all};
+pub use simd::Level;
+pub(crate) use simd::{Vector, dispatch};
+pub(crate) use three_rows::ThreeRows;
+
+use crate::error::Result;
+use crate::image::Raster;
+use crate::pass::{Frame, Pass, len};
+use rayon::prelude::*;
+use std::ops::Range;
+
+/// Work that takes one core less than this many nanoseconds is not worth waking threads for.
+const SERIAL_BELOW: f64 = 150_000.0;
+
+/// Computes some rows of the output into their bytes.
+type Band<'a> = &'a (dyn Fn(Range<i64>, &mut [u8]) -> Result<()> + Sync);
+
+/// Some rows of a raster, from `top` on.
+#[derive(Clone, Copy)]
+pub(crate) struct Rows<'a> {
+    pub top: u32,
+    pub bytes: &'a [u8],
+}
+
+impl<'a> From<&'a Raster> for Rows<'a> {
+    fn from(raster: &'a Raster) -> Self {
+        Self { top: 0, bytes: raster.bytes() }
+    }
+}
+
+/// Some rows of one pass.
+#[derive(Clone)]
+pub(crate) struct CpuJob<'a> {
+    pub frame: Frame,
+    pub level: Level,
+    /// At least the rows that the job reads.
+    pub source: Rows<'a>,
+    pub rows: Range<i64>,
+    parallel: bool,
+}
+
+impl CpuJob<'_> {
+    /// Splits the job's rows into bands of at most `height`, and computes them on all threads.
+    pub fn in_bands(&self, height: usize, output: &mut [u8], band: Band) -> Result<()> {
+        let threads = if self.parallel { rayon::current_num_threads() } else { 1 };
+        let height = height.min(len(&self.rows).div_ceil(threads)).max(1);
+        let row_bytes = self.frame.output.layout.row_bytes();
+        let compute = |(index, bytes): (usize, &mut [u8])| {
+            let first = self.rows.start + (index * height) as i64;
+            band(first..first + (bytes.len() / row_bytes) as i64, bytes)
+        };
+        if threads > 1 {
+            output.par_chunks_mut(height * row_bytes).enumerate().try_for_each(compute)
+        } else {
+            output.chunks_mut(height * row_bytes).enumerate().try_for_each(compute)
+        }
+    }
+}
+
+pub(crate) fn run_rows(
+    pass: &Pass,
+    level: Level,
+    source: Rows,
+    rows: Range<i64>,
+    on_all_cores: bool,
+    output: &mut [u8],
+) -> Result<()> {
+    let samples = len(&rows) * pass.frame.output.layout.row_len();
+    let parallel = on_all_cores && pass.kernel.cost(&pass.frame) * samples as f64 >= SERIAL_BELOW;
+    pass.kernel.simd(&CpuJob { frame: pass.frame, level, source, rows, parallel }, output)
+}
+
+pub(crate) fn run(pass: &Pass, level: Level, source: &Raster) -> Result<Raster> {
+    let layout = pass.frame.output.layout;
+    let mut output = Raster::zeroed(layout)?;
+    run_rows(pass, level, source.into(), 0..layout.height.into(), true, output.bytes_mut())?;
+    Ok(output)
+}

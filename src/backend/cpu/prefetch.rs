@@ -1,0 +1,80 @@
+//! Asking for memory before it is needed.
+
+use super::CpuJob;
+use crate::pass::Rect;
+
+const LINE: usize = 64;
+
+/// Asks for the cache line of `byte`, for access patterns that the processor does not foresee.
+#[inline(always)]
+pub(crate) fn prefetch(byte: &u8) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: a prefetch changes nothing, and every x86-64 processor has it.
+    unsafe {
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T1 }>(std::ptr::from_ref(byte).cast());
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    let _ = byte;
+}
+
+#[inline(always)]
+pub(crate) fn prefetch_all(bytes: &[u8]) {
+    let mut offset = 0;
+    while let Some(byte) = bytes.get(offset) {
+        prefetch(byte);
+        offset += LINE;
+    }
+    bytes.last().into_iter().for_each(prefetch);
+}
+
+/// The cache lines of an area of the source, row after row.
+pub(crate) struct Lines<'a> {
+    /// From the current row's first line to the last row's last.
+    bytes: &'a [u8],
+    offset: usize,
+    width: usize,
+    stride: usize,
+}
+
+impl Lines<'_> {
+    pub fn count(&self) -> usize {
+        self.bytes.len().div_ceil(self.stride) * self.width.div_ceil(LINE)
+    }
+
+    /// Asks for the next few. A processor keeps only a dozen or two in flight, and more at once would stall it.
+    #[inline(always)]
+    pub fn prefetch(&mut self, count: usize) {
+        for _ in 0..count {
+            self.bytes.get(self.offset).into_iter().for_each(prefetch);
+            self.offset += LINE;
+            if self.offset >= self.width {
+                (self.bytes, self.offset) = (self.bytes.get(self.stride..).unwrap_or_default(), 0);
+            }
+        }
+    }
+}
+
+impl CpuJob<'_> {
+    /// Of the part of `area` that is held.
+    pub fn lines_of(&self, [columns, rows]: &Rect) -> Lines<'_> {
+        let layout = self.frame.input.layout;
+        let [left, right] =
+            [columns.start, columns.end].map(|x| x.clamp(0, layout.width.into()) as usize * layout.pixel_bytes());
+        let [start, end] =
+            [rows.start, rows.end].map(|y| self.row_start(y.clamp(self.source.top.into(), layout.height.into())));
+        let bytes = self.source.bytes.get(start + left..end.min(self.source.bytes.len())).filter(|_| left < right);
+        // A row may start late in its first line, and so reach into one more.
+        Lines {
+            bytes: bytes.unwrap_or_default(),
+            offset: 0,
+            width: right - left + LINE - 1,
+            stride: layout.row_bytes(),
+        }
+    }
+
+    /// Prefetches the part of `area` that is held.
+    pub fn prefetch(&self, area: &Rect) {
+        let Lines { bytes, width, stride, .. } = self.lines_of(area);
+        bytes.chunks(stride).for_each(|row| prefetch_all(&row[..row.len().min(width + 1 - LINE)]));
+    }
+}

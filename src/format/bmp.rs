@@ -1,0 +1,123 @@
+//! BMP. The `image` crate reads it; it is written here, since that crate has no place for density or a profile.
+
+use super::decode::{Header, Opened, RowReader};
+use super::source::{Source, check_holds};
+use super::{Format, image_error, truncated};
+use crate::error::{Error, Result};
+use crate::image::metadata::{Density, Metadata};
+use crate::image::{Depth, Layout, Raster};
+use crate::memory;
+use image::ImageDecoder;
+use image::codecs::bmp::BmpDecoder;
+use std::io::{Seek, SeekFrom, Write};
+
+const FILE_HEADER: usize = 14;
+const INFO_HEADER: usize = 40;
+const V5_HEADER: usize = 124;
+
+/// Two bytes of run-length code give at most 255 pixels, but may also skip any number: this many are believed.
+const MAX_SKIPPED_PIXELS: u64 = 1 << 26;
+
+pub(super) fn open(mut source: Source, max_pixels: u64) -> Result<Opened> {
+    let (start, len) = (source.peek(FILE_HEADER + V5_HEADER)?, source.len());
+    // The header's words: 0 is the file's size, 2 the pixels' offset and 3 the size of the rest of the header.
+    let words: Vec<u32> = start[2..].as_chunks().0.iter().map(|&word| u32::from_le_bytes(word)).collect();
+    let (width, height, bits, has_runs, density) = match words[..] {
+        [_, _, _, 12, size, format, ..] => (size & 0xffff, size >> 16, format >> 16, false, None),
+        [_, _, _, _, width, height, format, method, _, x, y, ..] => {
+            let density = Density::new([x, y].map(f64::from), Some(1.0));
+            (width, height.cast_signed().unsigned_abs(), format >> 16, matches!(method, 1 | 2), density)
+        }
+        _ => return Err(truncated()),
+    };
+    let size = Layout::new(width, height, 1, Depth::U8);
+    size.check(max_pixels)?;
+    let needed = match has_runs {
+        true => (size.pixels().saturating_sub(MAX_SKIPPED_PIXELS) / 128).max(words[8].into()),
+        false => stride(width, bits) * u64::from(height),
+    };
+    check_holds(size, needed, len.saturating_sub(words[2].into()))?;
+
+    let profile = read_profile(&mut source, &words)?;
+    let decoder = BmpDecoder::new(source).map_err(|error| image_error(Format::Bmp, error))?;
+    // A palette of greys is how BMP stores a grey image.
+    let is_grey = decoder.get_palette().is_some_and(|colors| colors.iter().all(|color| *color == [color[0]; 3]));
+    let channels = if is_grey && bits <= 8 { 1 } else { decoder.color_type().channel_count().into() };
+    let mut header = Header::from(Layout { channels, ..size });
+    header.metadata.density = density;
+    header.metadata.icc_profile = profile.map(Into::into);
+    Ok((header, Box::new(BmpReader(Some(decoder)))))
+}
+
+fn read_profile(source: &mut Source, words: &[u32]) -> Result<Option<Vec<u8>>> {
+    if words[3] as usize != V5_HEADER || words.len() < 33 || words[17].to_be_bytes() != *b"MBED" {
+        return Ok(None);
+    }
+    let (start, len) = (FILE_HEADER as u64 + u64::from(words[31]), words[32]);
+    if start + u64::from(len) > source.len() {
+        return Err(truncated());
+    }
+    let mut profile = memory::zeroed(len as usize)?;
+    source.seek(SeekFrom::Start(start))?;
+    source.fill(&mut profile)?;
+    source.rewind()?;
+    Ok(Some(profile))
+}
+
+/// The bytes of a stored row.
+fn stride(width: u32, bits: u32) -> u64 {
+    (u64::from(width) * u64::from(bits)).div_ceil(32) * 4
+}
+
+struct BmpReader(Option<BmpDecoder<Source>>);
+
+impl RowReader for BmpReader {
+    fn read_rows(&mut self, rows: &mut [u8]) -> Result<()> {
+        let decoder = self.0.take().expect("all rows are read at once");
+        if decoder.total_bytes() == rows.len() as u64 {
+            return decoder.read_image(rows).map_err(|error| image_error(Format::Bmp, error));
+        }
+        let mut colors = memory::zeroed(decoder.total_bytes() as usize)?;
+        decoder.read_image(&mut colors).map_err(|error| image_error(Format::Bmp, error))?;
+        rows.iter_mut().zip(colors.chunks(3)).for_each(|(grey, color)| *grey = color[0]);
+        Ok(())
+    }
+}
+
+/// Writes 8-bit grey, RGB or RGBA.
+pub(super) fn write(raster: &Raster, metadata: &Metadata, out: &mut dyn Write) -> Result<()> {
+    let layout = raster.layout();
+    let profile = metadata.icc_profile.as_deref().unwrap_or_default();
+    let header_len = if layout.has_alpha() || !profile.is_empty() { V5_HEADER } else { INFO_HEADER };
+    let (bits, greys) = (8 * layout.channels as u32, if layout.channels == 1 { 256 } else { 0 });
+    let offset = (FILE_HEADER + header_len) as u32 + 4 * greys;
+    let pixel_bytes = stride(layout.width, bits) * u64::from(layout.height);
+    let file_len = u32::try_from(u64::from(offset) + pixel_bytes + profile.len() as u64)
+        .map_err(|_| Error::Encode("BMP cannot hold more than 4 GiB; use PNG, TIFF or Netpbm".into()))?;
+    let density = metadata.density.filter(|density| !density.ratio_only);
+    let [x, y] = density.map_or([0; 2], |density| density.per_metre.map(|count| count.round() as u32));
+    let method = if layout.has_alpha() { 3 } else { 0 }; // bit fields, or plain
+
+    let mut words = vec![file_len, 0, offset, header_len as u32, layout.width, layout.height, bits << 16 | 1, method];
+    words.extend([pixel_bytes as u32, x, y, greys, 0]);
+    if header_len == V5_HEADER {
+        words.extend([0xff_0000, 0xff00, 0xff, if layout.has_alpha() { 0xff00_0000 } else { 0 }]);
+        words.push(u32::from_be_bytes(if profile.is_empty() { *b"sRGB" } else { *b"MBED" }));
+        words.extend([0; 12]);
+        let profile_offset = if profile.is_empty() { 0 } else { file_len - (FILE_HEADER + profile.len()) as u32 };
+        words.extend([4, profile_offset, profile.len() as u32, 0]); // 4 is the perceptual intent
+    }
+    words.extend((0..greys).map(|grey| grey * 0x01_0101));
+    out.write_all(b"BM")?;
+    words.iter().try_for_each(|word| out.write_all(&word.to_le_bytes()))?;
+
+    let mut stored = vec![0; stride(layout.width, bits) as usize];
+    for row in raster.bytes().rchunks(layout.row_len()) {
+        stored[..row.len()].copy_from_slice(row);
+        if layout.channels > 1 {
+            stored[..row.len()].chunks_exact_mut(layout.channels).for_each(|pixel| pixel.swap(0, 2));
+        }
+        out.write_all(&stored)?;
+    }
+    Ok(out.write_all(profile)?)
+}

@@ -1,0 +1,113 @@
+//! Netpbm's samples. The raw forms are read straight into place.
+
+use super::header::{self, Encoding};
+use crate::error::{Error, Result};
+use crate::format::Findings;
+use crate::format::decode::{Opened, RowReader};
+use crate::format::source::{Source, check_holds};
+use crate::format::{Format, invalid, truncated, unpack_bits};
+use crate::image::{Depth, Layout};
+use std::io::BufRead;
+
+/// Samples are swapped and checked in pieces that stay in the cache.
+const PIECE: usize = 256 << 10;
+
+pub(in crate::format) fn open(mut source: Source, max_pixels: u64) -> Result<Opened> {
+    let (layout, encoding) = header::read(&mut source, max_pixels)?;
+    check_holds(layout, encoding.bytes(layout), source.remaining()?)?;
+    Ok((layout.into(), Box::new(NetpbmReader { source, layout, encoding })))
+}
+
+struct NetpbmReader {
+    source: Source,
+    layout: Layout,
+    encoding: Encoding,
+}
+
+impl RowReader for NetpbmReader {
+    fn gives_bands(&self) -> bool {
+        !matches!(self.encoding, Encoding::Float { .. })
+    }
+
+    fn read_rows(&mut self, rows: &mut [u8]) -> Result<()> {
+        match self.encoding {
+            Encoding::Raw => rows.chunks_mut(PIECE).try_for_each(|piece| self.read_raw(piece)),
+            Encoding::RawBits => self.read_raw_bits(rows),
+            Encoding::Plain => self.read_plain(rows),
+            Encoding::PlainBits => self.read_plain_bits(rows),
+            Encoding::Float { big_endian } => self.read_floats(rows, big_endian),
+        }
+    }
+
+    fn finish(&mut self, findings: &mut Findings) -> Result<()> {
+        findings.later_images(
+            header::skip_blanks(&mut self.source)? == Some(b'P') && Format::sniff(&self.source.peek(3)?).is_some(),
+        );
+        Ok(())
+    }
+}
+
+impl NetpbmReader {
+    fn read_raw(&mut self, piece: &mut [u8]) -> Result<()> {
+        self.source.fill(piece)?;
+        let largest = match self.layout.depth {
+            Depth::U8 if self.layout.maxval == 255 => 255,
+            Depth::U8 => piece.iter().copied().fold(0, u8::max).into(),
+            _ => piece.as_chunks_mut().0.iter_mut().fold(0, |largest, sample| {
+                let value = u16::from_be_bytes(*sample);
+                *sample = value.to_ne_bytes();
+                value.max(largest)
+            }),
+        };
+        if largest > self.layout.maxval { Err(self.over_maxval(largest.into())) } else { Ok(()) }
+    }
+
+    fn over_maxval(&self, value: u64) -> Error {
+        invalid(format!("a sample of {value} is above the file's maxval of {}", self.layout.maxval))
+    }
+
+    /// In PBM, 1 is black.
+    fn read_raw_bits(&mut self, rows: &mut [u8]) -> Result<()> {
+        let mut packed = vec![0; self.layout.row_len().div_ceil(8)];
+        for row in rows.chunks_mut(self.layout.row_len()) {
+            self.source.fill(&mut packed)?;
+            row.iter_mut().zip(unpack_bits(&packed, 1)).for_each(|(sample, bit)| *sample = bit.wrapping_sub(1));
+        }
+        Ok(())
+    }
+
+    fn read_plain_bits(&mut self, rows: &mut [u8]) -> Result<()> {
+        for sample in rows {
+            *sample = match header::skip_blanks(&mut self.source)?.ok_or_else(truncated)? {
+                b'0' => 255,
+                b'1' => 0,
+                other => return Err(invalid(format!("expected 0 or 1 for a pixel, found {:?}", char::from(other)))),
+            };
+            self.source.consume(1);
+        }
+        Ok(())
+    }
+
+    fn read_plain(&mut self, rows: &mut [u8]) -> Result<()> {
+        for sample in rows.chunks_exact_mut(self.layout.depth.bytes()) {
+            let value = header::number(&mut self.source, "sample")?;
+            match sample {
+                _ if value > self.layout.maxval.into() => return Err(self.over_maxval(value)),
+                [byte] => *byte = value as u8,
+                _ => sample.copy_from_slice(&(value as u16).to_ne_bytes()),
+            }
+        }
+        Ok(())
+    }
+
+    /// PFM stores the bottom row first.
+    fn read_floats(&mut self, rows: &mut [u8], big_endian: bool) -> Result<()> {
+        for row in rows.rchunks_mut(4 * self.layout.row_len()) {
+            self.source.fill(row)?;
+            if big_endian != cfg!(target_endian = "big") {
+                row.as_chunks_mut::<4>().0.iter_mut().for_each(|sample| sample.reverse());
+            }
+        }
+        Ok(())
+    }
+}

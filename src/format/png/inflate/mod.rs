@@ -1,0 +1,162 @@
+//! The filtered rows of a PNG, inflated a block at a time.
+//!
+//! Inflating is about half of a PNG job's time, and stays on one core. In photographs literals and short matches
+//! alternate at random, which costs a decoder that branches between them a wrong guess every few tokens. [`shortcuts`]
+//! does not, which makes it 1.3 to 2 times as fast as fdeflate.
+
+mod code;
+mod input;
+mod repeat;
+mod shortcuts;
+mod tokens;
+
+use super::chunks::ImageData;
+use super::damaged;
+use crate::backend::cpu::Level;
+use crate::error::{Error, Result};
+use crate::format::source::Source;
+use crate::memory;
+use code::Codes;
+use input::BitInput;
+use shortcuts::Shortcuts;
+use tokens::SLACK;
+
+/// How far back deflate may refer.
+const WINDOW: usize = 32 << 10;
+
+fn broken(what: &str) -> Error {
+    damaged(format!("the image data does not inflate ({what})"))
+}
+
+/// Inflated bytes, preceded by as much of what came before as later ones may refer to.
+#[derive(Default)]
+pub(super) struct Block {
+    buffer: Vec<u8>,
+    start: usize,
+    end: usize,
+    /// Past `end` if the last match reaches into the next block.
+    filled: usize,
+}
+
+impl Block {
+    pub fn bytes(&self) -> &[u8] {
+        &self.buffer[self.start..self.end]
+    }
+}
+
+/// What the stream holds next.
+#[derive(Clone, Copy, PartialEq)]
+enum BlockState {
+    ZlibHeader,
+    BlockHeader,
+    Stored { left: usize },
+    Tokens,
+    Done,
+}
+
+pub(super) struct Inflater {
+    input: BitInput,
+    state: BlockState,
+    is_last_block: bool,
+    codes: Codes,
+    shortcuts: Box<Shortcuts>,
+    level: Level,
+}
+
+impl Inflater {
+    pub fn new(source: Source) -> Self {
+        Self {
+            input: BitInput::new(ImageData::new(source)),
+            state: BlockState::ZlibHeader,
+            is_last_block: false,
+            codes: Codes::default(),
+            shortcuts: bytemuck::zeroed_box(),
+            level: Level::best(),
+        }
+    }
+
+    /// Fills `block` with the `len` bytes that follow `previous`.
+    pub fn fill(&mut self, previous: &Block, block: &mut Block, len: usize) -> Result<()> {
+        self.fill_up_to(previous, block, len)?;
+        if block.filled < block.end { Err(damaged("the image data ends before the last row")) } else { Ok(()) }
+    }
+
+    /// Checks what follows the `last` block. Spare bytes are harmless, as in other decoders, and the Adler-32 is
+    /// skipped, since the chunks' CRCs cover the same bytes.
+    pub fn finish(&mut self, last: &Block) -> Result<()> {
+        self.fill_up_to(last, &mut Block::default(), 1024)?;
+        self.input.skip_rest()
+    }
+
+    fn fill_up_to(&mut self, previous: &Block, block: &mut Block, len: usize) -> Result<()> {
+        let kept_from = previous.end.saturating_sub(WINDOW);
+        let kept = &previous.buffer[kept_from..previous.filled];
+        (block.start, block.filled) = (previous.end - kept_from, kept.len());
+        block.end = block.start + len;
+        if block.buffer.len() < block.end + SLACK {
+            block.buffer = memory::zeroed(WINDOW.min(2 * block.end) + len + SLACK)?;
+        }
+        block.buffer[..kept.len()].copy_from_slice(kept);
+        while block.filled < block.end && self.state != BlockState::Done {
+            self.input.top_up()?;
+            let next = self.advance(block);
+            // What lies past the input's end may look like any other fault.
+            self.input.check_within()?;
+            self.state = next?;
+        }
+        Ok(())
+    }
+
+    fn advance(&mut self, block: &mut Block) -> Result<BlockState> {
+        let after_block = if self.is_last_block { BlockState::Done } else { BlockState::BlockHeader };
+        match self.state {
+            BlockState::ZlibHeader => self.read_zlib_header(),
+            BlockState::BlockHeader => self.read_block_header(),
+            BlockState::Stored { left: 0 } | BlockState::Done => Ok(after_block),
+            BlockState::Stored { left } => {
+                let wanted = left.min(block.end - block.filled);
+                let copied = self.input.copy_to(&mut block.buffer[block.filled..][..wanted]);
+                block.filled += copied;
+                Ok(BlockState::Stored { left: left - copied })
+            }
+            BlockState::Tokens => {
+                let (Block { buffer, filled, end, .. }, bits) = (block, self.input.bits());
+                let ended = tokens::read(self.level, &self.codes, &self.shortcuts, bits, buffer, filled, *end);
+                Ok(if ended.map_err(broken)? { after_block } else { BlockState::Tokens })
+            }
+        }
+    }
+
+    fn read_zlib_header(&mut self) -> Result<BlockState> {
+        let [method, flags] = [(); 2].map(|()| self.input.bits().take(8));
+        let is_deflate = method % 16 == 8 && method / 16 <= 7;
+        let needs_dictionary = flags & 0x20 != 0;
+        if is_deflate && !needs_dictionary && (256 * method + flags).is_multiple_of(31) {
+            Ok(BlockState::BlockHeader)
+        } else {
+            Err(broken("a bad zlib header"))
+        }
+    }
+
+    fn read_block_header(&mut self) -> Result<BlockState> {
+        let mut bits = self.input.bits();
+        self.is_last_block = bits.take(1) == 1;
+        match bits.take(2) {
+            0 => {
+                bits.align();
+                let (left, complement) = (bits.take(16), bits.take(16));
+                return if left ^ complement == 0xffff {
+                    Ok(BlockState::Stored { left })
+                } else {
+                    Err(broken("a bad length"))
+                };
+            }
+            1 if self.codes.are_fixed => return Ok(BlockState::Tokens),
+            1 => self.codes.set_fixed()?,
+            2 => self.codes.read(&mut bits)?,
+            _ => return Err(broken("an unknown kind of block")),
+        }
+        self.shortcuts.rebuild(&self.codes);
+        Ok(BlockState::Tokens)
+    }
+}

@@ -1,0 +1,156 @@
+//! The bytes of an input, with their length known: on disk if they are many, else in memory.
+
+use super::{Format, invalid, truncated};
+use crate::error::{Error, Result};
+use crate::image::Layout;
+use crate::memory;
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Cursor, Read, Seek, SeekFrom};
+use std::path::Path;
+
+/// A file up to this size is read in one call.
+const SMALL_FILE: u64 = 128 << 10;
+
+/// Small, so that stepping from header to header stays cheap. Large reads bypass it.
+const BUFFER: usize = 1024;
+
+pub(super) enum Source {
+    Memory(Cursor<Vec<u8>>),
+    File { reader: BufReader<File>, len: u64 },
+}
+
+macro_rules! with_reader {
+    ($source:expr, $reader:ident => $body:expr) => {
+        match $source {
+            Source::Memory($reader) => $body,
+            Source::File { reader: $reader, .. } => $body,
+        }
+    };
+}
+
+impl Source {
+    pub fn open(path: &Path) -> Result<Self> {
+        let mut file = File::open(path)?;
+        let status = file.metadata()?;
+        if status.is_file() && status.len() > SMALL_FILE {
+            return Ok(Self::File { reader: BufReader::with_capacity(BUFFER, file), len: status.len() });
+        }
+        let mut bytes = Vec::new();
+        if status.is_file() && status.len() > 0 {
+            bytes.resize(status.len() as usize, 0);
+            file.read_exact(&mut bytes)?;
+        } else {
+            // A pipe or device may never end, so look at its start first.
+            file.by_ref().take(Format::SNIFF_LEN as u64).read_to_end(&mut bytes)?;
+            if Format::sniff(&bytes).is_some() {
+                file.read_to_end(&mut bytes)?;
+            }
+        }
+        Ok(Self::from(bytes))
+    }
+
+    pub fn len(&self) -> u64 {
+        match self {
+            Self::Memory(cursor) => cursor.get_ref().len() as u64,
+            Self::File { len, .. } => *len,
+        }
+    }
+
+    /// Brings the whole file into memory, and goes to its start.
+    pub fn load(&mut self) -> Result<&mut Vec<u8>> {
+        self.rewind()?;
+        match self {
+            Self::Memory(cursor) => Ok(cursor.get_mut()),
+            Self::File { len, .. } => {
+                let mut bytes = memory::zeroed(*len as usize)?;
+                self.fill(&mut bytes)?;
+                *self = bytes.into();
+                self.load()
+            }
+        }
+    }
+
+    pub fn remaining(&mut self) -> Result<u64> {
+        Ok(self.len().saturating_sub(self.stream_position()?))
+    }
+
+    pub fn peek_byte(&mut self) -> Result<Option<u8>> {
+        Ok(self.fill_buf()?.first().copied())
+    }
+
+    pub fn next_byte(&mut self) -> Result<Option<u8>> {
+        let byte = self.peek_byte()?;
+        self.consume(usize::from(byte.is_some()));
+        Ok(byte)
+    }
+
+    /// Up to `len` of the next bytes, which stay unread.
+    pub fn peek(&mut self, len: usize) -> Result<Vec<u8>> {
+        let mut bytes = Vec::with_capacity(len);
+        self.take(len as u64).read_to_end(&mut bytes)?;
+        self.seek_relative(-(bytes.len() as i64))?;
+        Ok(bytes)
+    }
+
+    /// Like `read_exact`, with our words for a file that ends early.
+    pub fn fill(&mut self, buffer: &mut [u8]) -> Result<()> {
+        self.read_exact(buffer).map_err(read_error)
+    }
+
+    pub fn array<const N: usize>(&mut self) -> Result<[u8; N]> {
+        let mut bytes = [0; N];
+        self.fill(&mut bytes)?;
+        Ok(bytes)
+    }
+}
+
+pub(super) fn read_error(error: io::Error) -> Error {
+    if error.kind() == io::ErrorKind::UnexpectedEof { truncated() } else { error.into() }
+}
+
+/// Refuses a header whose image takes `needed` bytes at the very least, before memory is spent on it.
+pub(super) fn check_holds(layout: Layout, needed: u64, available: u64) -> Result<()> {
+    if needed <= available {
+        return Ok(());
+    }
+    Err(invalid(format!(
+        "the file is truncated: its header promises {}x{} pixels, more than its {available} bytes of data can hold",
+        layout.width, layout.height
+    )))
+}
+
+impl From<Vec<u8>> for Source {
+    fn from(bytes: Vec<u8>) -> Self {
+        Self::Memory(Cursor::new(bytes))
+    }
+}
+
+impl Read for Source {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        with_reader!(self, reader => reader.read(buffer))
+    }
+}
+
+impl BufRead for Source {
+    fn fill_buf(&mut self) -> io::Result<&[u8]> {
+        with_reader!(self, reader => reader.fill_buf())
+    }
+
+    fn consume(&mut self, amount: usize) {
+        with_reader!(self, reader => reader.consume(amount));
+    }
+}
+
+impl Seek for Source {
+    fn seek(&mut self, position: SeekFrom) -> io::Result<u64> {
+        with_reader!(self, reader => reader.seek(position))
+    }
+
+    fn stream_position(&mut self) -> io::Result<u64> {
+        with_reader!(self, reader => reader.stream_position())
+    }
+
+    fn seek_relative(&mut self, offset: i64) -> io::Result<()> {
+        with_reader!(self, reader => reader.seek_relative(offset))
+    }
+}

@@ -1,0 +1,87 @@
+//! What a file says about its pixels.
+
+pub(crate) mod exif;
+pub(crate) mod ifd;
+
+use crate::image::Layout;
+use exif::Exif;
+use std::sync::Arc;
+
+/// Metadata that travels from an input file to its output.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Metadata {
+    pub density: Option<Density>,
+    pub icc_profile: Option<Arc<[u8]>>,
+    /// PNG's gamma, chromaticity, sRGB and cICP chunks, by name. No other format has a place for them.
+    pub color_chunks: Vec<([u8; 4], Vec<u8>)>,
+    pub exif: Option<Exif>,
+}
+
+/// How closely pixels stand.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Density {
+    /// Pixels to the metre, across and down.
+    pub per_metre: [f64; 2],
+    /// Whether the file gave no unit, so that only the pixels' shape is known.
+    pub ratio_only: bool,
+}
+
+/// What a job did that its metadata must follow.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Change {
+    /// Whether quarter turns exchanged the axes. This applies before `scale`.
+    pub transposed: bool,
+    /// Output pixels to one input pixel, across and down.
+    pub scale: [f64; 2],
+}
+
+impl Metadata {
+    /// The metadata of a job's output.
+    pub fn after(&self, change: Change) -> Self {
+        let density = self.density.map(|density| {
+            let [x, y] = density.per_metre;
+            let [x, y] = if change.transposed { [y, x] } else { [x, y] };
+            let per_metre = if density.ratio_only {
+                // Kept large, since formats store whole numbers.
+                [1e4 * (x * change.scale[0]) / (y * change.scale[1]), 1e4]
+            } else {
+                [x * change.scale[0], y * change.scale[1]]
+            };
+            Density { per_metre, ..density }
+        });
+        Self { density, ..self.clone() }
+    }
+
+    /// Takes the EXIF of a file, and its density unless the file has given one.
+    pub fn adopt_exif(&mut self, exif: Option<Exif>) {
+        self.density = self.density.or_else(|| exif.as_ref()?.density());
+        self.exif = exif;
+    }
+
+    /// What may be written beside pixels of this layout. Decoders reject a profile for other channels.
+    pub fn fitted_to(&self, layout: Layout) -> Self {
+        let color_space: &[u8] = if layout.color_channels() == 1 { b"GRAY" } else { b"RGB " };
+        Self {
+            icc_profile: self.icc_profile.clone().filter(|profile| profile.get(16..20) == Some(color_space)),
+            exif: self.exif.clone().map(|exif| exif.describing(layout, self.density)),
+            ..self.clone()
+        }
+    }
+}
+
+impl Density {
+    /// Inches and centimetres, in metres.
+    pub const INCH: f64 = 0.0254;
+    pub const CENTIMETRE: f64 = 0.01;
+
+    /// From pixels to a unit that is so many metres long. Zeros and unitless squares say nothing.
+    pub fn new(pixels: [f64; 2], unit: Option<f64>) -> Option<Self> {
+        let telling = pixels.iter().all(|count| count.is_normal()) && (unit.is_some() || pixels[0] != pixels[1]);
+        telling.then(|| Self { per_metre: pixels.map(|count| count / unit.unwrap_or(1.0)), ratio_only: unit.is_none() })
+    }
+
+    /// Pixels to the inch, or the bare ratio.
+    pub fn per_inch(self) -> [f64; 2] {
+        self.per_metre.map(|count| if self.ratio_only { count } else { count * Self::INCH })
+    }
+}
