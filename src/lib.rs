@@ -22,6 +22,7 @@ mod check;
 mod device;
 mod error;
 mod format;
+mod graph;
 mod image;
 mod memory;
 pub mod ops;

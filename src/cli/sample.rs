@@ -68,7 +68,7 @@ pub fn run(args: &Args) -> Result<Exit> {
     let decoded = streams::open_image(&args.image, &decoding).and_then(|decoder| decoder.decode());
     let decoded = decoded.with_context(|| shown(&args.image))?;
     for warning in decoded.findings.warnings(true) {
-        terminal::warning(format_args!("{}: {}", shown(&args.image), escaped(warning)));
+        terminal::warning(format_args!("{}: {}", shown(&args.image), escaped(&warning)));
     }
     let mut out = BufWriter::new(io::stdout().lock());
     for channels in internal::sample(&*decoded.image.pixels()?, &points, &options)? {

@@ -4,8 +4,8 @@ use super::decode::{Header, Opened, RowReader};
 use super::source::{Source, check_holds};
 use super::{Format, image_error, truncated};
 use crate::error::{Error, Result};
-use crate::image::metadata::{Density, Metadata};
-use crate::image::{Depth, Layout, Raster};
+use crate::image::metadata::Density;
+use crate::image::{Depth, Layout, Outline};
 use crate::memory;
 use image::ImageDecoder;
 use image::codecs::bmp::BmpDecoder;
@@ -85,8 +85,8 @@ impl RowReader for BmpReader {
 }
 
 /// Writes 8-bit grey, RGB or RGBA.
-pub(super) fn write(raster: &Raster, metadata: &Metadata, out: &mut dyn Write) -> Result<()> {
-    let layout = raster.layout();
+pub(super) fn write(outline: &Outline, rows: &[u8], out: &mut dyn Write) -> Result<()> {
+    let (layout, metadata) = (outline.layout, &outline.metadata);
     let profile = metadata.icc_profile.as_deref().unwrap_or_default();
     let header_len = if layout.has_alpha() || !profile.is_empty() { V5_HEADER } else { INFO_HEADER };
     let (bits, greys) = (8 * layout.channels as u32, if layout.channels == 1 { 256 } else { 0 });
@@ -112,7 +112,7 @@ pub(super) fn write(raster: &Raster, metadata: &Metadata, out: &mut dyn Write) -
     words.iter().try_for_each(|word| out.write_all(&word.to_le_bytes()))?;
 
     let mut stored = vec![0; stride(layout.width, bits) as usize];
-    for row in raster.bytes().rchunks(layout.row_len()) {
+    for row in rows.rchunks(layout.row_len()) {
         stored[..row.len()].copy_from_slice(row);
         if layout.channels > 1 {
             stored[..row.len()].chunks_exact_mut(layout.channels).for_each(|pixel| pixel.swap(0, 2));

@@ -108,7 +108,7 @@ impl Decoder {
             orientation = exif.orientation();
             exif.reset_orientation();
             let transposed = orient::transposes(orientation);
-            header.metadata = header.metadata.after(Change { transposed, scale: [1.0; 2] });
+            header.metadata = header.metadata.after(Change { transposed, to_source: None, ..Change::NONE });
         }
         Ok(Self { format, header, body, orientation })
     }

@@ -12,7 +12,6 @@ mod netpbm;
 mod orient;
 mod png;
 mod source;
-mod stream;
 mod strips;
 mod tga;
 mod tiff;
@@ -20,10 +19,9 @@ mod webp;
 
 pub use atomic::{abandon_pending_writes, write_atomically};
 pub use decode::{DecodeOptions, Decoded, Decoder};
-pub use encode::{Compression, EncodeOptions, encode};
+pub use encode::{Compression, EncodeOptions, Subsampling, encode};
 pub use findings::{Findings, LeftBehind, Worth};
 pub use kind::Format;
-pub use stream::{plan_transcode, transcode};
 
 use crate::error::{Error, Result};
 use crate::image::Image;

@@ -5,7 +5,7 @@ use super::encode::check_sides;
 use super::source::{Source, check_holds};
 use super::{Format, image_error};
 use crate::error::Result;
-use crate::image::{Depth, Layout, Raster};
+use crate::image::{Depth, Layout, Outline};
 use image::codecs::tga::{TgaDecoder, TgaEncoder};
 use image::{ExtendedColorType, ImageDecoder};
 use std::io::Write;
@@ -36,12 +36,12 @@ impl RowReader for TgaReader {
 }
 
 /// Writes 8-bit samples, run-length encoded.
-pub(super) fn write(raster: &Raster, out: &mut dyn Write) -> Result<()> {
+pub(super) fn write(outline: &Outline, rows: &[u8], out: &mut dyn Write) -> Result<()> {
     use ExtendedColorType::{L8, La8, Rgb8, Rgba8};
-    let layout = raster.layout();
+    let layout = outline.layout;
     check_sides(layout, Format::Tga, u16::MAX.into())?;
     let color = [L8, La8, Rgb8, Rgba8][layout.channels - 1];
     TgaEncoder::new(out)
-        .encode(raster.bytes(), layout.width, layout.height, color)
+        .encode(rows, layout.width, layout.height, color)
         .map_err(|error| image_error(Format::Tga, error))
 }

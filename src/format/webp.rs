@@ -6,9 +6,8 @@ use super::source::{Source, check_holds, read_error};
 use super::{Format, damaged, truncated};
 use crate::error::{Error, Result};
 use crate::format::Findings;
-use crate::image::metadata::Metadata;
 use crate::image::metadata::exif::Exif;
-use crate::image::{Depth, Layout, Raster};
+use crate::image::{Depth, Layout, Outline};
 use image_webp::{ColorType, DecodingError, EncodingError, WebPDecoder, WebPEncoder};
 use std::io::Write;
 
@@ -55,8 +54,8 @@ impl RowReader for WebPDecoder<Source> {
 }
 
 /// Writes 8-bit RGB or RGBA.
-pub(super) fn write(raster: &Raster, metadata: &Metadata, out: &mut dyn Write) -> Result<()> {
-    let layout = raster.layout();
+pub(super) fn write(outline: &Outline, rows: &[u8], out: &mut dyn Write) -> Result<()> {
+    let (layout, metadata) = (outline.layout, &outline.metadata);
     check_sides(layout, Format::WebP, 16383)?;
     check_memory(8 * layout.pixels())?;
     let mut encoder = WebPEncoder::new(out);
@@ -67,7 +66,7 @@ pub(super) fn write(raster: &Raster, metadata: &Metadata, out: &mut dyn Write) -
         encoder.set_exif_metadata(exif);
     }
     let color = if layout.has_alpha() { ColorType::Rgba8 } else { ColorType::Rgb8 };
-    encoder.encode(raster.bytes(), layout.width, layout.height, color).map_err(|error| match error {
+    encoder.encode(rows, layout.width, layout.height, color).map_err(|error| match error {
         EncodingError::IoError(error) => error.into(),
         other => Error::Encode(other.to_string()),
     })

@@ -31,6 +31,15 @@ impl Palette {
     }
 }
 
+/// All of an image but its samples.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Outline {
+    /// As stored: with a palette, of the indices.
+    pub layout: Layout,
+    pub palette: Option<Palette>,
+    pub metadata: Metadata,
+}
+
 /// Pixels, with the palette and metadata that travel from an input file to its output.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Image {

@@ -36,7 +36,7 @@ pub(crate) struct Lowering {
 
 impl Lowering {
     pub fn new(layout: Layout, palette: Option<Palette>, max_pixels: u64) -> Self {
-        let change = Change { transposed: false, scale: [1.0; 2] };
+        let change = Change::NONE;
         Self { passes: Vec::new(), layout, palette, needs_colors: false, change, warnings: Vec::new(), max_pixels }
     }
 

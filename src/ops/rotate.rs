@@ -41,6 +41,13 @@ impl Turn {
         self.upright_size().is_some_and(|[width, _]| (width - self.canvas[0]) % 2 == 0)
     }
 
+    /// From a point of the canvas to the same point of the source.
+    fn to_source(&self) -> [f64; 6] {
+        let (cos, sin, [x, y]) = (self.cos, self.sin, self.source.map(|len| len as f64 / 2.0));
+        let [u, v] = self.canvas.map(|len| len as f64 / 2.0);
+        [cos, -sin, x - u * cos + v * sin, sin, cos, y - u * sin - v * cos]
+    }
+
     /// Into a source that has gained `rim` pixels on each side.
     fn positions(&self, rim: i64) -> Result<Positions> {
         let [centre_x, centre_y] = self.source.map(|len| (len - 1) as f64 / 2.0 + rim as f64);
@@ -82,6 +89,7 @@ impl Rotate {
             lowering.change.transposed ^= true;
             lowering.change.scale.reverse();
         }
+        lowering.change.then_move(turn.to_source());
         if step.like == Some(Like::CudaSamples) {
             return self.lower_imitation(step, &turn, lowering);
         }

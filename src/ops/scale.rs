@@ -60,6 +60,12 @@ impl Scale {
             Stretch { source_len: source[axis], scaled_len: scaled[axis], kept: cropped..cropped + kept[axis] }
         });
 
+        let [(across, left), (down, top)] = [0, 1].map(|axis| {
+            let step = source[axis] as f64 / scaled[axis] as f64;
+            (step, (stretches[axis].kept.start - (canvas[axis] - kept[axis]) / 2) as f64 * step)
+        });
+        lowering.change.then_move([across, 0.0, left, 0.0, down, top]);
+
         let moves = self.filter == Filter::Nearest || (scaled == source && self.filter.interpolates());
         if !moves {
             lowering.require_colors();

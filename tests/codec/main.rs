@@ -8,7 +8,6 @@ mod metadata;
 mod netpbm;
 mod peers;
 mod png;
-mod stream;
 
 use texresample::internal::format::{DecodeOptions, Decoded, Decoder, EncodeOptions, Format, encode};
 use texresample::{Depth, Image, Layout, Raster, Result, Samples};

@@ -5,7 +5,7 @@ use crate::cli::values::{self, Shard};
 use clap::{Args, ValueHint, value_parser};
 use std::path::PathBuf;
 use texresample::internal::DEFAULT_MAX_PIXELS;
-use texresample::internal::format::{Compression, DecodeOptions, EncodeOptions, Format};
+use texresample::internal::format::{Compression, DecodeOptions, EncodeOptions, Format, Subsampling};
 
 #[derive(Args, Debug)]
 #[command(next_help_heading = "Files")]
@@ -40,6 +40,12 @@ pub struct FileArgs {
     /// JPEG quality, from 1 to 100
     #[arg(long, default_value_t = EncodeOptions::default().quality, value_parser = value_parser!(u8).range(1..=100))]
     pub quality: u8,
+    /// How finely a JPEG stores colour [default: 420 below quality 90, else 444]
+    #[arg(long, value_name = "RATIO")]
+    pub subsampling: Option<Subsampling>,
+    /// Write progressive JPEGs, which are smaller and slower to make
+    #[arg(long)]
+    pub progressive: bool,
     /// Trade encoding time for file size
     #[arg(long, value_name = "EFFORT", default_value = "default")]
     pub compression: Compression,
@@ -57,7 +63,13 @@ impl FileArgs {
     }
 
     pub fn encode_options(&self) -> EncodeOptions {
-        EncodeOptions { quality: self.quality, compression: self.compression, strip: self.strip }
+        EncodeOptions {
+            quality: self.quality,
+            compression: self.compression,
+            strip: self.strip,
+            subsampling: self.subsampling,
+            progressive: self.progressive,
+        }
     }
 }
 

@@ -102,10 +102,6 @@ impl Batch<'_> {
         let opening = lap.elapsed();
         // Until there is a plan, guess that the output is as large as the input.
         share.grow_to(decoder.layout().bytes().saturating_mul(2));
-        if let Some(plan) = self.plan_bands(outcome, &decoder, jobs_left) {
-            share.grow_to(plan.peak_bytes());
-            return self.run_in_bands(outcome, decoder, &plan).map(|()| None);
-        }
         lap = Instant::now();
         let decoded = decoder.decode()?;
         outcome.record.ms.decode = Milliseconds(opening + lap.elapsed());

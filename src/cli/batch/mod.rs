@@ -4,7 +4,6 @@
 //! take each job through [`file`], within the [`budget`] and on the device that [`dispatch`] gives it.
 
 mod args;
-mod banded;
 mod budget;
 mod checks;
 mod dispatch;

@@ -5,4 +5,4 @@ mod read;
 mod write;
 
 pub(super) use read::open;
-pub(super) use write::{write, write_header, write_rows};
+pub(super) use write::start;

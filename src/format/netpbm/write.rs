@@ -1,77 +1,87 @@
 //! Writing Netpbm, always in its raw forms.
 
 use crate::error::Result;
+use crate::format::strips::{CodedStrip, Sink, StripWriter};
 use crate::format::{Format, copy_big_endian};
-use crate::image::{Depth, Layout, Raster};
-use std::io::Write;
+use crate::image::{Depth, Layout, Outline};
+use std::borrow::Cow;
+use std::io::SeekFrom;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
-/// Samples are swapped in pieces that stay in the cache.
-const PIECE: usize = 256 << 10;
+/// Samples are swapped in strips that stay in the cache.
+const STRIP_BYTES: usize = 256 << 10;
 
-/// Writes a raster whose layout `format` holds. Returns a warning if PBM lost its greys.
-pub(in crate::format) fn write(raster: &Raster, format: Format, out: &mut dyn Write) -> Result<Option<String>> {
-    match format {
-        Format::Pbm => return write_bits(raster, out),
-        Format::Pfm => write_floats(raster, out)?,
-        _ => {
-            write_header(raster.layout(), format, out)?;
-            write_rows(raster.layout(), raster.bytes(), out)?;
+/// Starts a file whose layout `format` holds.
+pub(in crate::format) fn start(outline: &Outline, format: Format, out: &mut dyn Sink) -> Result<Box<dyn StripWriter>> {
+    let layout @ Layout { width, height, channels, maxval, .. } = outline.layout;
+    let header = match format {
+        Format::Pbm => format!("P4\n{width} {height}\n"),
+        Format::Pfm => {
+            let scale = if cfg!(target_endian = "big") { "1.0" } else { "-1.0" };
+            format!("P{}\n{width} {height}\n{scale}\n", if channels == 1 { 'f' } else { 'F' })
+        }
+        _ if format == Format::Pam || layout.has_alpha() => {
+            let kind = ["GRAYSCALE", "GRAYSCALE_ALPHA", "RGB", "RGB_ALPHA"][channels - 1];
+            format!("P7\nWIDTH {width}\nHEIGHT {height}\nDEPTH {channels}\nMAXVAL {maxval}\nTUPLTYPE {kind}\nENDHDR\n")
+        }
+        _ => format!("P{}\n{width} {height}\n{maxval}\n", if channels == 1 { 5 } else { 6 }),
+    };
+    out.write_all(header.as_bytes())?;
+    let unwritten_end = (header.len() as u64 + layout.bytes()).into();
+    Ok(Box::new(NetpbmWriter { layout, format, unwritten_end, lost_greys: false.into() }))
+}
+
+struct NetpbmWriter {
+    layout: Layout,
+    format: Format,
+    /// PFM stores the bottom row first, so its file is filled from the end.
+    unwritten_end: AtomicU64,
+    lost_greys: AtomicBool,
+}
+
+impl StripWriter for NetpbmWriter {
+    fn strip_rows(&self) -> usize {
+        STRIP_BYTES.div_ceil(self.layout.row_bytes())
+    }
+
+    fn code<'a>(&'a self, _: &[u8], rows: &'a [u8]) -> Result<CodedStrip<'a>> {
+        let stored = self.stored(rows);
+        Ok(Box::new(move |out| {
+            if self.format == Format::Pfm {
+                let len = stored.len() as u64;
+                out.seek(SeekFrom::Start(self.unwritten_end.fetch_sub(len, Relaxed) - len))?;
+            }
+            Ok(out.write_all(&stored)?)
+        }))
+    }
+
+    fn finish(&self, _: &mut dyn Sink) -> Result<Vec<String>> {
+        let warning = || "PBM cannot hold greys: rounded to black and white".into();
+        Ok(Vec::from_iter(self.lost_greys.load(Relaxed).then(warning)))
+    }
+}
+
+impl NetpbmWriter {
+    fn stored<'a>(&self, rows: &'a [u8]) -> Cow<'a, [u8]> {
+        let row_bytes = self.layout.row_bytes();
+        match (self.format, self.layout.depth) {
+            (Format::Pbm, _) => {
+                self.lost_greys.fetch_or(rows.iter().any(|&pixel| pixel != 0 && pixel != 255), Relaxed);
+                let pack =
+                    |pixels: &[u8]| pixels.iter().zip(0..).fold(0, |byte, (pixel, bit)| byte | (!pixel & 0x80) >> bit);
+                rows.chunks(row_bytes).flat_map(|row| row.chunks(8).map(pack)).collect()
+            }
+            (_, Depth::F32) => rows.rchunks(row_bytes).collect::<Vec<_>>().concat().into(),
+            (_, Depth::U8) => rows.into(),
+            // The maxval alone tells a reader how wide the samples are.
+            _ if self.layout.maxval <= 255 => {
+                rows.as_chunks().0.iter().map(|&wide| u16::from_ne_bytes(wide) as u8).collect()
+            }
+            _ => {
+                let mut swapped = vec![0; rows.len()];
+                copy_big_endian(rows, &mut swapped);
+                swapped.into()
+            }
         }
     }
-    Ok(None)
-}
-
-/// The header of a PGM, PPM or PAM.
-pub(in crate::format) fn write_header(layout: Layout, format: Format, out: &mut dyn Write) -> Result<()> {
-    let Layout { width, height, channels, .. } = layout;
-    let maxval = layout.maxval;
-    if format == Format::Pam || layout.has_alpha() {
-        let kind = ["GRAYSCALE", "GRAYSCALE_ALPHA", "RGB", "RGB_ALPHA"][channels - 1];
-        writeln!(
-            out,
-            "P7\nWIDTH {width}\nHEIGHT {height}\nDEPTH {channels}\nMAXVAL {maxval}\nTUPLTYPE {kind}\nENDHDR"
-        )?;
-    } else {
-        writeln!(out, "P{}\n{width} {height}\n{maxval}", if channels == 1 { 5 } else { 6 })?;
-    }
-    Ok(())
-}
-
-/// The next rows of a PGM, PPM or PAM.
-pub(in crate::format) fn write_rows(layout: Layout, rows: &[u8], out: &mut dyn Write) -> Result<()> {
-    if layout.depth == Depth::U8 {
-        return Ok(out.write_all(rows)?);
-    }
-    let mut buffer = vec![0; rows.len().min(PIECE)];
-    for piece in rows.chunks(PIECE) {
-        // The maxval alone tells a reader how wide the samples are.
-        let len = if layout.maxval > 255 {
-            copy_big_endian(piece, &mut buffer);
-            piece.len()
-        } else {
-            buffer.iter_mut().zip(piece.as_chunks().0).for_each(|(to, from)| *to = u16::from_ne_bytes(*from) as u8);
-            piece.len() / 2
-        };
-        out.write_all(&buffer[..len])?;
-    }
-    Ok(())
-}
-
-fn write_bits(raster: &Raster, out: &mut dyn Write) -> Result<Option<String>> {
-    let Layout { width, height, .. } = raster.layout();
-    writeln!(out, "P4\n{width} {height}")?;
-    for row in raster.bytes().chunks(width as usize) {
-        let pack = |pixels: &[u8]| pixels.iter().zip(0..).fold(0, |byte, (pixel, bit)| byte | (!pixel & 0x80) >> bit);
-        out.write_all(&row.chunks(8).map(pack).collect::<Vec<u8>>())?;
-    }
-    let has_greys = raster.bytes().iter().any(|&pixel| pixel != 0 && pixel != 255);
-    Ok(has_greys.then(|| "PBM cannot hold greys: rounded to black and white".into()))
-}
-
-fn write_floats(raster: &Raster, out: &mut dyn Write) -> Result<()> {
-    let layout = raster.layout();
-    let kind = if layout.channels == 1 { 'f' } else { 'F' };
-    let scale = if cfg!(target_endian = "big") { "1.0" } else { "-1.0" };
-    writeln!(out, "P{kind}\n{} {}\n{scale}", layout.width, layout.height)?;
-    Ok(raster.bytes().rchunks(4 * layout.row_len()).try_for_each(|row| out.write_all(row))?)
 }

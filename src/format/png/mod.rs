@@ -11,8 +11,7 @@ mod unfilter;
 mod write;
 
 pub(super) use read::open;
-pub(super) use strip::Compressed;
-pub(super) use write::{Coder, Writer, write};
+pub(super) use write::start;
 
 const SIGNATURE: [u8; 8] = *b"\x89PNG\r\n\x1a\n";
 

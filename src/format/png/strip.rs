@@ -37,7 +37,7 @@ pub(super) struct Strip<'a> {
 }
 
 /// Deflate blocks that end on a whole byte, so that strips can be joined.
-pub(in crate::format) struct Compressed {
+pub(super) struct Compressed {
     pub bytes: Vec<u8>,
     /// The Adler-32 and the length of what they inflate to.
     pub checksum: u32,
@@ -89,13 +89,9 @@ impl Strip<'_> {
         }
     }
 
-    fn pixel_bytes(&self) -> usize {
-        self.layout.pixel_bytes()
-    }
-
     /// A few rows from the middle of the strip: the row above them, the rows, and their layout.
     fn trial_part(&self) -> (Vec<u8>, Vec<u8>, Layout) {
-        let (row_bytes, pixel) = (self.above.len(), self.pixel_bytes());
+        let (row_bytes, pixel) = (self.above.len(), self.layout.pixel_bytes());
         let width = (self.layout.width as usize).min(TRIAL_BYTES / 4 / pixel);
         let left = (self.layout.width as usize - width) / 2 * pixel;
         let (available, wanted) = (self.rows.len() / row_bytes, TRIAL_BYTES / (width * pixel));
@@ -140,7 +136,7 @@ impl Strip<'_> {
             line[0] = filter as u8;
             // Filters treat a sample's bytes apart, so the residuals can be swapped in place of the samples.
             let residuals = if swapped.is_empty() { &mut line[1..] } else { &mut swapped[..] };
-            filter.apply(self.pixel_bytes(), above, row, residuals);
+            filter.apply(self.layout.pixel_bytes(), above, row, residuals);
             copy_big_endian(&swapped, &mut line[1..]);
             above = row;
         }

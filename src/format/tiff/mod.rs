@@ -5,4 +5,4 @@ mod samples;
 mod write;
 
 pub(super) use read::open;
-pub(super) use write::write;
+pub(super) use write::start;

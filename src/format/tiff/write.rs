@@ -2,9 +2,9 @@
 
 use crate::error::Result;
 use crate::format::Compression;
-use crate::image::metadata::Metadata;
+use crate::format::strips::{Sink, StripWriter, in_one_strip};
 use crate::image::metadata::ifd::Value;
-use crate::image::{Depth, Layout, Raster};
+use crate::image::{Depth, Layout, Outline};
 use crate::memory;
 use rayon::prelude::*;
 use std::borrow::Cow;
@@ -14,17 +14,21 @@ use tiff::tags::Tag;
 const STRIP_BYTES: usize = 256 << 10;
 
 /// Writes any raster with a full range: as it is, or at `Compression::Best` deflated.
-pub(in crate::format) fn write(
-    raster: &Raster,
-    metadata: &Metadata,
+pub(in crate::format) fn start(
+    outline: &Outline,
     compression: Compression,
-    out: &mut dyn Write,
-) -> Result<()> {
-    let layout = raster.layout();
+    _: &mut dyn Sink,
+) -> Result<Box<dyn StripWriter>> {
+    let outline = outline.clone();
+    Ok(in_one_strip(outline.layout, move |rows, out| write(&outline, rows, compression, out).map(|()| Vec::new())))
+}
+
+fn write(outline: &Outline, rows: &[u8], compression: Compression, out: &mut dyn Write) -> Result<()> {
+    let (layout, metadata) = (outline.layout, &outline.metadata);
     let (deflated, is_float) = (compression == Compression::Best, layout.depth == Depth::F32);
     let row_bytes = layout.row_bytes();
     let strip_rows = STRIP_BYTES.div_ceil(row_bytes).min(layout.height as usize);
-    let strips = raster.bytes().par_chunks(strip_rows * row_bytes).map(|rows| stored_strip(rows, layout, deflated));
+    let strips = rows.par_chunks(strip_rows * row_bytes).map(|rows| stored_strip(rows, layout, deflated));
     let strips = strips.collect::<Result<Vec<_>>>()?;
     let lengths: Vec<u64> = strips.iter().map(|strip| strip.len() as u64).collect();
 

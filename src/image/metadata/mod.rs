@@ -1,9 +1,11 @@
 //! What a file says about its pixels.
 
+pub(crate) mod bands;
 pub(crate) mod exif;
 pub(crate) mod ifd;
 
 use crate::image::Layout;
+use bands::Bands;
 use exif::Exif;
 use std::sync::Arc;
 
@@ -15,6 +17,7 @@ pub(crate) struct Metadata {
     /// PNG's gamma, chromaticity, sRGB and cICP chunks, by name. No other format has a place for them.
     pub color_chunks: Vec<([u8; 4], Vec<u8>)>,
     pub exif: Option<Exif>,
+    pub bands: Option<Bands>,
 }
 
 /// How closely pixels stand.
@@ -33,6 +36,20 @@ pub(crate) struct Change {
     pub transposed: bool,
     /// Output pixels to one input pixel, across and down.
     pub scale: [f64; 2],
+    /// The affine map, by rows, from a point of the output to the same point of the source. Pixels' corners lie at
+    /// integers. `None` if there is no such map.
+    pub to_source: Option<[f64; 6]>,
+}
+
+impl Change {
+    pub const NONE: Self = Self { transposed: false, scale: [1.0; 2], to_source: Some([1., 0., 0., 0., 1., 0.]) };
+
+    /// Adds a later step, given the map from its output to its input.
+    pub fn then_move(&mut self, [a, b, c, d, e, f]: [f64; 6]) {
+        self.to_source = self.to_source.map(|[g, h, i, j, k, l]| {
+            [g * a + h * d, g * b + h * e, g * c + h * f + i, j * a + k * d, j * b + k * e, j * c + k * f + l]
+        });
+    }
 }
 
 impl Metadata {

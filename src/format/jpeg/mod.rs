@@ -1,18 +1,16 @@
 //! JPEG. The segments are read here, for the limits, the metadata and truncation; the pixels by `zune-jpeg`.
 
+mod metadata;
+
 use super::decode::{Header, Opened, RowReader, check_memory};
 use super::encode::check_sides;
 use super::source::{Source, check_holds};
-use super::{Format, damaged, invalid, truncated};
+use super::strips::{StripWriter, in_one_strip};
+use super::{EncodeOptions, Findings, Format, Subsampling, damaged, invalid, truncated};
 use crate::error::{Error, Result};
-use crate::format::Findings;
-use crate::image::metadata::exif::Exif;
-use crate::image::metadata::ifd::{Directory, Value};
-use crate::image::metadata::{Density, Metadata};
-use crate::image::{Depth, Layout, Raster};
-use jpeg_encoder::{ChromaSubsamplingMethod, ColorType, EncodingError, PixelDensity, PixelDensityUnit};
-use std::collections::BTreeMap;
-use std::io::{BufRead, Cursor, Seek, Write};
+use crate::image::{Depth, Layout, Outline};
+use jpeg_encoder::{ChromaSubsamplingMethod, ColorType, SamplingFactor};
+use std::io::{BufRead, Seek};
 use zune_jpeg::zune_core::{bytestream::ZCursor, colorspace::ColorSpace, options::DecoderOptions};
 
 const START_OF_SCAN: u8 = 0xda;
@@ -23,8 +21,7 @@ const PROGRESSIVE_FRAME: u8 = 0xc2;
 const MAX_PIXELS_PER_BYTE: u64 = 64 * 8;
 
 pub(super) fn open(mut source: Source, max_pixels: u64) -> Result<Opened> {
-    let (mut frame, mut density, mut exif, mut has_later_images) = (None, None, None, false);
-    let mut profile_parts = BTreeMap::new();
+    let (mut frame, mut segments) = (None, metadata::Segments::default());
     loop {
         let (marker, data) = next_segment(&mut source)?;
         match (marker, &data[..]) {
@@ -35,17 +32,7 @@ pub(super) fn open(mut source: Source, max_pixels: u64) -> Result<Opened> {
             (0xc0..=0xc3 | 0xc5..=0xc7 | 0xc9..=0xcb | 0xcd..=0xcf, _) => {
                 return Err(invalid("only baseline and progressive JPEG of 8 bits, with Huffman codes, is supported"));
             }
-            (0xe0, &[b'J', b'F', b'I', b'F', 0, _, _, unit, x0, x1, y0, y1, ..]) => {
-                let unit = [Density::INCH, Density::CENTIMETRE].get(usize::from(unit).wrapping_sub(1)).copied();
-                density = Density::new([[x0, x1], [y0, y1]].map(|count| u16::from_be_bytes(count).into()), unit);
-            }
-            (0xe1, [b'E', b'x', b'i', b'f', 0, _, block @ ..]) if exif.is_none() => exif = Exif::parse(block),
-            (0xe2, [b'M', b'P', b'F', 0, index @ ..]) => has_later_images = lists_later_images(index),
-            (0xe2, _) => {
-                if let Some([number, _, part @ ..]) = data.strip_prefix(b"ICC_PROFILE\0") {
-                    profile_parts.insert(*number, part.to_vec());
-                }
-            }
+            (0xe0..=0xef | 0xfe, _) => segments.take(marker, &data),
             _ => {}
         }
     }
@@ -55,13 +42,14 @@ pub(super) fn open(mut source: Source, max_pixels: u64) -> Result<Opened> {
     check_holds(layout, layout.pixels() / MAX_PIXELS_PER_BYTE, source.remaining()?)?;
 
     let mut header = Header::from(layout);
-    header.metadata.density = density;
-    header.metadata.adopt_exif(exif);
-    header.metadata.icc_profile = (!profile_parts.is_empty()).then(|| profile_parts.into_values().flatten().collect());
+    segments.describe(&mut header);
     if components == 4 {
         header.findings.note("CMYK is converted to RGB without colour management");
     }
-    Ok((header, Box::new(JpegReader { source, layout, progressive: kind == PROGRESSIVE_FRAME, has_later_images })))
+    Ok((
+        header,
+        Box::new(JpegReader { source, layout, progressive: kind == PROGRESSIVE_FRAME, segments, end_of_image: 0 }),
+    ))
 }
 
 /// The next segment's marker and contents, past any coded data.
@@ -81,21 +69,12 @@ fn next_segment(source: &mut Source) -> Result<(u8, Vec<u8>)> {
     }
 }
 
-/// Whether a multi-picture index lists more than this image and previews of it.
-fn lists_later_images(index: &[u8]) -> bool {
-    const ENTRIES: u16 = 0xb002;
-    const PREVIEW: u8 = 1;
-    let class_at = if index.starts_with(b"MM") { 1 } else { 2 };
-    let directory = Directory::read(&mut Cursor::new(index), |tag| tag == ENTRIES).unwrap_or_default();
-    matches!(directory.0.get(&ENTRIES), Some(Value::Array { bytes, .. })
-        if bytes.chunks_exact(16).skip(1).any(|entry| entry[class_at] != PREVIEW))
-}
-
 struct JpegReader {
     source: Source,
     layout: Layout,
     progressive: bool,
-    has_later_images: bool,
+    segments: metadata::Segments,
+    end_of_image: u64,
 }
 
 impl RowReader for JpegReader {
@@ -104,6 +83,7 @@ impl RowReader for JpegReader {
         self.source.load()?;
         self.source.seek_relative(first_scan as i64)?;
         while next_segment(&mut self.source)?.0 != END_OF_IMAGE {}
+        self.end_of_image = self.source.stream_position()? + 1;
         if self.progressive {
             check_memory(2 * self.layout.bytes())?;
         }
@@ -123,34 +103,31 @@ impl RowReader for JpegReader {
     }
 
     fn finish(&mut self, findings: &mut Findings) -> Result<()> {
-        findings.later_images(self.has_later_images);
-        Ok(())
+        self.segments.account_for_trailer(&mut self.source, self.end_of_image, findings)
     }
 }
 
-/// Writes 8-bit grey or RGB. Returns a warning for metadata that is too large for JPEG.
-pub(super) fn write(raster: &Raster, metadata: &Metadata, quality: u8, out: &mut dyn Write) -> Result<Vec<String>> {
-    let layout = raster.layout();
+/// Starts a file of 8-bit grey or RGB.
+pub(super) fn start(outline: &Outline, options: &EncodeOptions) -> Result<Box<dyn StripWriter>> {
+    let (layout, quality, subsampling) = (outline.layout, options.quality, options.subsampling());
     // The format allows 65535, but libjpeg reads no more than this.
     check_sides(layout, Format::Jpeg, 65500)?;
-    let mut encoder = jpeg_encoder::Encoder::new(out, quality);
-    encoder.set_chroma_subsampling_method(ChromaSubsamplingMethod::Average);
-    if let Some(density) = metadata.density {
-        let [x, y] = density.per_inch().map(|count| (count.round() as u16).max(1));
-        let unit = if density.ratio_only { PixelDensityUnit::PixelAspectRatio } else { PixelDensityUnit::Inches };
-        encoder.set_density(PixelDensity { density: (x, y), unit });
-    }
-    let mut warnings = Vec::new();
-    if metadata.exif.as_ref().and_then(Exif::to_bytes).is_some_and(|exif| encoder.add_exif_metadata(&exif).is_err()) {
-        warnings.push("JPEG cannot hold so much EXIF: left out".into());
-    }
-    if metadata.icc_profile.as_ref().is_some_and(|profile| encoder.add_icc_profile(profile).is_err()) {
-        warnings.push("JPEG cannot hold so large an ICC profile: left out".into());
-    }
-    let color = if layout.channels == 1 { ColorType::Luma } else { ColorType::Rgb };
-    match encoder.encode(raster.bytes(), layout.width as u16, layout.height as u16, color) {
-        Ok(()) => Ok(warnings),
-        Err(EncodingError::IoError(error)) => Err(error.into()),
-        Err(error) => Err(Error::Encode(error.to_string())),
-    }
+    let ((head, warnings), progressive) = (metadata::segments(&outline.metadata), options.progressive);
+    Ok(in_one_strip(layout, move |rows, out| {
+        let mut file = Vec::new();
+        let mut encoder = jpeg_encoder::Encoder::new(&mut file, quality);
+        encoder.set_chroma_subsampling_method(ChromaSubsamplingMethod::Average);
+        encoder.set_progressive(progressive);
+        encoder.set_sampling_factor(match subsampling {
+            Subsampling::S444 => SamplingFactor::R_4_4_4,
+            Subsampling::S422 => SamplingFactor::R_4_2_2,
+            Subsampling::S420 => SamplingFactor::R_4_2_0,
+        });
+        let color = if layout.channels == 1 { ColorType::Luma } else { ColorType::Rgb };
+        let encoded = encoder.encode(rows, layout.width as u16, layout.height as u16, color);
+        encoded.map_err(|error| Error::Encode(error.to_string()))?;
+        // Our segments take the place of the crate's JFIF one.
+        [&file[..2], &head, &file[20..]].into_iter().try_for_each(|part| out.write_all(part))?;
+        Ok(warnings.clone())
+    }))
 }
