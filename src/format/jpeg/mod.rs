@@ -1,43 +1,35 @@
 //! JPEG. The segments are read here, for the limits, the metadata and truncation; the pixels by `zune-jpeg`.
 
+mod frame;
+mod head;
+mod marker;
 mod metadata;
+mod parse;
+mod reduce;
+mod tables;
 
 use super::decode::{Header, Opened, RowReader, check_memory};
 use super::encode::check_sides;
 use super::source::{Source, check_holds};
 use super::strips::{StripWriter, in_one_strip};
-use super::{EncodeOptions, Findings, Format, Subsampling, damaged, invalid, truncated};
+use super::{EncodeOptions, Findings, Format, Subsampling, damaged, truncated};
 use crate::error::{Error, Result};
 use crate::image::{Depth, Layout, Outline};
 use jpeg_encoder::{ChromaSubsamplingMethod, ColorType, SamplingFactor};
 use std::io::{BufRead, Seek};
 use zune_jpeg::zune_core::{bytestream::ZCursor, colorspace::ColorSpace, options::DecoderOptions};
 
-const START_OF_SCAN: u8 = 0xda;
 const END_OF_IMAGE: u8 = 0xd9;
-const PROGRESSIVE_FRAME: u8 = 0xc2;
 
 /// Every 8x8 block takes one bit at least.
 const MAX_PIXELS_PER_BYTE: u64 = 64 * 8;
 
 pub(super) fn open(mut source: Source, max_pixels: u64) -> Result<Opened> {
-    let (mut frame, mut segments) = (None, metadata::Segments::default());
-    loop {
-        let (marker, data) = next_segment(&mut source)?;
-        match (marker, &data[..]) {
-            (START_OF_SCAN | END_OF_IMAGE, _) => break,
-            (0xc0..=PROGRESSIVE_FRAME, &[8, h0, h1, w0, w1, components @ (1 | 3 | 4), ..]) if frame.is_none() => {
-                frame = Some((marker, u16::from_be_bytes([w0, w1]), u16::from_be_bytes([h0, h1]), components));
-            }
-            (0xc0..=0xc3 | 0xc5..=0xc7 | 0xc9..=0xcb | 0xcd..=0xcf, _) => {
-                return Err(invalid("only baseline and progressive JPEG of 8 bits, with Huffman codes, is supported"));
-            }
-            (0xe0..=0xef | 0xfe, _) => segments.take(marker, &data),
-            _ => {}
-        }
-    }
-    let (kind, width, height, components) = frame.ok_or_else(|| damaged(Format::Jpeg, "no frame header"))?;
-    let layout = Layout::new(width.into(), height.into(), components.min(3).into(), Depth::U8);
+    let mut segments = metadata::Segments::default();
+    let parsed =
+        parse::SegmentParser::default().header(&mut source, &mut |marker, data| segments.take(marker, data))?;
+    let ([width, height], components) = (parsed.frame.size, parsed.frame.components.len());
+    let layout = Layout::new(width as u32, height as u32, components.min(3) as _, Depth::U8);
     layout.check(max_pixels)?;
     check_holds(layout, layout.pixels() / MAX_PIXELS_PER_BYTE, source.remaining()?)?;
 
@@ -46,10 +38,7 @@ pub(super) fn open(mut source: Source, max_pixels: u64) -> Result<Opened> {
     if components == 4 {
         header.findings.note("CMYK is converted to RGB without colour management");
     }
-    Ok((
-        header,
-        Box::new(JpegReader { source, layout, progressive: kind == PROGRESSIVE_FRAME, segments, end_of_image: 0 }),
-    ))
+    Ok((header, Box::new(JpegReader { source, layout, parsed, segments, end_of_image: 0 })))
 }
 
 /// The next segment's marker and contents, past any coded data.
@@ -69,22 +58,39 @@ fn next_segment(source: &mut Source) -> Result<(u8, Vec<u8>)> {
     }
 }
 
-struct JpegReader {
+pub(crate) struct JpegReader {
     source: Source,
     layout: Layout,
-    progressive: bool,
+    parsed: frame::JpegHeader,
     segments: metadata::Segments,
     end_of_image: u64,
 }
 
+impl JpegReader {
+    /// The headers, and the whole file. Reading rows works as before.
+    pub fn coded(&mut self) -> Result<(&frame::JpegHeader, &[u8])> {
+        Ok((&self.parsed, self.source.load()?))
+    }
+
+    /// Takes the place of reading rows, for a file of one scan that was decoded elsewhere and found sound.
+    /// `coded_end` is the offset of the marker that ends the scan.
+    pub fn skip_scan(&mut self, coded_end: u64) {
+        self.end_of_image = coded_end + 2;
+    }
+}
+
+fn broken(what: &str) -> Error {
+    damaged(Format::Jpeg, what)
+}
+
 impl RowReader for JpegReader {
     fn read_rows(&mut self, rows: &mut [u8]) -> Result<()> {
-        let first_scan = self.source.stream_position()?;
+        let first_scan = self.parsed.coded_start;
         self.source.load()?;
         self.source.seek_relative(first_scan as i64)?;
         while next_segment(&mut self.source)?.0 != END_OF_IMAGE {}
         self.end_of_image = self.source.stream_position()? + 1;
-        if self.progressive {
+        if self.parsed.frame.progressive {
             check_memory(2 * self.layout.bytes())?;
         }
         let options = DecoderOptions::default()
