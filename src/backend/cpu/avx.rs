@@ -1,67 +1,51 @@
 //! The x86 levels. AVX-512 runs the same vector code with twice the registers, and widens plain loops.
 
-use super::simd::{Isa, Level, Vector};
+use super::simd::{Simd, Vector};
 use bytemuck::cast;
+use std::arch::is_x86_feature_detected as has;
 use std::arch::x86_64::*;
 
-/// Runs `body`, which must be inlined, with the instructions of `level`.
-#[inline(always)]
-pub(crate) fn run<R>(level: Level, body: impl FnOnce() -> R) -> R {
-    #[target_feature(enable = "avx2,fma,bmi1,bmi2")]
-    fn with_avx2<R>(body: impl FnOnce() -> R) -> R {
-        body()
-    }
-    #[target_feature(enable = "avx2,fma,bmi1,bmi2,avx512f,avx512bw,avx512dq,avx512vl")]
-    fn with_avx512<R>(body: impl FnOnce() -> R) -> R {
-        body()
-    }
-    // SAFETY: a `Level` exists only for instructions that were detected.
-    unsafe {
-        match level.isa() {
-            Isa::Avx512 => with_avx512(body),
-            Isa::Avx2 => with_avx2(body),
-            Isa::Portable => unreachable!("the portable level has its own vector"),
-        }
-    }
+/// Proof that this processor has AVX2, FMA, BMI1 and BMI2. Only [`detect`] makes one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Avx2(());
+
+/// Proof that it also has AVX-512 F, BW, DQ and VL.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Avx512(());
+
+pub(super) fn detect() -> Option<(Avx2, Option<Avx512>)> {
+    let has_avx2 = has!("avx2") && has!("fma") && has!("bmi1") && has!("bmi2");
+    let has_avx512 = has!("avx512f") && has!("avx512bw") && has!("avx512dq") && has!("avx512vl");
+    has_avx2.then_some((Avx2(()), has_avx512.then_some(Avx512(()))))
 }
 
-/// Named only by `dispatch!`, inside [`run`].
+/// Runs `body`, which must be inlined, with the widest instructions that the tokens prove.
+#[inline(always)]
+pub(crate) fn run<R>(avx2: Avx2, avx512: Option<Avx512>, body: impl FnOnce(Avx2) -> R) -> R {
+    #[target_feature(enable = "avx2,fma,bmi1,bmi2")]
+    fn with_avx2<R>(proof: Avx2, body: impl FnOnce(Avx2) -> R) -> R {
+        body(proof)
+    }
+    #[target_feature(enable = "avx2,fma,bmi1,bmi2,avx512f,avx512bw,avx512dq,avx512vl")]
+    fn with_avx512<R>(proof: Avx2, body: impl FnOnce(Avx2) -> R) -> R {
+        body(proof)
+    }
+    // SAFETY: the tokens prove these instructions.
+    unsafe { if avx512.is_some() { with_avx512(avx2, body) } else { with_avx2(avx2, body) } }
+}
+
+/// Only an [`Avx2`] makes one, so it is as good a proof.
 #[derive(Clone, Copy)]
 pub(crate) struct Avx(__m256);
 
 macro_rules! avx {
     ($instructions:expr) => {
-        // SAFETY: `Avx` is used only under `run`, where AVX2 and FMA are present. No pointers are involved.
+        // SAFETY: each user holds an `Avx2` or an `Avx`, which prove AVX2 and FMA. No pointers are involved.
         unsafe { $instructions }
     };
 }
 
 impl Vector for Avx {
-    #[inline(always)]
-    fn splat(value: f32) -> Self {
-        Self(avx!(_mm256_set1_ps(value)))
-    }
-
-    #[inline(always)]
-    fn load(values: &[f32; 8]) -> Self {
-        Self(cast(*values))
-    }
-
-    #[inline(always)]
-    fn from_bytes(values: &[u8; 8]) -> Self {
-        Self(avx!(_mm256_cvtepi32_ps(_mm256_cvtepu8_epi32(_mm_cvtsi64_si128(i64::from_le_bytes(*values))))))
-    }
-
-    #[inline(always)]
-    fn from_words(values: &[u16; 8]) -> Self {
-        Self(avx!(_mm256_cvtepi32_ps(_mm256_cvtepu16_epi32(cast(*values)))))
-    }
-
-    #[inline(always)]
-    fn join(low: &[f32; 4], high: &[f32; 4]) -> Self {
-        Self(avx!(_mm256_set_m128(cast(*high), cast(*low))))
-    }
-
     #[inline(always)]
     fn to_array(self) -> [f32; 8] {
         cast(self.0)
@@ -100,9 +84,38 @@ impl Vector for Avx {
             ]
         })
     }
+}
+
+impl Simd for Avx2 {
+    type Vector = Avx;
 
     #[inline(always)]
-    fn sums_before(values: [i32; 8], carried: &mut [i32; 8]) -> [i32; 8] {
+    fn splat(self, value: f32) -> Avx {
+        Avx(avx!(_mm256_set1_ps(value)))
+    }
+
+    #[inline(always)]
+    fn load(self, values: &[f32; 8]) -> Avx {
+        Avx(cast(*values))
+    }
+
+    #[inline(always)]
+    fn load_bytes(self, values: &[u8; 8]) -> Avx {
+        Avx(avx!(_mm256_cvtepi32_ps(_mm256_cvtepu8_epi32(_mm_cvtsi64_si128(i64::from_le_bytes(*values))))))
+    }
+
+    #[inline(always)]
+    fn load_words(self, values: &[u16; 8]) -> Avx {
+        Avx(avx!(_mm256_cvtepi32_ps(_mm256_cvtepu16_epi32(cast(*values)))))
+    }
+
+    #[inline(always)]
+    fn join(self, low: &[f32; 4], high: &[f32; 4]) -> Avx {
+        Avx(avx!(_mm256_set_m128(cast(*high), cast(*low))))
+    }
+
+    #[inline(always)]
+    fn sums_before(self, values: [i32; 8], carried: &mut [i32; 8]) -> [i32; 8] {
         let (values, before): (__m256i, __m256i) = (cast(values), cast(*carried));
         avx!({
             let pairs = _mm256_add_epi32(values, _mm256_slli_si256::<4>(values));
@@ -116,7 +129,7 @@ impl Vector for Avx {
     }
 
     #[inline(always)]
-    fn reorder_bytes(bytes: &[u8; 32], order: &[u8; 32]) -> [u8; 32] {
+    fn reorder_bytes(self, bytes: &[u8; 32], order: &[u8; 32]) -> [u8; 32] {
         let (halves, order): ([__m128i; 2], __m256i) = (cast(*bytes), cast(*order));
         cast(avx!(_mm256_blendv_epi8(
             _mm256_shuffle_epi8(_mm256_broadcastsi128_si256(halves[0]), order),
@@ -127,7 +140,7 @@ impl Vector for Avx {
 
     /// The compiler's own narrowing takes three times the instructions.
     #[inline(always)]
-    fn round_to_bytes(levels: &[f32; 32], maxval: f32) -> [u8; 32] {
+    fn round_to_bytes(self, levels: &[f32; 32], maxval: f32) -> [u8; 32] {
         let quarters: [__m256; 4] = cast(*levels);
         avx!({
             let mut whole = [_mm256_setzero_si256(); 4];

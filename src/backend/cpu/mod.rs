@@ -10,7 +10,7 @@ mod write;
 
 pub(crate) use prefetch::{prefetch, prefetch_all};
 pub use simd::Level;
-pub(crate) use simd::{Vector, dispatch};
+pub(crate) use simd::{KEEP_ORDER, Simd, Vector, dispatch};
 pub(crate) use three_rows::ThreeRows;
 
 use crate::error::Result;

@@ -1,8 +1,10 @@
 //! SIMD levels, run-time dispatch, and a vector of eight floats that rounds alike on all levels.
 
+#[cfg(target_arch = "x86_64")]
+use super::avx::{self, Avx2, Avx512};
 use crate::image::Sample;
 
-/// An instruction set that this processor has. Only detection makes one, which `dispatch!` relies on.
+/// An instruction set that this processor has. It holds the tokens that prove it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Level(Isa);
 
@@ -10,32 +12,32 @@ pub struct Level(Isa);
 pub(crate) enum Isa {
     Portable,
     #[cfg(target_arch = "x86_64")]
-    Avx2,
-    #[cfg(target_arch = "x86_64")]
-    Avx512,
+    Avx(Avx2, Option<Avx512>),
 }
 
 impl Level {
     /// Every level that this processor runs, the best first.
     pub fn available() -> Vec<Self> {
-        let mut levels = Vec::new();
-        #[cfg(target_arch = "x86_64")]
-        {
-            use std::arch::is_x86_feature_detected as has;
-            if has!("avx2") && has!("fma") && has!("bmi1") && has!("bmi2") {
-                if has!("avx512f") && has!("avx512bw") && has!("avx512dq") && has!("avx512vl") {
-                    levels.push(Self(Isa::Avx512));
-                }
-                levels.push(Self(Isa::Avx2));
-            }
-        }
-        levels.push(Self(Isa::Portable));
-        levels
+        std::iter::successors(Some(Self::best()), |level| level.below()).collect()
     }
 
     /// The fastest level of this processor.
     pub fn best() -> Self {
-        Self::available()[0]
+        #[cfg(target_arch = "x86_64")]
+        if let Some((avx2, avx512)) = avx::detect() {
+            return Self(Isa::Avx(avx2, avx512));
+        }
+        Self(Isa::Portable)
+    }
+
+    fn below(self) -> Option<Self> {
+        match self.0 {
+            Isa::Portable => None,
+            #[cfg(target_arch = "x86_64")]
+            Isa::Avx(_, None) => Some(Self(Isa::Portable)),
+            #[cfg(target_arch = "x86_64")]
+            Isa::Avx(avx2, Some(_)) => Some(Self(Isa::Avx(avx2, None))),
+        }
     }
 
     /// The instruction set's usual name.
@@ -43,9 +45,18 @@ impl Level {
         match self.0 {
             Isa::Portable => "portable",
             #[cfg(target_arch = "x86_64")]
-            Isa::Avx2 => "AVX2",
+            Isa::Avx(_, None) => "AVX2",
             #[cfg(target_arch = "x86_64")]
-            Isa::Avx512 => "AVX-512",
+            Isa::Avx(_, Some(_)) => "AVX-512",
+        }
+    }
+
+    /// The proof that code with AVX2 instructions of its own may run at this level.
+    #[cfg(target_arch = "x86_64")]
+    pub(crate) fn avx2(self) -> Option<Avx2> {
+        match self.0 {
+            Isa::Portable => None,
+            Isa::Avx(avx2, _) => Some(avx2),
         }
     }
 
@@ -54,38 +65,33 @@ impl Level {
     }
 }
 
-/// Compiles `$body` for each level and runs the copy for `$level`, with `$V` as its [`Vector`].
+/// Compiles `$body` for each level and runs the copy for `$level`, with `$simd` as its [`Simd`] token.
 ///
 /// What the body calls must be `#[inline(always)]` to be compiled for the level too.
 macro_rules! dispatch {
-    ($level:expr, $V:ident => $body:expr) => {
+    ($level:expr, $simd:ident => $body:expr) => {
         match $level.isa() {
             $crate::backend::cpu::simd::Isa::Portable => {
-                #[allow(dead_code)]
-                type $V = $crate::backend::cpu::simd::Portable;
+                let $simd = $crate::backend::cpu::simd::Portable;
                 $body
             }
             #[cfg(target_arch = "x86_64")]
-            _ => $crate::backend::cpu::avx::run($level, #[inline(always)] || {
-                #[allow(dead_code)]
-                type $V = $crate::backend::cpu::avx::Avx;
-                $body
-            }),
+            $crate::backend::cpu::simd::Isa::Avx(avx2, avx512) => {
+                $crate::backend::cpu::avx::run(avx2, avx512, #[inline(always)] |$simd| $body)
+            }
         }
     };
     ($level:expr, $body:expr) => {
-        $crate::backend::cpu::dispatch!($level, Unused => $body)
+        $crate::backend::cpu::dispatch!($level, _simd => $body)
     };
 }
 pub(crate) use dispatch;
 
+/// The order that makes [`Simd::reorder_bytes`] keep its bytes. x86's blends and shuffles test this bit.
+pub(crate) const KEEP_ORDER: [u8; 32] = [0x80; 32];
+
 /// Eight floats, in two halves of four.
 pub(crate) trait Vector: Copy {
-    fn splat(value: f32) -> Self;
-    fn load(values: &[f32; 8]) -> Self;
-    fn from_bytes(values: &[u8; 8]) -> Self;
-    fn from_words(values: &[u16; 8]) -> Self;
-    fn join(low: &[f32; 4], high: &[f32; 4]) -> Self;
     fn to_array(self) -> [f32; 8];
     fn halves(self) -> [[f32; 4]; 2];
     /// `self * factor + addend`, rounded once.
@@ -94,56 +100,75 @@ pub(crate) trait Vector: Copy {
     fn spread(self) -> [Self; 4];
     /// Transposes the 4x4 matrix in the low halves, and the one in the high halves.
     fn transpose(rows: [Self; 4]) -> [Self; 4];
+}
+
+/// A token of no size that proves a level's instructions. Nothing else makes that level's vectors.
+pub(crate) trait Simd: Copy {
+    type Vector: Vector;
+
+    fn splat(self, value: f32) -> Self::Vector;
+    fn load(self, values: &[f32; 8]) -> Self::Vector;
+    fn load_bytes(self, values: &[u8; 8]) -> Self::Vector;
+    fn load_words(self, values: &[u16; 8]) -> Self::Vector;
+    fn join(self, low: &[f32; 4], high: &[f32; 4]) -> Self::Vector;
 
     /// Rounds half up and saturates at `maxval`.
     #[inline(always)]
-    fn round_to_bytes(levels: &[f32; 32], maxval: f32) -> [u8; 32] {
+    fn round_to_bytes(self, levels: &[f32; 32], maxval: f32) -> [u8; 32] {
         levels.map(|level| Sample::round(level, maxval))
     }
 
     /// The sum of the `values` before each, on top of `carried`: one number in all lanes, which then takes them all in.
     #[inline(always)]
-    fn sums_before(values: [i32; 8], carried: &mut [i32; 8]) -> [i32; 8] {
+    fn sums_before(self, values: [i32; 8], carried: &mut [i32; 8]) -> [i32; 8] {
         values.map(|value| std::mem::replace(carried, [carried[0].wrapping_add(value); 8])[0])
     }
 
-    /// The `bytes` that `order` names, among the first 16; or all of them as they are, if it is 0x80 throughout.
+    /// The `bytes` that `order` names, among the first 16; or all of them as they are, if it is [`KEEP_ORDER`].
     #[inline(always)]
-    fn reorder_bytes(bytes: &[u8; 32], order: &[u8; 32]) -> [u8; 32] {
-        if order[0] == 0x80 { *bytes } else { order.map(|index| bytes[usize::from(index % 16)]) }
+    fn reorder_bytes(self, bytes: &[u8; 32], order: &[u8; 32]) -> [u8; 32] {
+        if order[0] == KEEP_ORDER[0] { *bytes } else { order.map(|index| bytes[usize::from(index % 16)]) }
     }
 }
 
-/// Plain arrays, which the compiler vectorises as the target allows.
+/// The level that every processor has.
 #[derive(Clone, Copy)]
-pub(crate) struct Portable([f32; 8]);
+pub(crate) struct Portable;
 
-impl Vector for Portable {
+impl Simd for Portable {
+    type Vector = PlainVector;
+
     #[inline(always)]
-    fn splat(value: f32) -> Self {
-        Self([value; 8])
+    fn splat(self, value: f32) -> PlainVector {
+        PlainVector([value; 8])
     }
 
     #[inline(always)]
-    fn load(values: &[f32; 8]) -> Self {
-        Self(*values)
+    fn load(self, values: &[f32; 8]) -> PlainVector {
+        PlainVector(*values)
     }
 
     #[inline(always)]
-    fn from_bytes(values: &[u8; 8]) -> Self {
-        Self(values.map(f32::from))
+    fn load_bytes(self, values: &[u8; 8]) -> PlainVector {
+        PlainVector(values.map(f32::from))
     }
 
     #[inline(always)]
-    fn from_words(values: &[u16; 8]) -> Self {
-        Self(values.map(f32::from))
+    fn load_words(self, values: &[u16; 8]) -> PlainVector {
+        PlainVector(values.map(f32::from))
     }
 
     #[inline(always)]
-    fn join(low: &[f32; 4], high: &[f32; 4]) -> Self {
-        Self(bytemuck::cast([*low, *high]))
+    fn join(self, low: &[f32; 4], high: &[f32; 4]) -> PlainVector {
+        PlainVector(bytemuck::cast([*low, *high]))
     }
+}
 
+/// An array, which the compiler vectorises as the target allows.
+#[derive(Clone, Copy)]
+pub(crate) struct PlainVector([f32; 8]);
+
+impl Vector for PlainVector {
     #[inline(always)]
     fn to_array(self) -> [f32; 8] {
         self.0
@@ -161,11 +186,28 @@ impl Vector for Portable {
 
     #[inline]
     fn spread(self) -> [Self; 4] {
-        std::array::from_fn(|element| Self::join(&[self.0[element]; 4], &[self.0[4 + element]; 4]))
+        std::array::from_fn(|element| Portable.join(&[self.0[element]; 4], &[self.0[4 + element]; 4]))
     }
 
     #[inline]
     fn transpose(rows: [Self; 4]) -> [Self; 4] {
         std::array::from_fn(|column| Self(std::array::from_fn(|lane| rows[lane % 4].0[lane / 4 * 4 + column])))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_level_runs_with_its_own_token() {
+        let levels = Level::available();
+        assert_eq!((levels[0], levels[levels.len() - 1].name()), (Level::best(), "portable"));
+        for level in levels {
+            let (size, name) = dispatch!(level, simd => (size_of_val(&simd), std::any::type_name_of_val(&simd)));
+            assert_eq!((size, name.ends_with("Portable")), (0, level.name() == "portable"));
+            #[cfg(target_arch = "x86_64")]
+            assert_eq!(level.avx2().is_some(), name.ends_with("Avx2"));
+        }
     }
 }

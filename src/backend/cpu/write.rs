@@ -1,7 +1,7 @@
 //! Writes runs of the output from levels, working values or sums of them.
 
 use super::read::{map_colors, map_colors_with_alpha};
-use super::{CpuJob, Vector, dispatch};
+use super::{CpuJob, Simd, dispatch};
 use crate::image::{Depth, Sample, with_constant};
 use crate::pass::tone::{self, Tone};
 
@@ -36,10 +36,10 @@ impl CpuJob<'_> {
     pub fn store(&self, levels: &[f32], output: &mut [u8]) {
         let maxval = self.frame.output.maxval();
         match self.frame.output.layout.depth {
-            Depth::U8 => dispatch!(self.level, V => {
+            Depth::U8 => dispatch!(self.level, simd => {
                 let ((groups, rest), (packed, packed_rest)) = (levels.as_chunks(), output.as_chunks_mut());
                 for (bytes, group) in packed.iter_mut().zip(groups) {
-                    *bytes = V::round_to_bytes(group, maxval);
+                    *bytes = simd.round_to_bytes(group, maxval);
                 }
                 round::<u8>(rest, maxval, packed_rest);
             }),

@@ -4,7 +4,7 @@
 //! pixel, and a transpose then gives one tap of eight pixels. That beats the gather instructions.
 
 use super::{FRACTION_BITS, FetchPair, ONE, SUBTEXEL_SHIFT};
-use crate::backend::cpu::{CpuJob, Vector, dispatch};
+use crate::backend::cpu::{CpuJob, Simd, Vector, dispatch};
 use crate::image::with_channels;
 use crate::pass::{Rect, len};
 use crate::sampling::polynomial::{self, Polynomials};
@@ -62,13 +62,16 @@ impl Squares<'_> {
     /// # Safety
     /// `row` and `quad` must lie in the square that [`Staged::squares`] was asked for.
     #[inline(always)]
-    unsafe fn load<V: Vector>(&self, pixel: usize, row: usize, quad: usize) -> V {
+    unsafe fn load<S: Simd>(&self, simd: S, pixel: usize, row: usize, quad: usize) -> S::Vector {
         let within = row * self.staged.stride + 4 * quad;
         debug_assert!(within + 4 <= self.extent);
         // SAFETY: `within + 4 <= extent` by the caller's promise, and the starts leave that much room.
         unsafe {
             let base = self.staged.values.as_ptr().add(within);
-            V::join(&*base.add(self.starts[pixel] as usize).cast(), &*base.add(self.starts[pixel + 4] as usize).cast())
+            simd.join(
+                &*base.add(self.starts[pixel] as usize).cast(),
+                &*base.add(self.starts[pixel + 4] as usize).cast(),
+            )
         }
     }
 
@@ -77,16 +80,16 @@ impl Squares<'_> {
     /// # Safety
     /// The squares must have two taps of `C` channels.
     #[inline(always)]
-    unsafe fn corners<V: Vector, const C: usize>(&self, first: usize) -> [[V; 4]; C] {
-        let mut corners = [[V::splat(0.0); 4]; C];
+    unsafe fn corners<S: Simd, const C: usize>(&self, simd: S, first: usize) -> [[S::Vector; 4]; C] {
+        let mut corners = [[simd.splat(0.0); 4]; C];
         for row in 0..2 {
             for quad in 0..(2 * C).div_ceil(4) {
-                let mut loaded = [V::splat(0.0); 4];
+                let mut loaded = [simd.splat(0.0); 4];
                 for (pixel, vector) in loaded.iter_mut().enumerate() {
                     // SAFETY: two rows of 2 C floats.
-                    *vector = unsafe { self.load(first + pixel, row, quad) };
+                    *vector = unsafe { self.load(simd, first + pixel, row, quad) };
                 }
-                let taps = V::transpose(loaded);
+                let taps = Vector::transpose(loaded);
                 for index in 4 * quad..(4 * quad + 4).min(2 * C) {
                     corners[index % C][2 * row + index / C] = taps[index % 4];
                 }
@@ -97,8 +100,8 @@ impl Squares<'_> {
 }
 
 #[inline(always)]
-fn group<V: Vector>(values: &[f32; RUN], first: usize) -> V {
-    V::load(&values.as_chunks().0[first / 8])
+fn group<S: Simd>(simd: S, values: &[f32; RUN], first: usize) -> S::Vector {
+    simd.load(&values.as_chunks().0[first / 8])
 }
 
 /// Stores eight pixels, given channel by channel.
@@ -108,7 +111,7 @@ fn interleave<V: Vector, const C: usize>(channels: [V; C], output: &mut [f32]) {
         return output[..8].copy_from_slice(&channels[0].to_array());
     }
     let output = &mut output[..7 * C + 4];
-    let pixels = V::transpose([channels[0], channels[1 % C], channels[2 % C], channels[3 % C]]);
+    let pixels = Vector::transpose([channels[0], channels[1 % C], channels[2 % C], channels[3 % C]]);
     // In order, so that each store overwrites the surplus of the one before.
     for pixel in 0..8 {
         output[pixel * C..pixel * C + 4].copy_from_slice(&pixels[pixel % 4].halves()[pixel / 4]);
@@ -116,7 +119,8 @@ fn interleave<V: Vector, const C: usize>(channels: [V; C], output: &mut [f32]) {
 }
 
 #[inline(always)]
-pub(super) fn exact<V: Vector, const TAPS: usize, const C: usize>(
+pub(super) fn exact<S: Simd, const TAPS: usize, const C: usize>(
+    simd: S,
     staged: &Staged,
     polynomials: &Polynomials,
     places: &Run,
@@ -134,25 +138,25 @@ pub(super) fn exact<V: Vector, const TAPS: usize, const C: usize>(
         }
     }
     for first in (0..RUN).step_by(8) {
-        let mut down = [[V::splat(0.0); 4]; TAPS];
+        let mut down = [[simd.splat(0.0); 4]; TAPS];
         for row in 0..TAPS {
-            down[row] = group::<V>(&weights[1][row], first).spread();
+            down[row] = group(simd, &weights[1][row], first).spread();
         }
-        let mut sums = [V::splat(0.0); C];
+        let mut sums = [simd.splat(0.0); C];
         // Spelled out, since the channel of each column must be known when compiling.
         macro_rules! for_quads {
             ($($quad:literal)*) => {$(if 4 * $quad < TAPS * C {
-                let mut columns = [V::splat(0.0); 4];
+                let mut columns = [simd.splat(0.0); 4];
                 for (row, weights) in down.iter().enumerate() {
                     for pixel in 0..4 {
                         // SAFETY: TAPS rows of TAPS * C floats.
-                        let values = unsafe { squares.load(first + pixel, row, $quad) };
+                        let values = unsafe { squares.load(simd, first + pixel, row, $quad) };
                         columns[pixel] = weights[pixel].mul_add(values, columns[pixel]);
                     }
                 }
-                let columns = V::transpose(columns);
+                let columns = Vector::transpose(columns);
                 for index in 4 * $quad..(4 * $quad + 4).min(TAPS * C) {
-                    sums[index % C] = group::<V>(&weights[0][index / C], first).mul_add(columns[index % 4], sums[index % C]);
+                    sums[index % C] = group(simd, &weights[0][index / C], first).mul_add(columns[index % 4], sums[index % C]);
                 }
             })*};
         }
@@ -168,7 +172,7 @@ fn fractions(places: &Run, index: usize) -> [i32; 2] {
 
 /// One fetch of integer texels. Rounding the exact sum to a level gives what rounding the unit's result does.
 #[inline(always)]
-pub(super) fn linear<V: Vector, const C: usize>(staged: &Staged, places: &Run, output: &mut [f32]) {
+pub(super) fn linear<S: Simd, const C: usize>(simd: S, staged: &Staged, places: &Run, output: &mut [f32]) {
     let squares = staged.squares::<2, C>(places);
     let mut weights = [[0.0; RUN]; 4];
     for index in 0..RUN {
@@ -178,11 +182,11 @@ pub(super) fn linear<V: Vector, const C: usize>(staged: &Staged, places: &Run, o
     }
     for first in (0..RUN).step_by(8) {
         // SAFETY: the squares have two taps of C channels.
-        let corners = unsafe { squares.corners::<V, C>(first) };
-        let mut sums = [V::splat(0.0); C];
+        let corners = unsafe { squares.corners::<_, C>(simd, first) };
+        let mut sums = [simd.splat(0.0); C];
         for channel in 0..C {
             for corner in 0..4 {
-                sums[channel] = group::<V>(&weights[corner], first).mul_add(corners[channel][corner], sums[channel]);
+                sums[channel] = group(simd, &weights[corner], first).mul_add(corners[channel][corner], sums[channel]);
             }
         }
         interleave(sums, &mut output[first * C..]);
@@ -193,11 +197,11 @@ pub(super) fn linear<V: Vector, const C: usize>(staged: &Staged, places: &Run, o
 pub(super) fn fetch(job: &CpuJob, staged: &Staged, places: &Run, output: &mut [f32]) {
     let layout = job.frame.input.layout;
     let mut texels = [[[0.0; RUN]; 4]; 4];
-    with_channels!(layout.channels, C => dispatch!(job.level, V => {
+    with_channels!(layout.channels, C => dispatch!(job.level, simd => {
         let squares = staged.squares::<2, C>(places);
         for first in (0..RUN).step_by(8) {
             // SAFETY: the squares have two taps of C channels.
-            for (channel, corners) in texels.iter_mut().zip(unsafe { squares.corners::<V, C>(first) }) {
+            for (channel, corners) in texels.iter_mut().zip(unsafe { squares.corners::<_, C>(simd, first) }) {
                 for (corner, values) in channel.iter_mut().zip(corners) {
                     corner[first..first + 8].copy_from_slice(&values.to_array());
                 }

@@ -137,12 +137,12 @@ fn interpolate(warp: &Warp, job: &CpuJob, staged: &Staged, places: &Run, working
     let layout = job.frame.input.layout;
     match &warp.interpolation {
         Interpolation::Exact { taps, polynomials } => with_constant!(*taps, TAPS in [2, 4, 6] => {
-            with_channels!(layout.channels, C => dispatch!(job.level, V => {
-                gather::exact::<V, TAPS, C>(staged, polynomials, places, working);
+            with_channels!(layout.channels, C => dispatch!(job.level, simd => {
+                gather::exact::<_, TAPS, C>(simd, staged, polynomials, places, working);
             }));
         }),
         Interpolation::TextureLinear if layout.depth != Depth::F32 => {
-            with_channels!(layout.channels, C => dispatch!(job.level, V => gather::linear::<V, C>(staged, places, working)));
+            with_channels!(layout.channels, C => dispatch!(job.level, simd => gather::linear::<_, C>(simd, staged, places, working)));
         }
         Interpolation::TextureCubic(pairs) => gather::fetch_cubic(job, staged, pairs, places, working),
         _ => gather::fetch(job, staged, places, working),

@@ -1,7 +1,7 @@
 //! The CPU's running sums, for plain integers.
 
 use super::Window;
-use crate::backend::cpu::{CpuJob, ThreeRows, Vector, dispatch};
+use crate::backend::cpu::{CpuJob, Simd, ThreeRows, dispatch};
 use crate::error::Result;
 use crate::image::{Depth, Sample, with_channels};
 use crate::memory;
@@ -134,11 +134,11 @@ fn slide_across<const C: usize, const LANES: usize>(
 /// [`slide_across`] for one channel, whose sums would each wait for the last.
 fn slide_across_grey(job: &CpuJob, leaving: &[i32], entering: &[i32], carried: &mut [i32; 4], sums: &mut [i32]) {
     let (groups, rest) = sums.as_chunks_mut::<8>();
-    dispatch!(job.level, V => {
+    dispatch!(job.level, simd => {
         let mut running = [carried[0]; 8];
         let columns = leaving.as_chunks::<8>().0.iter().zip(entering.as_chunks::<8>().0);
         for (sums, (&leaving, &entering)) in groups.iter_mut().zip(columns) {
-            let before = V::sums_before(std::array::from_fn(|lane| entering[lane] - leaving[lane]), &mut running);
+            let before = simd.sums_before(std::array::from_fn(|lane| entering[lane] - leaving[lane]), &mut running);
             *sums = std::array::from_fn(|lane| before[lane].wrapping_add(entering[lane]));
         }
         carried[0] = running[0];
@@ -151,7 +151,7 @@ fn divide<T: Sample>(window: &Window, job: &CpuJob, sums: &[i32], output: &mut [
     let fits_f32 = window.count * f64::from(job.frame.output.maxval()) < 2f64.powi(21);
     if window.tone == Tone::NEUTRAL && fits_f32 {
         let (reciprocal, maxval) = ((1.0 / window.count) as f32, job.frame.output.maxval());
-        dispatch!(job.level, V => {
+        dispatch!(job.level, simd => {
             let (reciprocal, maxval) = (reciprocal, maxval);
             let packed = if T::DEPTH == Depth::U8 { sums.len() / 32 * 32 } else { 0 };
             for (bytes, sums) in output.as_chunks_mut().0.iter_mut().zip(sums[..packed].as_chunks::<32>().0) {
@@ -159,7 +159,7 @@ fn divide<T: Sample>(window: &Window, job: &CpuJob, sums: &[i32], output: &mut [
                 for index in 0..32 {
                     means[index] = sums[index] as f32 * reciprocal;
                 }
-                *bytes = V::round_to_bytes(&means, maxval);
+                *bytes = simd.round_to_bytes(&means, maxval);
             }
             for (mean, &sum) in bytemuck::cast_slice_mut::<u8, T>(output).iter_mut().zip(sums).skip(packed) {
                 *mean = T::round(sum as f32 * reciprocal, maxval);

@@ -6,7 +6,7 @@
 use super::WINDOW;
 use super::code::{Codes, DISTANCES, END_OF_BLOCK, LENGTHS};
 use super::input::{Bits, low_bits, word_at};
-use crate::backend::cpu::Vector;
+use crate::backend::cpu::{KEEP_ORDER, Simd};
 use std::hint::select_unpredictable;
 
 const BITS: usize = 12;
@@ -34,9 +34,9 @@ const MAX_PERIOD: u8 = 4;
 const LITERALS: u8 = BITS as u8 + MAX_PERIOD + 1;
 const NONE: u8 = LITERALS + 1;
 
-/// For each kind, the order in which it copies its source's bytes, as [`Vector::reorder_bytes`] takes it.
+/// For each kind, the order in which it copies its source's bytes, as [`Simd::reorder_bytes`] takes it.
 static ORDERS: [[u8; COPY]; NONE as usize] = {
-    let (mut orders, mut index) = ([[KEEP; COPY]; NONE as usize], 0);
+    let (mut orders, mut index) = ([KEEP_ORDER; NONE as usize], 0);
     while index < MAX_PERIOD as usize * COPY {
         let (period, place) = (index / COPY + 1, index % COPY);
         orders[BITS + period][place] = (place % period) as u8;
@@ -44,7 +44,6 @@ static ORDERS: [[u8; COPY]; NONE as usize] = {
     }
     orders
 };
-const KEEP: u8 = 0x80;
 
 #[derive(Clone, Copy, bytemuck::Zeroable)]
 pub(super) struct Shortcuts {
@@ -100,7 +99,7 @@ impl Shortcuts {
     /// Takes tokens until one has no shortcut, the input runs low, or `output` has no room ahead.
     /// It must hold a whole window before `written`. Returns the new `written`.
     #[inline(always)]
-    pub fn follow<V: Vector>(&self, input: &mut Bits, output: &mut [u8], written: usize) -> usize {
+    pub fn follow<S: Simd>(&self, simd: S, input: &mut Bits, output: &mut [u8], written: usize) -> usize {
         let (room, mut from_window) = (output.len(), &mut output[written - WINDOW..]);
         // The byte that `bits` is topped up from, and how many of its bits lie before that.
         let (mut next, mut held) = (*input.position / 8 + 7, 56 - *input.position as u32 % 8);
@@ -120,7 +119,7 @@ impl Shortcuts {
                 let in_table = bytemuck::cast_slice(&self.tokens)[index * size_of::<Token>()..].first_chunk();
                 let source =
                     select_unpredictable(token.kind == LITERALS, in_table, window[made + start..].first_chunk());
-                let bytes = V::reorder_bytes(source.unwrap_or(&[0; COPY]), order);
+                let bytes = simd.reorder_bytes(source.unwrap_or(&[0; COPY]), order);
                 window[WINDOW + made..][..COPY].copy_from_slice(&bytes);
                 (bits, held, made) = (bits.wrapping_shr(step), held - step, made + usize::from(token.len));
                 index = bits as usize % ENTRIES;

@@ -26,7 +26,7 @@ pub(super) fn read(
         // Shortcuts do not check distances, so they wait until none can be too far.
         if *written >= WINDOW {
             *written =
-                dispatch!(level, V => shortcuts.follow::<V>(&mut bits, &mut output[..end + AHEAD - 1], *written));
+                dispatch!(level, simd => shortcuts.follow(simd, &mut bits, &mut output[..end + AHEAD - 1], *written));
         }
         if *written >= end || *bits.position / 8 >= bits.limit {
             return Ok(false);

@@ -1,7 +1,7 @@
 //! The horizontal filter, on a group of rows that is transposed and back.
 
 use super::GROUP;
-use crate::backend::cpu::Vector;
+use crate::backend::cpu::{Simd, Vector};
 use crate::pass::len;
 use crate::pass::resample::TAP_BLOCK;
 use crate::sampling::weights::Weights;
@@ -12,25 +12,25 @@ use std::ops::Range;
 pub(super) type Column = [f32; GROUP];
 
 #[inline(always)]
-pub(super) fn to_columns<V: Vector>(rows: &[f32], columns: &mut [Column]) {
+pub(super) fn to_columns<S: Simd>(simd: S, rows: &[f32], columns: &mut [Column]) {
     let (quads, stride) = (cast_slice::<f32, [f32; 4]>(rows), rows.len() / GROUP / 4);
     for (index, columns) in columns.as_chunks_mut::<4>().0.iter_mut().enumerate() {
-        let mut vectors = [V::splat(0.0); 4];
+        let mut vectors = [simd.splat(0.0); 4];
         for (row, vector) in vectors.iter_mut().enumerate() {
-            *vector = V::join(&quads[row * stride + index], &quads[(row + 4) * stride + index]);
+            *vector = simd.join(&quads[row * stride + index], &quads[(row + 4) * stride + index]);
         }
-        for (column, vector) in columns.iter_mut().zip(V::transpose(vectors)) {
+        for (column, vector) in columns.iter_mut().zip(Vector::transpose(vectors)) {
             *column = vector.to_array();
         }
     }
 }
 
 #[inline(always)]
-pub(super) fn to_rows<V: Vector>(columns: &[Column], rows: &mut [f32]) {
+pub(super) fn to_rows<S: Simd>(simd: S, columns: &[Column], rows: &mut [f32]) {
     let stride = rows.len() / GROUP / 4;
     let quads = cast_slice_mut::<f32, [f32; 4]>(rows);
     for (index, [a, b, c, d]) in columns.as_chunks::<4>().0.iter().enumerate() {
-        let vectors = V::transpose([V::load(a), V::load(b), V::load(c), V::load(d)]);
+        let vectors = Vector::transpose([simd.load(a), simd.load(b), simd.load(c), simd.load(d)]);
         for (row, vector) in vectors.iter().enumerate() {
             [quads[row * stride + index], quads[(row + 4) * stride + index]] = vector.halves();
         }
@@ -40,7 +40,8 @@ pub(super) fn to_rows<V: Vector>(columns: &[Column], rows: &mut [f32]) {
 /// The horizontal filter for `outputs`, from pixels that start at source column `left`. If they `are_finite`,
 /// a whole stride of them must follow each first tap.
 #[inline(always)]
-pub(super) fn filter<V: Vector, const C: usize>(
+pub(super) fn filter<S: Simd, const C: usize>(
+    simd: S,
     table: &Weights,
     are_finite: bool,
     outputs: Range<i64>,
@@ -51,19 +52,19 @@ pub(super) fn filter<V: Vector, const C: usize>(
     let together = if C == 1 { 4 } else { 2 };
     let done = if are_finite && table.stride <= TAP_BLOCK { len(&outputs) / together * together } else { 0 };
     match together {
-        4 => filter_together::<V, C, 4>(table, outputs.start as usize, left, pixels, &mut filtered[..done]),
-        _ => filter_together::<V, C, 2>(table, outputs.start as usize, left, pixels, &mut filtered[..done]),
+        4 => filter_together::<_, C, 4>(simd, table, outputs.start as usize, left, pixels, &mut filtered[..done]),
+        _ => filter_together::<_, C, 2>(simd, table, outputs.start as usize, left, pixels, &mut filtered[..done]),
     }
     for (x, result) in outputs.zip(filtered).skip(done) {
         let (first, weights) = table.of(x as usize);
         let pixels = &pixels[(first - left) as usize..][..weights.len()];
         if weights.len() <= TAP_BLOCK {
-            sum_pixels::<V, C>(weights, pixels, result);
+            sum_pixels::<_, C>(simd, weights, pixels, result);
             continue;
         }
         let mut totals = [[-0.0; GROUP]; C];
         for (weights, pixels) in weights.chunks(TAP_BLOCK).zip(pixels.chunks(TAP_BLOCK)) {
-            sum_pixels::<V, C>(weights, pixels, result);
+            sum_pixels::<_, C>(simd, weights, pixels, result);
             for (total, &sum) in totals.as_flattened_mut().iter_mut().zip(result.as_flattened()) {
                 *total += f64::from(sum);
             }
@@ -75,7 +76,8 @@ pub(super) fn filter<V: Vector, const C: usize>(
 /// `N` outputs at a time, whose sums do not wait for each other. One with fewer taps goes on with the zeros after
 /// them, which change nothing.
 #[inline(always)]
-fn filter_together<V: Vector, const C: usize, const N: usize>(
+fn filter_together<S: Simd, const C: usize, const N: usize>(
+    simd: S,
     table: &Weights,
     start: usize,
     left: i64,
@@ -93,11 +95,11 @@ fn filter_together<V: Vector, const C: usize, const N: usize>(
                 &pixels[(i64::from(taps[output].first) - left) as usize..][..count],
             );
         }
-        let mut sums = [[V::splat(0.0); C]; N];
+        let mut sums = [[simd.splat(0.0); C]; N];
         for tap in 0..count {
             for ((weights, pixels), sums) in runs.iter().zip(&mut sums) {
                 for channel in 0..C {
-                    sums[channel] = V::splat(weights[tap]).mul_add(V::load(&pixels[tap][channel]), sums[channel]);
+                    sums[channel] = simd.splat(weights[tap]).mul_add(simd.load(&pixels[tap][channel]), sums[channel]);
                 }
             }
         }
@@ -108,11 +110,11 @@ fn filter_together<V: Vector, const C: usize, const N: usize>(
 }
 
 #[inline(always)]
-fn sum_pixels<V: Vector, const C: usize>(weights: &[f32], pixels: &[[Column; C]], result: &mut [Column; C]) {
-    let mut sums = [V::splat(0.0); C];
+fn sum_pixels<S: Simd, const C: usize>(simd: S, weights: &[f32], pixels: &[[Column; C]], result: &mut [Column; C]) {
+    let mut sums = [simd.splat(0.0); C];
     for (&weight, pixel) in weights.iter().zip(pixels) {
         for channel in 0..C {
-            sums[channel] = V::splat(weight).mul_add(V::load(&pixel[channel]), sums[channel]);
+            sums[channel] = simd.splat(weight).mul_add(simd.load(&pixel[channel]), sums[channel]);
         }
     }
     for channel in 0..C {

@@ -1,7 +1,7 @@
 //! The vertical filter.
 
 use super::GROUP;
-use crate::backend::cpu::{CpuJob, Vector, dispatch};
+use crate::backend::cpu::{CpuJob, Simd, Vector, dispatch};
 use crate::error::Result;
 use crate::image::{Depth, Sample, with_depth};
 use crate::memory;
@@ -185,7 +185,7 @@ fn filter_row(
 
 /// The weighted sum of the runs of `samples` that begin at `starts`.
 fn sum_rows<T: Sample>(job: &CpuJob, samples: &[T], starts: &[usize], weights: &[f32], sums: &mut [f32]) {
-    dispatch!(job.level, V => {
+    dispatch!(job.level, simd => {
         let Some(last) = sums.len().checked_sub(STEP) else {
             sums.fill(0.0);
             for (&start, &weight) in starts.iter().zip(weights) {
@@ -198,11 +198,11 @@ fn sum_rows<T: Sample>(job: &CpuJob, samples: &[T], starts: &[usize], weights: &
         // The last step overlaps the one before, so there is no scalar tail.
         for offset in (0..sums.len()).step_by(STEP) {
             let offset = offset.min(last);
-            let mut vectors = [V::splat(0.0); VECTORS];
+            let mut vectors = [simd.splat(0.0); VECTORS];
             for (&start, &weight) in starts.iter().zip(weights) {
-                let (run, weight) = (samples[start + offset..][..STEP].as_chunks::<8>().0, V::splat(weight));
+                let (run, weight) = (samples[start + offset..][..STEP].as_chunks::<8>().0, simd.splat(weight));
                 for index in 0..VECTORS {
-                    vectors[index] = weight.mul_add(widen::<V, T>(&run[index]), vectors[index]);
+                    vectors[index] = weight.mul_add(widen::<_, T>(simd, &run[index]), vectors[index]);
                 }
             }
             for (stored, vector) in sums[offset..][..STEP].as_chunks_mut().0.iter_mut().zip(vectors) {
@@ -213,10 +213,10 @@ fn sum_rows<T: Sample>(job: &CpuJob, samples: &[T], starts: &[usize], weights: &
 }
 
 #[inline(always)]
-fn widen<V: Vector, T: Sample>(samples: &[T; 8]) -> V {
+fn widen<S: Simd, T: Sample>(simd: S, samples: &[T; 8]) -> S::Vector {
     match T::DEPTH {
-        Depth::U8 => V::from_bytes(bytemuck::cast_ref(samples)),
-        Depth::U16 => V::from_words(bytemuck::cast_ref(samples)),
-        Depth::F32 => V::load(bytemuck::cast_ref(samples)),
+        Depth::U8 => simd.load_bytes(bytemuck::cast_ref(samples)),
+        Depth::U16 => simd.load_words(bytemuck::cast_ref(samples)),
+        Depth::F32 => simd.load(bytemuck::cast_ref(samples)),
     }
 }

@@ -43,11 +43,11 @@ pub(super) fn run(resample: &Resample, job: &CpuJob, output: &mut [u8]) -> Resul
             down.start_strip();
             for (top, group) in rows.clone().step_by(GROUP).zip(band.chunks_mut(GROUP * layout.row_bytes())) {
                 down.filter(top, read, by_row)?;
-                with_channels!(layout.channels, C => dispatch!(job.level, V => {
-                    across::to_columns::<V>(by_row, &mut before[..read_len.next_multiple_of(4)]);
+                with_channels!(layout.channels, C => dispatch!(job.level, simd => {
+                    across::to_columns(simd, by_row, &mut before[..read_len.next_multiple_of(4)]);
                     let (pixels, filtered) = (before.as_chunks().0, after.as_chunks_mut().0);
-                    across::filter::<V, C>(&resample.across, are_finite, written.clone(), read.start, pixels, filtered);
-                    across::to_rows::<V>(&after[..written_len.next_multiple_of(4)], by_row);
+                    across::filter::<_, C>(simd, &resample.across, are_finite, written.clone(), read.start, pixels, filtered);
+                    across::to_rows(simd, &after[..written_len.next_multiple_of(4)], by_row);
                 }));
                 for (working, row) in by_row.chunks_exact_mut(stride).zip(group.chunks_exact_mut(layout.row_bytes())) {
                     job.write(&mut working[..written_len], &mut row[bytes.clone()]);
