@@ -1,5 +1,6 @@
 //! Reading a file of any format: first its header, which is checked against the limits, then its pixels.
 
+use super::foreign::{FOREIGN_SNIFF_LEN, foreign_kind};
 use super::source::Source;
 use super::{Findings, Format, bmp, damaged, invalid, jpeg, netpbm, orient, png, tga, tiff, webp};
 use crate::error::{Error, Result};
@@ -88,9 +89,11 @@ impl Decoder {
     }
 
     fn new(mut source: Source, options: &DecodeOptions) -> Result<Self> {
-        let format = Format::sniff(&source.peek(Format::SNIFF_LEN)?).ok_or_else(|| match source.len() {
-            0 => invalid("the file is empty"),
-            _ => invalid("not a Netpbm, PNG, JPEG, TIFF, WebP, BMP or TGA image"),
+        let start = source.peek(FOREIGN_SNIFF_LEN)?;
+        let format = Format::sniff(&start).ok_or_else(|| match foreign_kind(&start) {
+            _ if start.is_empty() => invalid("the file is empty"),
+            Some(kind) => invalid(format!("{kind} images are not supported; convert it to PNG or TIFF first")),
+            None => invalid("not a Netpbm, PNG, JPEG, TIFF, WebP, BMP or TGA image"),
         })?;
         let open = match format {
             Format::Png => png::open,

@@ -12,6 +12,11 @@ use std::io::Write;
 
 const LONGEST_RUN: u64 = 128;
 
+/// The comments go in the header's ID field, a line each.
+pub(super) fn holds_comments(comments: &[Vec<u8>]) -> bool {
+    comments.join(&b'\n').len() <= u8::MAX.into()
+}
+
 pub(super) fn open(mut source: Source, max_pixels: u64) -> Result<Opened> {
     let start = source.peek(Format::SNIFF_LEN)?;
     let (has_runs, pixel_bytes) = (start[2] > 8, u64::from(start[16].div_ceil(8)));

@@ -3,20 +3,32 @@
 pub(crate) mod bands;
 pub(crate) mod exif;
 pub(crate) mod ifd;
+pub(crate) mod iptc;
+pub(crate) mod xmp;
 
 use crate::image::Layout;
 use bands::Bands;
 use exif::Exif;
+use iptc::Iptc;
 use std::sync::Arc;
+use xmp::Xmp;
 
 /// Metadata that travels from an input file to its output.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Metadata {
     pub density: Option<Density>,
     pub icc_profile: Option<Arc<[u8]>>,
-    /// PNG's gamma, chromaticity, sRGB and cICP chunks, by name. No other format has a place for them.
+    /// PNG's chunks about colour and light, such as gamma, by name. No other format has a place for them.
     pub color_chunks: Vec<([u8; 4], Vec<u8>)>,
     pub exif: Option<Exif>,
+    pub xmp: Option<Xmp>,
+    pub iptc: Option<Iptc>,
+    /// In whatever encoding the file had.
+    pub comments: Vec<Vec<u8>>,
+    /// PNG's other text chunks, by name.
+    pub text_chunks: Vec<([u8; 4], Vec<u8>)>,
+    /// TGA's extension area, if it holds any text.
+    pub tga_extension: Option<Vec<u8>>,
     pub bands: Option<Bands>,
 }
 
@@ -78,7 +90,10 @@ impl Metadata {
     /// What may be written beside pixels of this layout. Decoders reject a profile for other channels.
     pub fn fitted_to(&self, layout: Layout) -> Self {
         let color_space: &[u8] = if layout.color_channels() == 1 { b"GRAY" } else { b"RGB " };
+        const ORIENTATION: u16 = 274;
+        let orientation = self.exif.as_ref().filter(|exif| exif.0.number(ORIENTATION).is_some()).map(Exif::orientation);
         Self {
+            xmp: self.xmp.as_ref().map(|xmp| xmp.describing(layout, self.density, orientation)),
             icc_profile: self.icc_profile.clone().filter(|profile| profile.get(16..20) == Some(color_space)),
             exif: self.exif.clone().map(|exif| exif.describing(layout, self.density)),
             ..self.clone()
@@ -101,4 +116,16 @@ impl Density {
     pub fn per_inch(self) -> [f64; 2] {
         self.per_metre.map(|count| if self.ratio_only { count } else { count * Self::INCH })
     }
+}
+
+/// Whether text holds a JPEG, PNG, GIF, WebP or TIFF file in Base64.
+pub(crate) fn holds_encoded_picture(text: &str) -> bool {
+    const SHORTEST: usize = 60;
+    let is_digit = |byte: &u8| byte.is_ascii_alphanumeric() || b"+/".contains(byte);
+    let starts_a_run = |at: usize| {
+        let (before, after) = text.as_bytes().split_at(at);
+        !before.last().is_some_and(is_digit) && after.get(..SHORTEST).is_some_and(|run| run.iter().all(is_digit))
+    };
+    let signatures = ["/9j/", "iVBORw0KGg", "R0lGOD", "UklGR", "SUkqA", "TU0AK"];
+    text.len() >= SHORTEST && signatures.iter().any(|start| text.match_indices(start).any(|(at, _)| starts_a_run(at)))
 }

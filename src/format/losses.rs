@@ -1,0 +1,25 @@
+//! Which of an image's metadata a job, or the format of its output, would lose.
+
+use super::{Format, LeftBehind, Worth, tga};
+use crate::image::metadata::{Change, Metadata};
+
+/// `metadata` is the input's. A format that lacks EXIF, a profile or a density drops them without a word.
+pub(crate) fn losses(metadata: &Metadata, _change: Change, format: Format) -> Vec<LeftBehind> {
+    use Format::*;
+    let loses_comments = match format {
+        Png | Jpeg => false,
+        Tga => !tga::holds_comments(&metadata.comments),
+        Tiff | WebP | Bmp => !metadata.comments.is_empty(),
+        // These keep them in place. Elsewhere the bare header is what users compare with other programs' files.
+        Pbm | Pgm | Ppm | Pnm | Pam | Pfm => false,
+    };
+    let parts = [
+        ("its XMP", metadata.xmp.is_some() && !matches!(format, Png | Jpeg | Tiff | WebP)),
+        ("its IPTC", metadata.iptc.is_some() && !matches!(format, Png | Jpeg | Tiff)),
+        ("its comments", loses_comments),
+        ("its text chunks", !metadata.text_chunks.is_empty() && format != Png),
+        ("its TGA notes", metadata.tga_extension.is_some() && format != Tga),
+    ];
+    let lost = parts.into_iter().filter(|(_, is_lost)| *is_lost);
+    lost.map(|(what, _)| LeftBehind { what: what.into(), worth: Worth::Metadata }).collect()
+}
