@@ -62,6 +62,11 @@ pub(super) trait RowReader: Send {
         0
     }
 
+    /// The reader of a JPEG, which can be reduced, or decoded on the GPU.
+    fn as_jpeg(&mut self) -> Option<&mut jpeg::JpegReader> {
+        None
+    }
+
     /// Checks what follows the last row, and adds what was found since the header.
     fn finish(&mut self, _: &mut Findings) -> Result<()> {
         Ok(())
