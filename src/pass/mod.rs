@@ -11,34 +11,12 @@ pub(crate) mod tone;
 pub(crate) mod warp;
 pub(crate) mod window;
 
+pub(crate) use crate::sampling::{Frame, Rect, grown, len};
+
 use crate::backend::{cpu, cuda};
 use crate::error::Result;
 use crate::image::Raster;
-use crate::sampling::{Edge, Extended, Pixel, Side};
 use std::ops::Range;
-
-/// Columns and rows. They count from the whole image's corner, so a tile computes what the whole would.
-pub(crate) type Rect = [Range<i64>; 2];
-
-/// What every pass knows of its source and its output.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Frame {
-    pub input: Side,
-    pub output: Side,
-    pub edge: Edge,
-    /// As the input stores it.
-    pub background: Pixel,
-}
-
-impl Frame {
-    pub fn extend<'a>(&self, raster: &'a Raster) -> Extended<'a> {
-        Extended { raster, format: self.input, edge: self.edge, background: self.background }
-    }
-
-    pub fn whole_output(&self) -> Rect {
-        self.output.layout.size().map(|len| 0..len)
-    }
-}
 
 /// One computation, on each device.
 pub(crate) trait Kernel: std::fmt::Debug + Send + Sync {
@@ -84,17 +62,6 @@ impl Pass {
         let [_, read] = self.window(&[columns, rows]);
         if read.end <= height { read } else { 0..height }
     }
-}
-
-/// `area` with `reach` more pixels on each side.
-pub(crate) fn grown(area: &Rect, reach: [i64; 2]) -> Rect {
-    [0, 1].map(|axis| area[axis].start - reach[axis]..area[axis].end + reach[axis])
-}
-
-/// The number of pixels in a range that is not reversed.
-#[inline(always)]
-pub(crate) fn len(range: &Range<i64>) -> usize {
-    (range.end - range.start) as usize
 }
 
 /// Implements the device methods of [`Kernel`] by the pass's three files.

@@ -3,6 +3,7 @@
 mod edge;
 mod extended;
 pub(crate) mod filter;
+mod frame;
 pub(crate) mod polynomial;
 mod side;
 pub mod texture;
@@ -12,4 +13,5 @@ pub(crate) mod weights;
 pub use edge::Edge;
 pub(crate) use extended::Extended;
 pub use filter::Filter;
+pub(crate) use frame::{Frame, Rect, grown, len};
 pub(crate) use side::{Coding, Pixel, Side, multiply_add};
