@@ -55,26 +55,27 @@ impl Lines<'_> {
 }
 
 impl CpuJob<'_> {
-    /// Of the part of `area` that is held.
-    pub fn lines_of(&self, [columns, rows]: &Rect) -> Lines<'_> {
+    /// The part of `area` that is held, from its first byte to its last row's end, and its width in bytes.
+    fn held(&self, [columns, rows]: &Rect) -> (&[u8], usize) {
         let layout = self.frame.input.layout;
         let [left, right] =
             [columns.start, columns.end].map(|x| x.clamp(0, layout.width.into()) as usize * layout.pixel_bytes());
         let [start, end] =
             [rows.start, rows.end].map(|y| self.row_start(y.clamp(self.source.top.into(), layout.height.into())));
         let bytes = self.source.bytes.get(start + left..end.min(self.source.bytes.len())).filter(|_| left < right);
+        (bytes.unwrap_or_default(), right - left)
+    }
+
+    /// Of the part of `area` that is held.
+    pub fn lines_of(&self, area: &Rect) -> Lines<'_> {
+        let (bytes, width) = self.held(area);
         // A row may start late in its first line, and so reach into one more.
-        Lines {
-            bytes: bytes.unwrap_or_default(),
-            offset: 0,
-            width: right - left + LINE - 1,
-            stride: layout.row_bytes(),
-        }
+        Lines { bytes, offset: 0, width: width + LINE - 1, stride: self.frame.input.layout.row_bytes() }
     }
 
     /// Prefetches the part of `area` that is held.
     pub fn prefetch(&self, area: &Rect) {
-        let Lines { bytes, width, stride, .. } = self.lines_of(area);
-        bytes.chunks(stride).for_each(|row| prefetch_all(&row[..row.len().min(width + 1 - LINE)]));
+        let (bytes, width) = self.held(area);
+        bytes.chunks(self.frame.input.layout.row_bytes()).for_each(|row| prefetch_all(&row[..row.len().min(width)]));
     }
 }

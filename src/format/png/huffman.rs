@@ -2,12 +2,12 @@
 //!
 //! Filtered photographs are noise, in which a search for matches takes most of zlib's time and gains nothing.
 
+use super::deflate::{CanonicalCode, END_OF_BLOCK};
 use std::ops::Range;
 
 /// Four codes and a pending byte fit in 64 bits.
 const MAX_CODE_BITS: u32 = 14;
 const SYMBOLS: usize = 286;
-const END_OF_BLOCK: usize = 256;
 const LONGEST_MATCH: usize = 258;
 
 /// Zeros are looked for in aligned groups of this many.
@@ -32,7 +32,8 @@ pub(super) fn bound(len: usize) -> usize {
 pub(super) fn compress(data: &[u8], out: &mut [u8]) -> usize {
     let runs = zero_runs(data);
     let lengths = code_lengths(&count_symbols(data, &runs));
-    let codes = canonical_codes(&lengths);
+    let mut codes = [0; SYMBOLS];
+    CanonicalCode::new(&lengths).assign(&lengths, |symbol, _, code| codes[symbol] = code);
     let mut bits = BitWriter { out, len: 0, pending: 0, pending_bits: 0 };
     write_header(&mut bits, &lengths);
     let code = |symbol: usize| (u64::from(codes[symbol]), u32::from(lengths[symbol]));
@@ -69,10 +70,10 @@ pub(super) fn compress(data: &[u8], out: &mut [u8]) -> usize {
 }
 
 /// Some bits, the first lowest, and their number.
-type EncodingTable = (u64, u32);
+type BitString = (u64, u32);
 
 #[inline(always)]
-fn join(low: EncodingTable, high: EncodingTable) -> EncodingTable {
+fn join(low: BitString, high: BitString) -> BitString {
     (low.0 | high.0.wrapping_shl(low.1), low.1 + high.1)
 }
 
@@ -84,8 +85,8 @@ struct Pairs {
 
 impl Pairs {
     #[inline(always)]
-    fn new(code: impl Fn(usize) -> EncodingTable) -> Self {
-        let small: [EncodingTable; 64] =
+    fn new(code: impl Fn(usize) -> BitString) -> Self {
+        let small: [BitString; 64] =
             std::array::from_fn(|low_bits| code(if low_bits < 32 { low_bits } else { low_bits + 192 }));
         let (firsts, first_lengths) = (small.map(|code| code.0 as u32), small.map(|code| code.1));
         let mut pairs = Self { codes: [[0; 64]; 64], lengths: [[0; 64]; 64] };
@@ -100,10 +101,10 @@ impl Pairs {
 
     /// The code of eight literals, if all are small and it fits one write.
     #[inline(always)]
-    fn code(&self, literals: &[u8; 8]) -> Option<EncodingTable> {
+    fn code(&self, literals: &[u8; 8]) -> Option<BitString> {
         let word = u64::from_le_bytes(*literals);
         let indices = word & 0x003f_003f_003f_003f | word >> 2 & 0x0fc0_0fc0_0fc0_0fc0;
-        let pair = |place: u32| -> EncodingTable {
+        let pair = |place: u32| -> BitString {
             let index = usize::from((indices >> (16 * place)) as u16);
             (self.codes.as_flattened()[index].into(), self.lengths.as_flattened()[index].into())
         };
@@ -131,7 +132,7 @@ fn zero_runs(data: &[u8]) -> Vec<Range<usize>> {
 
 /// The length symbols that cover a run, each with its extra bits and their number.
 #[inline(always)]
-fn matches(mut len: usize) -> impl Iterator<Item = (usize, EncodingTable)> {
+fn matches(mut len: usize) -> impl Iterator<Item = (usize, BitString)> {
     std::iter::from_fn(move || {
         // No match is shorter than 3, so none may leave less.
         let taken = if len > LONGEST_MATCH { LONGEST_MATCH.min(len - 3) } else { len };
@@ -205,19 +206,6 @@ fn code_lengths(counts: &[u64; SYMBOLS]) -> [u8; SYMBOLS] {
     }
 }
 
-/// The codes that deflate gives to these lengths, first bit lowest.
-fn canonical_codes(lengths: &[u8; SYMBOLS]) -> [u16; SYMBOLS] {
-    let (mut codes, mut next) = ([0; SYMBOLS], 0_u16);
-    for length in 1..=MAX_CODE_BITS as u8 {
-        next <<= 1;
-        for symbol in (0..SYMBOLS).filter(|&symbol| lengths[symbol] == length) {
-            codes[symbol] = next.reverse_bits() >> (16 - length);
-            next += 1;
-        }
-    }
-    codes
-}
-
 #[inline(always)]
 fn write_header(bits: &mut BitWriter, lengths: &[u8; SYMBOLS]) {
     // A dynamic block with all literal and length codes, 2 distance codes and all 19 codes for lengths.
@@ -243,7 +231,7 @@ struct BitWriter<'a> {
 impl BitWriter<'_> {
     /// Takes up to 56 bits. Storing eight bytes every time spares a branch.
     #[inline(always)]
-    fn put(&mut self, (value, count): EncodingTable) {
+    fn put(&mut self, (value, count): BitString) {
         self.pending |= value << self.pending_bits;
         self.pending_bits += count;
         self.out[self.len..self.len + 8].copy_from_slice(&self.pending.to_le_bytes());

@@ -3,10 +3,9 @@
 use super::broken;
 use super::input::Bits;
 use crate::error::Result;
+use crate::format::png::deflate::{CanonicalCode, LONGEST_CODE};
 
-const LONGEST: usize = 15;
 const SYMBOLS: usize = 288;
-pub(super) const END_OF_BLOCK: usize = 256;
 
 /// The least value of a symbol, and how many bits follow it to add to that.
 pub(super) type Span = (u16, u8);
@@ -38,46 +37,42 @@ pub(super) struct Word {
 }
 
 /// Codes of up to log2(`TABLE`) bits are looked up; longer ones are searched for.
-pub(super) struct Code<const TABLE: usize> {
+pub(super) struct DecodingTable<const TABLE: usize> {
     /// 16 times the symbol plus its length, or 0.
     table: [u16; TABLE],
     /// By length, then by symbol.
     words: [Word; SYMBOLS],
     /// For each length: where its words start, and the first of their codes, first bit highest.
-    starts: [u16; LONGEST + 2],
-    first_codes: [u16; LONGEST + 1],
+    starts: [u16; LONGEST_CODE + 2],
+    first_codes: [u16; LONGEST_CODE + 1],
 }
 
-impl<const TABLE: usize> Default for Code<TABLE> {
+impl<const TABLE: usize> Default for DecodingTable<TABLE> {
     fn default() -> Self {
         let words = [Word::default(); SYMBOLS];
-        Self { table: [0; TABLE], words, starts: [0; LONGEST + 2], first_codes: [0; LONGEST + 1] }
+        Self { table: [0; TABLE], words, starts: [0; LONGEST_CODE + 2], first_codes: [0; LONGEST_CODE + 1] }
     }
 }
 
-impl<const TABLE: usize> Code<TABLE> {
+impl<const TABLE: usize> DecodingTable<TABLE> {
     const TABLE_BITS: usize = TABLE.ilog2() as usize;
 
     fn set(&mut self, lengths: &[u8]) -> Result<()> {
-        let mut counts = [0_u16; LONGEST + 1];
-        lengths.iter().for_each(|&length| counts[usize::from(length)] += 1);
-        let mut next_code = 0_u32;
-        for (length, &count) in counts.iter().enumerate().skip(1) {
-            self.first_codes[length] = next_code as u16;
-            self.starts[length + 1] = self.starts[length] + count;
-            next_code = 2 * (next_code + u32::from(count));
+        let canonical = CanonicalCode::new(lengths);
+        for length in 1..=LONGEST_CODE {
+            self.starts[length + 1] = self.starts[length] + canonical.counts[length];
         }
         // Only a code of one word, or none, may leave bits unused.
-        let used = self.starts[LONGEST + 1];
-        if next_code != 2 << LONGEST && (used > 1 || used != counts[1]) {
+        let used = self.starts[LONGEST_CODE + 1];
+        if !canonical.is_complete && (used > 1 || used != canonical.counts[1]) {
             return Err(broken("a bad Huffman code"));
         }
-        let mut placed = [0; LONGEST + 1];
-        for (symbol, length) in (0..).zip(lengths.iter().map(|&length| usize::from(length))).filter(|pair| pair.1 > 0) {
-            let code = (self.first_codes[length] + placed[length]).reverse_bits() >> (16 - length);
-            self.words[usize::from(self.starts[length] + placed[length])] = Word { symbol, code };
-            placed[length] += 1;
-        }
+        self.first_codes = canonical.first_codes;
+        let mut places = self.starts;
+        canonical.assign(lengths, |symbol, length, code| {
+            self.words[usize::from(places[length])] = Word { symbol: symbol as u16, code };
+            places[length] += 1;
+        });
         // Doubling the table repeats the shorter codes for each value of the new bit.
         self.table[0] = 0;
         for length in 1..=Self::TABLE_BITS {
@@ -103,7 +98,7 @@ impl<const TABLE: usize> Code<TABLE> {
     }
 
     fn search(&self, highest_first: u16) -> Option<(usize, usize)> {
-        (Self::TABLE_BITS + 1..=LONGEST).find_map(|length| {
+        (Self::TABLE_BITS + 1..=LONGEST_CODE).find_map(|length| {
             let place = (highest_first >> (16 - length)).wrapping_sub(self.first_codes[length]);
             Some((self.words_of(length).get(usize::from(place))?.symbol.into(), length))
         })
@@ -112,8 +107,8 @@ impl<const TABLE: usize> Code<TABLE> {
 
 #[derive(Default)]
 pub(super) struct Codes {
-    pub literals_and_lengths: Code<1024>,
-    pub distances: Code<256>,
+    pub literals_and_lengths: DecodingTable<1024>,
+    pub distances: DecodingTable<256>,
     pub are_fixed: bool,
 }
 
@@ -133,7 +128,7 @@ impl Codes {
         if literals > 257 + LENGTHS.len() || distances > DISTANCES.len() {
             return Err(bad_header());
         }
-        let (mut spelling_lengths, mut spelling) = ([0; ORDER.len()], Code::<128>::default());
+        let (mut spelling_lengths, mut spelling) = ([0; ORDER.len()], DecodingTable::<128>::default());
         ORDER[..spelled].iter().for_each(|&symbol| spelling_lengths[symbol] = bits.take(3) as u8);
         spelling.set(&spelling_lengths)?;
 

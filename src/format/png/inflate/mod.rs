@@ -18,7 +18,7 @@ use crate::format::source::Source;
 use crate::memory;
 use code::Codes;
 use input::BitInput;
-use shortcuts::Shortcuts;
+use shortcuts::LazyShortcuts;
 use tokens::SLACK;
 
 /// How far back deflate may refer.
@@ -59,7 +59,7 @@ pub(super) struct Inflater {
     state: BlockState,
     is_last_block: bool,
     codes: Codes,
-    shortcuts: Box<Shortcuts>,
+    shortcuts: LazyShortcuts,
     level: Level,
 }
 
@@ -70,7 +70,7 @@ impl Inflater {
             state: BlockState::ZlibHeader,
             is_last_block: false,
             codes: Codes::default(),
-            shortcuts: bytemuck::zeroed_box(),
+            shortcuts: LazyShortcuts::default(),
             level: Level::best(),
         }
     }
@@ -121,7 +121,7 @@ impl Inflater {
             }
             BlockState::Tokens => {
                 let (Block { buffer, filled, end, .. }, bits) = (block, self.input.bits());
-                let ended = tokens::read(self.level, &self.codes, &self.shortcuts, bits, buffer, filled, *end);
+                let ended = tokens::read(self.level, &self.codes, &mut self.shortcuts, bits, buffer, filled, *end);
                 Ok(if ended.map_err(broken)? { after_block } else { BlockState::Tokens })
             }
         }
@@ -156,7 +156,7 @@ impl Inflater {
             2 => self.codes.read(&mut bits)?,
             _ => return Err(broken("an unknown kind of block")),
         }
-        self.shortcuts.rebuild(&self.codes);
+        self.shortcuts.forget();
         Ok(BlockState::Tokens)
     }
 }

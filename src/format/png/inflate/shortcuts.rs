@@ -4,9 +4,10 @@
 //! a copy of fixed size, from the table or from the window, so nothing depends on a guess at which it is.
 
 use super::WINDOW;
-use super::code::{Codes, DISTANCES, END_OF_BLOCK, LENGTHS};
+use super::code::{Codes, DISTANCES, LENGTHS};
 use super::input::{Bits, low_bits, word_at};
 use crate::backend::cpu::{KEEP_ORDER, Simd};
+use crate::format::png::deflate::END_OF_BLOCK;
 use std::hint::select_unpredictable;
 
 const BITS: usize = 12;
@@ -53,8 +54,31 @@ pub(super) struct Shortcuts {
     tokens: [Token; ENTRIES + COPY / size_of::<Token>()],
 }
 
+/// A block's shortcuts, made when first asked for. A small file never asks.
+#[derive(Default)]
+pub(super) struct LazyShortcuts {
+    tables: Option<Box<Shortcuts>>,
+    are_current: bool,
+}
+
+impl LazyShortcuts {
+    /// To be called when the codes change.
+    pub fn forget(&mut self) {
+        self.are_current = false;
+    }
+
+    #[inline]
+    pub fn of(&mut self, codes: &Codes) -> &Shortcuts {
+        let tables = self.tables.get_or_insert_with(bytemuck::zeroed_box);
+        if !std::mem::replace(&mut self.are_current, true) {
+            tables.rebuild(codes);
+        }
+        tables
+    }
+}
+
 impl Shortcuts {
-    pub fn rebuild(&mut self, codes: &Codes) {
+    fn rebuild(&mut self, codes: &Codes) {
         let literals: [_; BITS + 1] = std::array::from_fn(|bits| {
             let words = codes.literals_and_lengths.words_of(bits);
             &words[..words.partition_point(|word| usize::from(word.symbol) < END_OF_BLOCK)]

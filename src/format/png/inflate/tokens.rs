@@ -1,11 +1,12 @@
 //! The literals and matches of a deflate block.
 
 use super::WINDOW;
-use super::code::{Codes, DISTANCES, END_OF_BLOCK, LENGTHS};
+use super::code::{Codes, DISTANCES, LENGTHS};
 use super::input::{Bits, low_bits};
 use super::repeat::{COPY, repeat};
-use super::shortcuts::{AHEAD, Shortcuts};
+use super::shortcuts::{AHEAD, LazyShortcuts};
 use crate::backend::cpu::{Level, dispatch};
+use crate::format::png::deflate::END_OF_BLOCK;
 
 /// The room that [`read`] needs past its `end`.
 pub(super) const SLACK: usize = AHEAD + COPY;
@@ -15,7 +16,7 @@ pub(super) const SLACK: usize = AHEAD + COPY;
 pub(super) fn read(
     level: Level,
     codes: &Codes,
-    shortcuts: &Shortcuts,
+    shortcuts: &mut LazyShortcuts,
     mut bits: Bits,
     output: &mut [u8],
     written: &mut usize,
@@ -25,6 +26,7 @@ pub(super) fn read(
     loop {
         // Shortcuts do not check distances, so they wait until none can be too far.
         if *written >= WINDOW {
+            let shortcuts = shortcuts.of(codes);
             *written =
                 dispatch!(level, simd => shortcuts.follow(simd, &mut bits, &mut output[..end + AHEAD - 1], *written));
         }

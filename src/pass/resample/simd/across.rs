@@ -6,6 +6,7 @@ use crate::pass::len;
 use crate::pass::resample::TAP_BLOCK;
 use crate::sampling::weights::Weights;
 use bytemuck::{cast_slice, cast_slice_mut};
+use std::array::from_mut;
 use std::ops::Range;
 
 /// One sample of each of a group's rows.
@@ -59,12 +60,12 @@ pub(super) fn filter<S: Simd, const C: usize>(
         let (first, weights) = table.of(x as usize);
         let pixels = &pixels[(first - left) as usize..][..weights.len()];
         if weights.len() <= TAP_BLOCK {
-            sum_pixels::<_, C>(simd, weights, pixels, result);
+            sum_pixels(simd, weights.len(), [(weights, pixels)], from_mut(result));
             continue;
         }
         let mut totals = [[-0.0; GROUP]; C];
         for (weights, pixels) in weights.chunks(TAP_BLOCK).zip(pixels.chunks(TAP_BLOCK)) {
-            sum_pixels::<_, C>(simd, weights, pixels, result);
+            sum_pixels(simd, weights.len(), [(weights, &pixels[..weights.len()])], from_mut(result));
             for (total, &sum) in totals.as_flattened_mut().iter_mut().zip(result.as_flattened()) {
                 *total += f64::from(sum);
             }
@@ -95,29 +96,27 @@ fn filter_together<S: Simd, const C: usize, const N: usize>(
                 &pixels[(i64::from(taps[output].first) - left) as usize..][..count],
             );
         }
-        let mut sums = [[simd.splat(0.0); C]; N];
-        for tap in 0..count {
-            for ((weights, pixels), sums) in runs.iter().zip(&mut sums) {
-                for channel in 0..C {
-                    sums[channel] = simd.splat(weights[tap]).mul_add(simd.load(&pixels[tap][channel]), sums[channel]);
-                }
-            }
-        }
-        for (result, sum) in results.as_flattened_mut().iter_mut().zip(sums.as_flattened()) {
-            *result = sum.to_array();
-        }
+        sum_pixels(simd, count, runs, results);
     }
 }
 
+/// The sum of the first `count` weighted pixels of each run.
 #[inline(always)]
-fn sum_pixels<S: Simd, const C: usize>(simd: S, weights: &[f32], pixels: &[[Column; C]], result: &mut [Column; C]) {
-    let mut sums = [simd.splat(0.0); C];
-    for (&weight, pixel) in weights.iter().zip(pixels) {
-        for channel in 0..C {
-            sums[channel] = simd.splat(weight).mul_add(simd.load(&pixel[channel]), sums[channel]);
+fn sum_pixels<S: Simd, const C: usize, const N: usize>(
+    simd: S,
+    count: usize,
+    runs: [(&[f32], &[[Column; C]]); N],
+    results: &mut [[Column; C]; N],
+) {
+    let mut sums = [[simd.splat(0.0); C]; N];
+    for tap in 0..count {
+        for ((weights, pixels), sums) in runs.iter().zip(&mut sums) {
+            for channel in 0..C {
+                sums[channel] = simd.splat(weights[tap]).mul_add(simd.load(&pixels[tap][channel]), sums[channel]);
+            }
         }
     }
-    for channel in 0..C {
-        result[channel] = sums[channel].to_array();
+    for (result, sum) in results.as_flattened_mut().iter_mut().zip(sums.as_flattened()) {
+        *result = sum.to_array();
     }
 }

@@ -52,10 +52,10 @@ impl<'a> Down<'a> {
         let fits_tile = len(&read) <= MAX_TILE_ROWS && weights.stride <= TAP_BLOCK && samples >= STEP;
         // With few taps for each source row, storing its floats costs more than making them again.
         let repays_tile = weights.stride * len(&rows) >= 3 * len(&read) / 2;
-        if input.is_plain_integer() && fits_tile && repays_tile && job.holds(&[columns.clone(), read]) {
+        if input.is_plain_integer() && fits_tile && repays_tile && job.holds(&[columns.clone(), read.clone()]) {
             match input.layout.depth {
-                Depth::U8 => self.filter_tiles::<u8>(rows, columns, sums),
-                _ => self.filter_tiles::<u16>(rows, columns, sums),
+                Depth::U8 => self.filter_tiles::<u8>(rows, [columns.clone(), read], sums),
+                _ => self.filter_tiles::<u16>(rows, [columns.clone(), read], sums),
             }
             return Ok(());
         }
@@ -69,11 +69,11 @@ impl<'a> Down<'a> {
         Ok(())
     }
 
-    /// What the group after `rows` reads anew: further down, or about where the next strip starts.
-    fn upcoming(&self, rows: &Range<i64>, columns: &Range<i64>) -> Rect {
+    /// What the next group reads beyond the footprint of `rows`: further down, or about where the next strip starts.
+    fn upcoming(&self, rows: &Range<i64>, [columns, read]: &Rect) -> Rect {
         let group = |top: i64| self.weights.footprint(top..self.band.end.min(top + GROUP as i64));
         if rows.end < self.band.end {
-            let (read, next) = (group(rows.start), group(rows.end));
+            let next = group(rows.end);
             [columns.clone(), read.end.clamp(next.start, next.end)..next.end]
         } else {
             [columns.end..2 * columns.end - columns.start, group(self.band.start)]
@@ -81,13 +81,14 @@ impl<'a> Down<'a> {
     }
 
     /// Turns each source sample into a float once for the whole group, not once for each of its taps.
-    fn filter_tiles<T: Sample>(&mut self, rows: Range<i64>, columns: &Range<i64>, sums: &mut [f32]) {
-        let (job, layout, read) = (self.job, self.job.frame.input.layout, self.weights.footprint(rows.clone()));
-        let mut upcoming = job.lines_of(&self.upcoming(&rows, columns));
+    fn filter_tiles<T: Sample>(&mut self, rows: Range<i64>, footprint: Rect, sums: &mut [f32]) {
+        let (job, layout) = (self.job, self.job.frame.input.layout);
+        let mut upcoming = job.lines_of(&self.upcoming(&rows, &footprint));
+        let [columns, read] = footprint;
         self.tile.resize(len(&read), bytemuck::Zeroable::zeroed());
         let source = &cast_slice::<u8, T>(&job.source.bytes[job.row_start(read.start)..])
             [columns.start as usize * layout.channels..];
-        let (samples, row_len, tile) = (len(columns) * layout.channels, layout.row_len(), &mut self.tile[..]);
+        let (samples, row_len, tile) = (len(&columns) * layout.channels, layout.row_len(), &mut self.tile[..]);
         let steps = samples.div_ceil(STEP);
         let lines_per_row = upcoming.count().div_ceil(steps * len(&rows));
         let taps: [_; GROUP] =
