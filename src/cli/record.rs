@@ -65,7 +65,7 @@ impl Record {
 
     /// Prints the record as one line on stdout.
     pub fn print(&self) -> io::Result<()> {
-        terminal::print(serde_json::to_string(self)?)
+        terminal::print_json(self)
     }
 }
 

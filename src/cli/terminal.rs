@@ -1,5 +1,6 @@
 //! Text for people. Unlike `println!` and `eprintln!`, nothing here panics on a closed pipe.
 
+use serde::Serialize;
 use std::fmt::{Display, Write as _};
 use std::io::{self, Write};
 use std::path::Path;
@@ -20,14 +21,37 @@ pub fn shown(path: &Path) -> String {
 pub fn escaped(text: &str) -> String {
     let mut safe = String::with_capacity(text.len());
     for character in text.chars() {
-        let reorders_text = matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-        if character.is_control() || reorders_text {
+        if drives_terminal(character) {
             safe.extend(character.escape_default());
         } else {
             safe.push(character);
         }
     }
     safe
+}
+
+/// Controls, C1 and DEL among them, and what breaks lines or turns the direction of text.
+fn drives_terminal(character: char) -> bool {
+    character.is_control()
+        || matches!(character, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+/// Prints `value` as one line of JSON on stdout.
+pub fn print_json(value: &impl Serialize) -> io::Result<()> {
+    print(json_line(value)?)
+}
+
+/// serde_json escapes only what JSON demands. The rest can stand only in strings, where `\u` means the same.
+fn json_line(value: &impl Serialize) -> io::Result<String> {
+    let mut line = String::new();
+    for character in serde_json::to_string(value)?.chars() {
+        if drives_terminal(character) {
+            let _ = write!(line, "\\u{:04x}", u32::from(character));
+        } else {
+            line.push(character);
+        }
+    }
+    Ok(line)
 }
 
 /// Prints a line on stdout.
