@@ -10,7 +10,7 @@ pub use diff::{difference_image, error_map};
 
 use crate::image::Raster;
 use pair::Pair;
-use tally::Tally;
+use tally::ErrorSums;
 
 /// How much difference a comparison accepts, in the images' levels. The default accepts none.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -147,7 +147,7 @@ pub fn compare(left: &Raster, right: &Raster, limits: &Limits) -> Comparison {
     };
     let tolerance = limits.tolerance.max(0.0);
     let chunks = pair.tally_chunks(tolerance);
-    let total = chunks.iter().fold(Tally::default(), Tally::plus);
+    let total = chunks.iter().fold(ErrorSums::default(), ErrorSums::plus);
     let metrics = Metrics {
         full_scale: pair.full_scale,
         samples: pair.len() as u64,

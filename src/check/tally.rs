@@ -11,7 +11,7 @@ pub(super) const CHUNK: usize = 12 << 10;
 
 /// The errors of a run of samples.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(super) struct Tally {
+pub(super) struct ErrorSums {
     /// The sum of the squares of the finite errors.
     pub squares: f64,
     pub max: f64,
@@ -19,7 +19,7 @@ pub(super) struct Tally {
     pub not_finite: u64,
 }
 
-impl Tally {
+impl ErrorSums {
     pub fn plus(self, other: &Self) -> Self {
         Self {
             squares: self.squares + other.squares,
@@ -36,7 +36,7 @@ impl Pair<'_> {
         index * CHUNK..self.len().min((index + 1) * CHUNK)
     }
 
-    pub fn tally_chunks(&self, tolerance: f64) -> Vec<Tally> {
+    pub fn tally_chunks(&self, tolerance: f64) -> Vec<ErrorSums> {
         let chunks = (0..self.len().div_ceil(CHUNK)).into_par_iter().with_min_len(32);
         chunks.map(|index| self.tally_chunk(self.chunk(index), tolerance)).collect()
     }
@@ -56,19 +56,19 @@ impl Pair<'_> {
     }
 
     /// The first sample whose error is `max`, unless that is zero.
-    pub fn worst(&self, chunks: &[Tally], max: f64) -> Option<Position> {
+    pub fn worst(&self, chunks: &[ErrorSums], max: f64) -> Option<Position> {
         let chunk = chunks.iter().position(|chunk| chunk.max == max && max > 0.0)?;
         self.chunk_errors(chunk).find(|&(_, error)| error == max).map(|(index, _)| self.position(index))
     }
 
-    fn tally_chunk(&self, samples: Range<usize>, tolerance: f64) -> Tally {
+    fn tally_chunk(&self, samples: Range<usize>, tolerance: f64) -> ErrorSums {
         let Some(depth) = self.shared_depth() else {
             return self.tally_levels(samples, tolerance);
         };
         let bytes = samples.start * depth.bytes()..samples.end * depth.bytes();
         let (left, right) = (&self.left.raster.bytes()[bytes.clone()], &self.right.raster.bytes()[bytes]);
         match depth {
-            _ if left == right => Tally::default(),
+            _ if left == right => ErrorSums::default(),
             Depth::U8 => tally_u8(left, right, tolerance as u8),
             Depth::U16 => tally_u16(bytemuck::cast_slice(left), bytemuck::cast_slice(right), tolerance as u16),
             Depth::F32 => self.tally_levels(samples, tolerance),
@@ -76,7 +76,7 @@ impl Pair<'_> {
     }
 
     /// The general path. Float sums keep a fixed order within each lane, which lets them vectorise.
-    fn tally_levels(&self, samples: Range<usize>, tolerance: f64) -> Tally {
+    fn tally_levels(&self, samples: Range<usize>, tolerance: f64) -> ErrorSums {
         const LANES: usize = 4;
         const BLOCK: usize = 256;
         let (mut squares, mut max) = ([0.0; LANES], [0.0; LANES]);
@@ -94,16 +94,16 @@ impl Pair<'_> {
             }
         }
         let (squares, max) = (squares.iter().sum(), max.into_iter().fold(0.0, f64::max));
-        Tally { squares, max, mismatches: mismatches.max(not_finite), not_finite }
+        ErrorSums { squares, max, mismatches: mismatches.max(not_finite), not_finite }
     }
 }
 
 /// Each sum has a loop of its own, so that it runs at its own vector width.
 macro_rules! integer_tally {
     ($name:ident, $Sample:ty, $Sum:ty) => {
-        fn $name(left: &[$Sample], right: &[$Sample], tolerance: $Sample) -> Tally {
+        fn $name(left: &[$Sample], right: &[$Sample], tolerance: $Sample) -> ErrorSums {
             let errors = || left.iter().zip(right).map(|(&a, &b)| a.max(b) - a.min(b));
-            Tally {
+            ErrorSums {
                 squares: errors().map(|error| <$Sum>::from(error).pow(2)).sum::<$Sum>() as f64,
                 max: errors().fold(0, <$Sample>::max).into(),
                 mismatches: errors().map(|error| u16::from(error > tolerance)).sum::<u16>().into(),

@@ -7,6 +7,7 @@ mod device_choice;
 mod devices;
 mod examples;
 mod exit;
+pub mod flags;
 mod lists;
 mod manual;
 mod record;
@@ -53,10 +54,10 @@ enum Command {
     Chain(batch::Args<steps::ChainArgs>),
     /// Print an image's value at any points, as a texture fetch would give it
     #[command(after_help = examples::SAMPLE)]
-    Sample(sample::Args),
+    Sample(sample::SampleArgs),
     /// Compare two images, or two folders of them, and say what is likely wrong
     #[command(after_help = check::compare::EXAMPLES)]
-    Compare(check::compare::Args),
+    Compare(check::compare::CompareArgs),
     /// List the GPUs and the CPU's SIMD level
     #[command(after_help = "Example:\n  texresample devices")]
     Devices(devices::Args),

@@ -3,7 +3,7 @@
 use super::exit::Exit;
 use super::steps::PixelArgs;
 use super::terminal::{self, escaped, shown};
-use super::{lists, streams, values};
+use super::{flags, lists, streams, values};
 use anyhow::{Context, Result, anyhow, ensure};
 use clap::{ArgGroup, ValueHint};
 use std::io::{self, BufWriter, Write};
@@ -15,7 +15,7 @@ use texresample::{Edge, Filter};
 
 #[derive(clap::Args)]
 #[command(group = ArgGroup::new("where").required(true))]
-pub struct Args {
+pub struct SampleArgs {
     /// An image file, or - for stdin
     #[arg(value_hint = ValueHint::FilePath)]
     image: PathBuf,
@@ -47,12 +47,13 @@ pub struct Args {
     pixels: PixelArgs,
 }
 
-pub fn run(args: &Args) -> Result<Exit> {
+pub fn run(args: &SampleArgs) -> Result<Exit> {
     let PixelArgs { edge, background, alpha, linear_light } = args.pixels;
-    let Args { filter, precision, normalized, .. } = *args;
+    let SampleArgs { filter, precision, normalized, .. } = *args;
     let (edge, linear_light) = (edge.unwrap_or(Edge::Clamp), linear_light.unwrap_or(false));
     let options = SampleOptions { filter, edge, precision, normalized, background, alpha, linear_light };
     options.check()?;
+    flags::no_effect("--device", "all devices give these values, and the CPU works them out");
     let points = match &args.points {
         None => args.at.clone(),
         Some(list) => {
@@ -67,7 +68,7 @@ pub fn run(args: &Args) -> Result<Exit> {
     let decoding = DecodeOptions { max_pixels: args.max_pixels, auto_orient: !args.no_auto_orient };
     let decoded = streams::open_image(&args.image, &decoding).and_then(|decoder| decoder.decode());
     let decoded = decoded.with_context(|| shown(&args.image))?;
-    for warning in decoded.findings.warnings(true) {
+    for warning in decoded.findings.warnings(true).into_iter().chain(options.warnings(&decoded.image)) {
         terminal::warning(format_args!("{}: {}", shown(&args.image), escaped(&warning)));
     }
     let mut out = BufWriter::new(io::stdout().lock());

@@ -142,9 +142,9 @@ pub struct PixelizeArgs {
     /// Where a block starts; may be negative
     #[arg(long, value_name = "X,Y", default_value = "0,0", allow_hyphen_values = true, value_parser = values::offset)]
     offset: [i32; 2],
-    /// Change only this part, which may overhang the image
+    /// Change only this part, which may overhang the image; repeat for more
     #[arg(long, value_name = "X,Y,WxH", allow_hyphen_values = true, value_parser = values::region)]
-    region: Option<Region>,
+    region: Vec<Region>,
     /// The shape drawn in each block
     #[arg(long, default_value = "square")]
     shape: Shape,
@@ -160,7 +160,9 @@ impl OperationArgs for PixelizeArgs {
 
     fn steps(&self) -> Vec<Step> {
         let mut pixelize = Pixelize::default();
-        (pixelize.block, pixelize.offset, pixelize.region) = (self.block, self.offset, self.region);
+        let mut regions = self.region.iter().copied();
+        (pixelize.region, pixelize.more_regions) = (regions.next(), regions.collect());
+        (pixelize.block, pixelize.offset) = (self.block, self.offset);
         (pixelize.shape, pixelize.ratio) = (self.shape, self.ratio);
         self.shared.around(pixelize)
     }
@@ -261,11 +263,14 @@ enum StepCommand {
     MovingAverage(MovingAverageArgs),
 }
 
+/// No value holds a space, and a shell's rules would take `#fff` for a comment.
+pub fn words(text: &str) -> impl Iterator<Item = String> {
+    text.split_whitespace().map(|word| word.replace(['"', '\''], ""))
+}
+
 /// Parses an operation and its flags, such as `rotate --angle 30`.
 pub fn step(text: &str) -> Result<Step, String> {
-    // No value holds a space, and a shell's rules would take `#fff` for a comment.
-    let words = text.split_whitespace().map(|word| word.replace(['"', '\''], ""));
-    let command = StepCommand::try_parse_from(words).map_err(|error| {
+    let command = StepCommand::try_parse_from(words(text)).map_err(|error| {
         let error = error.to_string();
         let cause = error.split("\n\nUsage:").next().unwrap_or_default().trim_start_matches("error: ").trim_end();
         format!("{cause}\n\nA step is rotate, scale, pixelize, sobel or moving-average, with no flags about files.")

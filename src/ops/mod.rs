@@ -1,5 +1,6 @@
 //! The operations: what users ask for. Each checks its options and lowers to passes.
 
+mod advice;
 mod lowering;
 mod neighbourhood;
 mod options;
@@ -44,6 +45,7 @@ impl Step {
             Operation::MovingAverage(options) => options.lower(self, lowering),
         }?;
         lowering.narrow(self.depth);
+        lowering.withdraw_advice_on_indices();
         Ok(())
     }
 }

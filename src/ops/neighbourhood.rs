@@ -25,7 +25,10 @@ impl Tone {
 impl Sobel {
     pub(super) fn lower(&self, step: &Step, lowering: &mut Lowering) -> Result<()> {
         lowering.require_colors();
-        let view = lowering.view(&Step { alpha: Some(Alpha::Independent), ..step.clone() }, Edge::Clamp, false);
+        let view = lowering.advised_view(&Step { alpha: Some(Alpha::Independent), ..step.clone() }, Edge::Clamp, true);
+        lowering.warn_if_ignored(step.alpha.is_some(), "--alpha", "sobel copies alpha, and never weights by it");
+        lowering.warn_if_ignored(self.axis.is_some() && self.norm != Norm::L1, "--norm", "--axis gives one gradient");
+        lowering.advise_on_truncating(step);
         let measure = match (self.axis, self.norm) {
             (Some(Axis::X), _) => Measure::X,
             (Some(Axis::Y), _) => Measure::Y,
@@ -41,7 +44,9 @@ impl Sobel {
 impl MovingAverage {
     pub(super) fn lower(&self, step: &Step, lowering: &mut Lowering) -> Result<()> {
         lowering.require_colors();
-        let view = lowering.view(step, Edge::Clamp, false);
+        let view = lowering.advised_view(step, Edge::Clamp, self.radius != [0; 2]);
+        lowering.advise_on_mixing(step);
+        lowering.advise_on_truncating(step);
         let kernel = window::Window::new(self.radius, self.tone.lower(step), view.edge, lowering.layout.size());
         lowering.push(view, Side { layout: lowering.layout, coding: view.coding }, kernel);
         Ok(())

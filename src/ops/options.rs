@@ -1,6 +1,7 @@
 //! What users can ask for. Options left at `None` take the operation's default, or that of `like`.
 
 use crate::image::Depth;
+pub use crate::pass::sobel::Variant;
 use crate::sampling::{Edge, Filter};
 use clap::ValueEnum;
 
@@ -139,8 +140,10 @@ pub struct Pixelize {
     pub block: [u32; 2],
     /// Where a block starts.
     pub offset: [i32; 2],
-    /// The only part to change.
+    /// The part to change. With no region at all, that is the whole image.
     pub region: Option<Region>,
+    /// Further parts to change, each in turn, after `region`.
+    pub more_regions: Vec<Region>,
     /// The shape drawn in each block.
     pub shape: Shape,
     /// The shape's size within its block: above 0, at most 1.
@@ -149,7 +152,14 @@ pub struct Pixelize {
 
 impl Default for Pixelize {
     fn default() -> Self {
-        Self { block: [16; 2], offset: [0; 2], region: None, shape: Shape::Square, ratio: [1.0; 2] }
+        Self {
+            block: [16; 2],
+            offset: [0; 2],
+            region: None,
+            more_regions: Vec::new(),
+            shape: Shape::Square,
+            ratio: [1.0; 2],
+        }
     }
 }
 
@@ -207,16 +217,6 @@ pub enum Axis {
     X,
     /// Bottom minus top
     Y,
-}
-
-/// How the GPU's Sobel kernel reads its source. Both ways give the same bytes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
-#[non_exhaustive]
-pub enum Variant {
-    /// Straight from the texture
-    Texture,
-    /// From a tile staged in shared memory
-    Shared,
 }
 
 /// Options of `moving-average`.

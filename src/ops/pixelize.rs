@@ -1,8 +1,10 @@
 //! Lowers `pixelize`.
 
-use super::{Color, Like, Lowering, Pixelize, Shape, Step};
+use super::lowering::View;
+use super::{Color, Like, Lowering, Pixelize, Region, Shape, Step};
 use crate::error::{Error, Result};
 use crate::memory;
+use crate::pass::Rect;
 use crate::pass::blocks::{Blocks, Grid};
 use crate::sampling::{Edge, Side};
 use std::ops::Range;
@@ -11,12 +13,16 @@ use std::ops::Range;
 const MAX_BLOCK: u32 = 1 << 30;
 
 impl Pixelize {
+    fn regions(&self) -> impl Iterator<Item = &Region> {
+        self.region.iter().chain(&self.more_regions)
+    }
+
     pub(super) fn check(&self) -> Result<()> {
         if self.block.iter().any(|side| !(1..=MAX_BLOCK).contains(side)) {
             Err(Error::option("--block", format!("each side must be from 1 to {MAX_BLOCK}")))
         } else if !self.ratio.iter().all(|&ratio| ratio > 0.0 && ratio <= 1.0) {
             Err(Error::option("--ratio", "must be above 0 and at most 1"))
-        } else if self.region.is_some_and(|region| region.size.contains(&0)) {
+        } else if self.regions().any(|region| region.size.contains(&0)) {
             Err(Error::option("--region", "its width and height must be at least 1"))
         } else {
             Ok(())
@@ -25,6 +31,9 @@ impl Pixelize {
 
     pub(super) fn lower(&self, step: &Step, lowering: &mut Lowering) -> Result<()> {
         let like_gegl = step.like == Some(Like::Gegl);
+        let has_gaps = self.shape != Shape::Square || self.ratio != [1.0; 2];
+        lowering.warn_if_ignored(step.edge.is_some(), "--edge", "pixelize reads nothing outside the image");
+        lowering.warn_if_ignored(step.background.is_some() && !has_gaps, "--background", "whole squares leave no gaps");
         let step = Step {
             edge: None,
             background: step.background.or(like_gegl.then_some(Color::WHITE)),
@@ -32,25 +41,35 @@ impl Pixelize {
             ..step.clone()
         };
         lowering.require_colors();
-        let view = lowering.view(&step, Edge::Clamp, self.shape != Shape::Square || self.ratio != [1.0; 2]);
+        let view = lowering.view(&step, Edge::Clamp, has_gaps);
+        lowering.advise_on_mixing(&step);
         let size = lowering.layout.size();
-        let covered = [0, 1].map(|axis| match self.region {
-            Some(region) => {
-                let start = i64::from(region.origin[axis]);
-                start.max(0)..(start + i64::from(region.size[axis])).min(size[axis])
-            }
-            None => 0..size[axis],
-        });
-        if covered.iter().any(Range::is_empty) {
-            lowering
-                .warnings
-                .push(format!("--region lies outside the {}x{} image: nothing was pixelized", size[0], size[1]));
-            return Ok(());
+        if self.regions().next().is_none() {
+            return self.lower_part(size.map(|len| 0..len), view, like_gegl, lowering);
         }
+        for &Region { origin, size: extent } in self.regions() {
+            let covered = [0, 1].map(|axis| {
+                let start = i64::from(origin[axis]);
+                start.max(0)..(start + i64::from(extent[axis])).min(size[axis])
+            });
+            if covered.iter().any(Range::is_empty) {
+                let region = format!("{},{},{}x{}", origin[0], origin[1], extent[0], extent[1]);
+                lowering.warn(format!(
+                    "--region lies outside the {}x{} image: nothing was pixelized at {region}",
+                    size[0], size[1]
+                ));
+            } else {
+                self.lower_part(covered, view, like_gegl, lowering)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn lower_part(&self, covered: Rect, view: View, like_gegl: bool, lowering: &mut Lowering) -> Result<()> {
         let grids =
             [0, 1].map(|axis| Grid::new(self.block[axis].into(), self.offset[axis].into(), covered[axis].clone()));
         let down = &grids[1];
-        memory::check_table(16 * size[1] as u64)?;
+        memory::check_table(16 * u64::from(lowering.layout.height))?;
         let one_block =
             down.covered.clone().take(down.size as usize).map(|y| self.colored_places(down.place_of(y), like_gegl));
         let shape = one_block.collect::<Vec<_>>().into_iter().cycle().take(down.covered.clone().count()).collect();

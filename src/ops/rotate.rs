@@ -1,5 +1,6 @@
 //! Lowers `rotate`.
 
+use super::advice::{ONLY_COPIES, Surroundings};
 use super::lowering::View;
 use super::{Alpha, Like, Lowering, Precision, Rotate, Step};
 use crate::error::{Error, Result};
@@ -90,6 +91,7 @@ impl Rotate {
             lowering.change.scale.reverse();
         }
         lowering.change.then_move(turn.to_source());
+        lowering.warn_if_ignored(self.expand && turn.sin == 0.0, "--expand", "at this angle the image fits its canvas");
         if step.like == Some(Like::CudaSamples) {
             return self.lower_imitation(step, &turn, lowering);
         }
@@ -98,7 +100,8 @@ impl Rotate {
             || (self.filter.interpolates() && turn.is_aligned() && (covers || step.edge != Some(Edge::Extrapolate)));
         if !moves {
             lowering.require_colors();
-            let view = lowering.view(step, Edge::Border, false);
+            let view = lowering.advised_view(step, Edge::Border, true);
+            lowering.advise_on_filtering(step);
             let plain_bytes = view.coding.is_plain() && lowering.layout.depth == Depth::U8;
             return self.interpolate(
                 view,
@@ -111,24 +114,35 @@ impl Rotate {
         // A background that cannot show must not grow a palette.
         let hidden = covers && (step.background.is_none() || lowering.palette.is_some());
         let edge = if hidden || step.edge == Some(Edge::Extrapolate) { Some(Edge::Clamp) } else { step.edge };
+        let surroundings = Surroundings { reads_outside: !covers, pads: false, channels_before: lowering.channels() };
         let view = lowering.view(&Step { edge, ..step.clone() }, Edge::Border, false);
+        lowering.advise_on_edges(step, view, surroundings);
+        self.advise_on_copying(step, lowering);
         if turn.cos != 1.0 || turn.sin != 0.0 {
             lowering.push_moves(view, lowering.resized(turn.canvas)?, turn.positions(0)?);
         }
         Ok(())
     }
 
+    fn advise_on_copying(&self, step: &Step, lowering: &mut Lowering) {
+        lowering.advise_on_copying(step);
+        lowering.warn_if_ignored(self.precision != Precision::Auto, "--precision", ONLY_COPIES);
+        lowering.warn_if_ignored(!matches!(self.filter, Filter::Nearest | Filter::Linear), "--filter", ONLY_COPIES);
+    }
+
     /// NVIDIA's simpleTexture works on floats from 0 to 1, and truncates its result.
     fn lower_imitation(&self, step: &Step, turn: &Turn, lowering: &mut Lowering) -> Result<()> {
-        let step = Step { alpha: step.alpha.or(Some(Alpha::Independent)), ..step.clone() };
+        let imitating = Step { alpha: step.alpha.or(Some(Alpha::Independent)), ..step.clone() };
         let stored = lowering.layout;
         if self.filter != Filter::Nearest {
             lowering.widen(Some(Depth::F32));
         }
-        let view = lowering.view(&step, Edge::Wrap, false);
+        let view = lowering.advised_view(&imitating, Edge::Wrap, true);
         if self.filter == Filter::Nearest {
+            self.advise_on_copying(step, lowering);
             lowering.push_moves(view, lowering.resized(turn.canvas)?, turn.imitated_positions(0)?);
         } else {
+            lowering.advise_on_filtering(step);
             let has_texture_form = matches!(self.filter, Filter::Linear | Filter::Bspline | Filter::Spline);
             self.interpolate(view, has_texture_form, turn, Turn::imitated_positions, lowering)?;
             lowering.convert(Layout { depth: stored.depth, maxval: stored.maxval, ..lowering.layout }, true);

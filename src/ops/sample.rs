@@ -3,7 +3,7 @@
 use super::{Alpha, Color, Lowering, Precision, Rotate, Step};
 use crate::backend::cpu::{self, Level};
 use crate::error::{Error, Result};
-use crate::image::{Depth, Raster};
+use crate::image::{Depth, Image, Raster};
 use crate::pass::warp::cubic_fetches;
 use crate::sampling::texture::{self, FilterMode};
 use crate::sampling::{Edge, Extended, Filter, Pixel, Side};
@@ -34,6 +34,23 @@ impl SampleOptions {
     pub fn check(&self) -> Result<()> {
         super::check_interpolation(self.filter, self.precision)?;
         super::check_edge(Some(self.edge), Some(self.filter))
+    }
+
+    /// What the user should know about these options on `image`.
+    pub fn warnings(&self, image: &Image) -> Vec<String> {
+        let mut lowering = Lowering::new(image.layout(), None, u64::MAX);
+        let Self { edge, background, alpha, linear_light, .. } = *self;
+        let step = Step { background, alpha, linear_light: Some(linear_light), ..Step::from(Rotate::default()) };
+        let is_clamped = self.precision == Precision::Texture && texture::effective_edge(edge, self.normalized) != edge;
+        lowering.warn_if_ignored(is_clamped, "--edge", "without --normalized, the texture unit clamps instead");
+        lowering.advised_view(&step, edge, true);
+        if self.filter == Filter::Nearest {
+            lowering.advise_on_copying(&step);
+        } else {
+            lowering.palette.clone_from(&image.palette);
+            lowering.advise_on_filtering(&step);
+        }
+        lowering.warnings
     }
 }
 

@@ -1,5 +1,6 @@
 //! Lowers `scale`.
 
+use super::advice::{ONLY_COPIES, Surroundings};
 use super::lowering::View;
 use super::{Fit, Lowering, Scale, Size, Step};
 use crate::error::{Error, Result};
@@ -70,7 +71,11 @@ impl Scale {
         if !moves {
             lowering.require_colors();
         }
-        let view = lowering.view(step, Edge::Clamp, fit == Fit::Pad);
+        let (reads_outside, pads) = (!moves && self.filter != Filter::Area, fit == Fit::Pad);
+        let surroundings = Surroundings { reads_outside, pads, channels_before: lowering.channels() };
+        let view = lowering.view(step, Edge::Clamp, pads);
+        lowering.advise_on_edges(step, view, surroundings);
+        self.advise(step, moves, scaled[0] < source[0] || scaled[1] < source[1], lowering);
         if !moves {
             self.resample(view, &stretches, kept, lowering)?;
         } else if scaled != source || kept != source {
@@ -87,6 +92,22 @@ impl Scale {
             lowering.push_moves(View { edge: Edge::Border, ..view }, lowering.resized(canvas)?, positions);
         }
         Ok(())
+    }
+
+    fn advise(&self, step: &Step, moves: bool, shrinks: bool, lowering: &mut Lowering) {
+        if moves {
+            lowering.advise_on_copying(step);
+            lowering.warn_if_ignored(!matches!(self.filter, Filter::Nearest | Filter::Cubic), "--filter", ONLY_COPIES);
+        } else {
+            lowering.advise_on_filtering(step);
+        }
+        if !self.antialias {
+            let can_widen = !matches!(self.filter, Filter::Nearest | Filter::Area);
+            lowering.warn_if_ignored(!can_widen, "--no-antialias", "nearest and area have no kernel to widen");
+            lowering.warn_if_ignored(can_widen && !shrinks, "--no-antialias", "this image does not shrink");
+        }
+        let never_grows = matches!(self.size, Size::Factor(x, y) if x.max(y) <= 1.0);
+        lowering.warn_if_ignored(!self.enlarge && never_grows, "--no-enlarge", "this --factor enlarges nothing");
     }
 
     fn resample(&self, view: View, stretches: &[Stretch; 2], size: [i64; 2], lowering: &mut Lowering) -> Result<()> {

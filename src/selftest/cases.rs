@@ -92,6 +92,7 @@ fn pixelize(shape: Shape) -> Maker {
             region: (random.below(3) == 0).then_some(Region { origin, size }),
             shape,
             ratio: [random.pick(&ratios); 2],
+            ..Pixelize::default()
         };
         Step { like: (random.below(6) == 0).then_some(Like::Gegl), ..options.into() }
     })

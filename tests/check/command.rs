@@ -110,7 +110,7 @@ fn senseless_limits_are_refused_by_name() {
     for limit in ["--tolerance -1", "--tolerance nan", "--max-mismatch 101", "--max-rms inf", "--max-error x"] {
         scratch.run(&format!("compare camera.pgm camera.pgm {limit}")).exits(2).says(limit.split(' ').next().unwrap());
     }
-    scratch.run("compare camera.pgm camera.pgm --diff d.gif").exits(2).says("--diff d.gif");
+    scratch.run("compare camera.pgm camera.pgm --diff d.xyz").exits(2).says("--diff d.xyz");
 }
 
 #[test]

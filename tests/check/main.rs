@@ -9,3 +9,4 @@ mod command;
 mod metrics;
 mod operations;
 mod reports;
+mod unread;

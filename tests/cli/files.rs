@@ -39,7 +39,7 @@ fn the_output_is_a_file_or_a_folder() {
     let expected = ["new/x.png", "plain/a.pgm", "slash.png/a.pgm", "there.png/a.pgm", "two.png/a.pgm", "two.png/b.pgm"];
     assert_eq!(scratch.files("o"), expected);
     assert!(scratch.read("o/new/x.png").starts_with(PNG));
-    scratch.run("sobel a.pgm -o x.gif").exits(2).says("unknown extension");
+    scratch.run("sobel a.pgm -o x.xyz").exits(2).says("unknown extension");
     scratch.run("sobel a.pgm b.pgm -o o/new/x.png").exits(2).says("must be a folder");
 }
 

@@ -39,6 +39,12 @@ fn points_come_from_a_file_or_stdin() {
 }
 
 #[test]
+fn points_follow_their_header() {
+    let table = b"id,y,x,label\n7,0.5,1.5,\"a, b\"\n8,0.5,2.5,c\n";
+    assert_eq!(scratch().pipe("sample row.pgm --points -", table).exits(0).text(), "0.2\n1\n");
+}
+
+#[test]
 fn bad_requests_print_no_values() {
     let scratch = scratch();
     assert_eq!(scratch.pipe("sample row.pgm --points -", b"1 1\n1,5;2\n").exits(2).says("line 2").text(), "");

@@ -16,7 +16,7 @@ fn nonsense_is_refused_by_name_before_any_file_is_touched() {
         ("rotate --jobs 0", "--jobs"),
         ("rotate --memory lots", "512M"),
         ("rotate --quality 0", "--quality"),
-        ("rotate --format gif", "png"),
+        ("rotate --format xyz", "png"),
         ("rotate --shard 4/4", "0/4 to 3/4"),
         ("rotate --tolerance 1", "--verify"),
         ("scale", "--factor"),
@@ -95,6 +95,32 @@ fn a_chain_equals_its_steps() {
     let steps = "--step 'rotate --angle -30 --background #f80' --step 'resize --factor 0.5' --step 'blur --radius 2'";
     scratch.ok(&format!("chain {steps} coffee.png"));
     scratch.ok("compare coffee_chain.png 3.png");
+}
+
+#[test]
+fn several_regions_apply_in_turn() {
+    let scratch = Scratch::new();
+    let [first, second] = ["--region 10,10,100x100", "--region 61,-5,200x90"];
+    scratch.ok(&format!("pixelize {first} camera.pgm -o 1.pgm"));
+    scratch.ok(&format!("pixelize {second} 1.pgm -o 2.pgm"));
+    let regions = format!("pixelize {first} --region 600,0,5x5 {second}");
+    for command in [format!("chain --step '{regions}'"), regions] {
+        let run = scratch.ok(&format!("{command} camera.pgm -o -")).says("nothing was pixelized at 600,0,5x5");
+        assert!(run.stdout == scratch.read("2.pgm") && !run.stderr.contains("no effect"), "{command}");
+    }
+    scratch.run(&format!("pixelize {first} --region 0,0,0x4 camera.pgm")).exits(2).says("--region");
+}
+
+#[test]
+fn json_holds_nothing_that_a_terminal_obeys() {
+    let scratch = Scratch::new();
+    let name = "é\u{7f}\u{9b}\u{202e}\u{200f}\u{2028}.pgm";
+    scratch.copy("camera.pgm", name);
+    for command in [format!("sobel '{name}' --json"), format!("compare '{name}' camera.pgm --json")] {
+        let run = scratch.ok(&command);
+        assert!(run.text().contains(r"é\u007f\u009b\u202e\u200f\u2028.pgm") && !run.text().contains('\u{9b}'));
+        assert_eq!(run.records()[0]["input"], name);
+    }
 }
 
 #[test]

@@ -23,7 +23,7 @@ use std::ops::Range;
 const SERIAL_BELOW: f64 = 150_000.0;
 
 /// Computes some rows of the output into their bytes.
-type Band<'a> = &'a (dyn Fn(Range<i64>, &mut [u8]) -> Result<()> + Sync);
+type BandWork<'a> = &'a (dyn Fn(Range<i64>, &mut [u8]) -> Result<()> + Sync);
 
 /// Some rows of a raster, from `top` on.
 #[derive(Clone, Copy)]
@@ -51,7 +51,7 @@ pub(crate) struct CpuJob<'a> {
 
 impl CpuJob<'_> {
     /// Splits the job's rows into bands of at most `height`, and computes them on all threads.
-    pub fn in_bands(&self, height: usize, output: &mut [u8], band: Band) -> Result<()> {
+    pub fn in_bands(&self, height: usize, output: &mut [u8], band: BandWork) -> Result<()> {
         let threads = if self.parallel { rayon::current_num_threads() } else { 1 };
         let height = height.min(len(&self.rows).div_ceil(threads)).max(1);
         let row_bytes = self.frame.output.layout.row_bytes();

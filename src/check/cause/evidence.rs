@@ -2,7 +2,7 @@
 
 use crate::check::Metrics;
 use crate::check::pair::{Pair, error};
-use crate::check::tally::Tally;
+use crate::check::tally::ErrorSums;
 
 const SPREAD_PIXELS: usize = 2048;
 const SUSPECT_PIXELS: usize = 1024;
@@ -41,7 +41,7 @@ pub(super) struct Evidence<'a> {
 }
 
 impl<'a> Evidence<'a> {
-    pub fn gather(pair: &'a Pair<'a>, chunks: &[Tally], metrics: &Metrics) -> Option<Self> {
+    pub fn gather(pair: &'a Pair<'a>, chunks: &[ErrorSums], metrics: &Metrics) -> Option<Self> {
         let probe = |at| Probe { at, left: pair.left.pixel(at), right: pair.right.pixel(at) };
         let mut probes: Vec<Probe> = spread(pair.layout.width.into(), pair.layout.height.into()).map(probe).collect();
         let spread_len = probes.len();
@@ -100,7 +100,7 @@ fn spread(width: i64, height: i64) -> impl Iterator<Item = [i64; 2]> {
 }
 
 /// Pixels with an error above `noise`, from all over the parts that differ.
-fn suspects(pair: &Pair, chunks: &[Tally], noise: f64) -> Vec<[i64; 2]> {
+fn suspects(pair: &Pair, chunks: &[ErrorSums], noise: f64) -> Vec<[i64; 2]> {
     let differing: Vec<usize> = (0..chunks.len()).filter(|&index| chunks[index].max > noise).collect();
     let quota = SUSPECT_PIXELS / differing.len().clamp(1, SUSPECT_CHUNKS);
     let in_chunk = |index| {

@@ -6,7 +6,7 @@ mod geometry;
 
 use super::Metrics;
 use super::pair::Pair;
-use super::tally::Tally;
+use super::tally::ErrorSums;
 use evidence::Evidence;
 use std::fmt;
 
@@ -100,7 +100,7 @@ impl fmt::Display for Cause {
 }
 
 /// Tries the hypotheses, from those that claim the most to those that claim the least.
-pub(super) fn diagnose(pair: &Pair, chunks: &[Tally], metrics: &Metrics) -> Option<Cause> {
+pub(super) fn diagnose(pair: &Pair, chunks: &[ErrorSums], metrics: &Metrics) -> Option<Cause> {
     let hypotheses = [
         geometry::flip,
         color::channel_order,

@@ -32,7 +32,8 @@ impl<'a> Checks<'a> {
         run: &RunArgs,
     ) -> Result<Option<Self>> {
         let cases = jobs.iter().map(|job| case(job, destination));
-        let checker = Checker::new(args, cases, files.decode_options(run), files.encode_options())?;
+        let mut checker = Checker::new(args, cases, files.decode_options(run), files.encode_options())?;
+        checker.iter_mut().zip(&files.files_from).try_for_each(|(checker, list)| checker.spare(list))?;
         let reference_steps = args.verify.map(|verify| verify.reference_steps(steps));
         Ok(checker.map(|checker| Self { checker, destination, reference_steps, max_pixels: run.max_pixels }))
     }

@@ -1,14 +1,15 @@
 //! The `compare` command.
 
 use super::args::SharedCheckArgs;
-use super::judge::{self, Judge, Side};
+use super::file::CheckedFile;
+use super::judge::{CheckSide, Judge};
 use super::paths::Footprint;
-use super::verdict::Gpu;
+use super::verdict::{GpuRole, UnreadPart};
 use crate::cli::exit::Exit;
 use crate::cli::record::{Milliseconds, Record, Status, json_name};
 use crate::cli::streams::is_standard;
 use crate::cli::terminal::{self, counted, escaped, shown};
-use crate::cli::{values, walk};
+use crate::cli::{flags, values, walk};
 use anyhow::{Result, bail};
 use rayon::prelude::*;
 use std::collections::BTreeSet;
@@ -16,6 +17,7 @@ use std::fs;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
+use texresample::Image;
 use texresample::internal::DEFAULT_MAX_PIXELS;
 use texresample::internal::format::{DecodeOptions, Decoder};
 
@@ -29,7 +31,7 @@ const BYTES_IN_FLIGHT: u64 = 1 << 30;
 const PAIRS_IN_FLIGHT: usize = 256;
 
 #[derive(clap::Args, Debug)]
-pub struct Args {
+pub struct CompareArgs {
     /// An image, - for stdin, or a folder
     #[arg(value_name = "A")]
     left: PathBuf,
@@ -64,17 +66,18 @@ struct FilePair {
     paths: [PathBuf; 2],
 }
 
-pub fn run(args: &Args) -> Result<Exit> {
+pub fn run(args: &CompareArgs) -> Result<Exit> {
     if let Some(jobs) = args.jobs {
         rayon::ThreadPoolBuilder::new().num_threads(jobs.get()).build_global()?;
     }
     let (pairs, unreadable) = pair_up(args)?;
     let mut footprint = Footprint::default();
     let judge = Judge::new(&args.shared, pairs.iter().map(|pair| pair.name.as_path()), &mut footprint)?;
-    pairs.iter().flat_map(|pair| &pair.paths).try_for_each(|path| footprint.spare(path))?;
+    pairs.iter().flat_map(|pair| &pair.paths).try_for_each(|path| footprint.spare_input(path))?;
+    unreadable.iter().try_for_each(|(path, _)| footprint.spare(path))?;
     let options = DecodeOptions { max_pixels: args.max_pixels, auto_orient: !args.no_auto_orient };
 
-    let mut tally = Tally::default();
+    let mut tally = PairCounts::default();
     for (path, cause) in unreadable {
         let message = format!("{}: {cause}", shown(&path));
         judge.reports.add_error(&json_name(&path), &message);
@@ -87,9 +90,9 @@ pub fn run(args: &Args) -> Result<Exit> {
         results.iter().try_for_each(|(record, line)| tally.announce(args, record, line.as_deref()))?;
         waiting = rest;
     }
-    judge.reports.write()?;
+    judge.finish()?;
     if pairs.len() > 1 && !args.quiet {
-        let Tally { passed, failed, errors } = tally;
+        let PairCounts { passed, failed, errors } = tally;
         let (files, errors) = (counted(passed + failed + errors, "file"), counted(errors, "error"));
         terminal::say(format_args!("compared {files}: {passed} passed, {failed} failed, {errors}"));
     }
@@ -99,7 +102,7 @@ pub fn run(args: &Args) -> Result<Exit> {
 /// What could not be listed, and why.
 type Unreadable = Vec<(PathBuf, String)>;
 
-fn pair_up(args: &Args) -> Result<(Vec<FilePair>, Unreadable)> {
+fn pair_up(args: &CompareArgs) -> Result<(Vec<FilePair>, Unreadable)> {
     let roots = [&args.left, &args.right];
     if roots.iter().all(|root| is_standard(root)) {
         bail!("only one side can be stdin");
@@ -108,6 +111,7 @@ fn pair_up(args: &Args) -> Result<(Vec<FilePair>, Unreadable)> {
         bail!("neither {} nor {} exists", shown(&args.left), shown(&args.right));
     }
     if let Some(file) = roots.into_iter().find(|root| is_standard(root) || (root.exists() && !root.is_dir())) {
+        flags::no_effect("--recursive", "one file is compared, not two folders");
         // Like diff, look for a file's namesake in a folder.
         let name = PathBuf::from(file.file_name().unwrap_or_default());
         let paths = roots.map(|root| if root.is_dir() { root.join(&name) } else { root.clone() });
@@ -120,6 +124,7 @@ fn pair_up(args: &Args) -> Result<(Vec<FilePair>, Unreadable)> {
     for root in roots.into_iter().filter(|root| root.is_dir()) {
         let listing = walk::images_in(root, true, holds_diffs);
         names.extend(listing.images);
+        names.extend(listing.unsupported.into_iter().map(|(name, _)| name));
         unreadable.extend(listing.failures);
     }
     if names.is_empty() && unreadable.is_empty() {
@@ -157,23 +162,21 @@ impl FilePair {
     fn fill_in(&self, record: &mut Record, judge: &Judge, options: &DecodeOptions) -> Result<String> {
         let start = Instant::now();
         let (left, right) =
-            rayon::join(|| judge::load(&self.paths[0], options), || judge::load(&self.paths[1], options));
+            rayon::join(|| CheckedFile::load(&self.paths[0], options), || CheckedFile::load(&self.paths[1], options));
         let files = [left?, right?];
         record.ms.decode = Milliseconds(start.elapsed());
-        for (file, path) in files.iter().zip(&self.paths).filter_map(|(file, path)| Some((file.as_ref()?, path))) {
-            record
-                .warnings
-                .extend(file.findings.warnings(true).iter().map(|warning| format!("{}: {warning}", shown(path))));
-        }
-        let layout = files.iter().flatten().next().map(|file| file.image.layout());
+        record.warnings.extend(files.iter().flatten().flat_map(CheckedFile::warnings));
+        let layout = files.iter().flatten().find_map(CheckedFile::image).map(Image::layout);
         (record.width, record.height) = layout.map(|layout| (layout.width, layout.height)).unzip();
 
         let start = Instant::now();
-        let sides = [0, 1].map(|side| Side {
-            name: json_name(&self.paths[side]),
-            image: files[side].as_ref().map(|file| &file.image),
-        });
-        let verdict = judge.compare(&sides, Gpu::NotAsked)?;
+        let sides = [0, 1].map(|side| CheckSide::of_file(&self.paths[side], files[side].as_ref()));
+        let mut verdict = judge.compare(&sides, GpuRole::NotAsked)?;
+        if let [Some(left), Some(right)] = &files
+            && let Some(what) = left.unread().or_else(|| right.unread())
+        {
+            verdict.unread = Some(UnreadPart::by_bytes(&what, left.has_bytes_of(right)?));
+        }
         record.status = if verdict.passed() { Status::Ok } else { Status::Mismatch };
         record.verify = Some(verdict.json());
         judge.record(&json_name(&self.name), &self.name, &verdict, &sides)?;
@@ -183,14 +186,14 @@ impl FilePair {
 }
 
 #[derive(Clone, Copy, Default)]
-struct Tally {
+struct PairCounts {
     passed: usize,
     failed: usize,
     errors: usize,
 }
 
-impl Tally {
-    fn announce(&mut self, args: &Args, record: &Record, line: Option<&str>) -> Result<()> {
+impl PairCounts {
+    fn announce(&mut self, args: &CompareArgs, record: &Record, line: Option<&str>) -> Result<()> {
         match record.status {
             Status::Error => self.errors += 1,
             Status::Mismatch => self.failed += 1,

@@ -5,30 +5,33 @@
 
 mod args;
 pub mod compare;
+mod file;
 mod judge;
 mod paths;
 mod report;
 mod verdict;
 
 pub use args::{CheckArgs, Verify};
-pub use verdict::Gpu;
+pub use verdict::GpuRole;
 #[cfg(feature = "viewer")]
 pub use verdict::{figure, percent};
+pub use {CheckCase as Case, CheckOutcome as Outcome, GpuRole as Gpu};
 
 use super::record::json_name;
-use super::terminal::shown;
+use super::terminal::{self, shown};
 use anyhow::{Context, Result, bail};
-use judge::{Judge, Side};
+use file::CheckedFile;
+use judge::{CheckSide, Judge};
 use paths::Footprint;
 use std::path::{Path, PathBuf};
 use texresample::Image;
 use texresample::internal::format::{self, DecodeOptions, Decoder, EncodeOptions, Format};
 use texresample::ops::{Operation, Precision, Step};
-use verdict::Verdict;
+use verdict::{CheckVerdict, UnreadPart};
 
 /// One file of a run.
 #[derive(Clone, Copy, Debug)]
-pub struct Case<'a> {
+pub struct CheckCase<'a> {
     pub input: &'a Path,
     pub output: &'a Path,
     /// The output's path below the output folder, or else its file name. Stored results and diffs go by it.
@@ -49,6 +52,7 @@ pub struct Checker {
     decode: DecodeOptions,
     encode: EncodeOptions,
     judge: Judge,
+    footprint: Footprint,
 }
 
 /// Where `--against` finds its results.
@@ -58,7 +62,7 @@ enum Stored {
 }
 
 /// What the checks of one file found.
-pub struct Outcome {
+pub struct CheckOutcome {
     pub passed: bool,
     /// Whether `--verify` failed, so that the output must not be written.
     pub result_is_wrong: bool,
@@ -69,8 +73,11 @@ pub struct Outcome {
 }
 
 impl Verify {
-    /// The steps that the reference runs to check `steps`.
+    /// The steps that the reference runs to check `steps`. Warns if `exact` has nothing to change in them.
     pub fn reference_steps(self, steps: &[Step]) -> Vec<Step> {
+        if self == Self::Exact && !steps.iter().any(|step| matches!(step.operation, Operation::Rotate(_))) {
+            terminal::warning("--verify=exact acts as --verify: only rotate has a --precision");
+        }
         let mut steps = steps.to_vec();
         for step in steps.iter_mut().filter(|_| self == Self::Exact) {
             if let Operation::Rotate(rotate) = &mut step.operation {
@@ -86,7 +93,7 @@ impl Checker {
     /// replace another file of the run, and an output that would replace a stored result.
     pub fn new<'a>(
         args: &CheckArgs,
-        cases: impl IntoIterator<Item = Case<'a>>,
+        cases: impl IntoIterator<Item = CheckCase<'a>>,
         decode: DecodeOptions,
         encode: EncodeOptions,
     ) -> Result<Option<Self>> {
@@ -96,7 +103,7 @@ impl Checker {
                 None => return Ok(None),
             }
         }
-        let cases: Vec<Case> = cases.into_iter().collect();
+        let cases: Vec<CheckCase> = cases.into_iter().collect();
         let stored = match args.against.clone() {
             Some(path) if path.is_file() && cases.len() > 1 => {
                 bail!("--against {}: several inputs need a folder of results, not one file", shown(&path))
@@ -107,58 +114,64 @@ impl Checker {
         let mut footprint = Footprint::default();
         let judge = Judge::new(&args.shared, cases.iter().map(|case| case.name), &mut footprint)?;
         for case in &cases {
-            footprint.spare(case.input)?;
+            footprint.spare_input(case.input)?;
             footprint.spare(case.output)?;
         }
         if let Some(stored) = &stored {
+            cases.iter().try_for_each(|case| footprint.spare_input(&stored.path(case)))?;
             cases.iter().for_each(|case| footprint.add("the output", case.output));
             cases.iter().try_for_each(|case| footprint.spare(&stored.path(case)))?;
         }
-        Ok(Some(Self { verify: args.verify, stored, decode, encode, judge }))
+        Ok(Some(Self { verify: args.verify, stored, decode, encode, judge, footprint }))
+    }
+
+    /// Refuses a report or a diff that would replace `list`, which the run reads.
+    pub fn spare(&mut self, list: &Path) -> Result<()> {
+        self.footprint.spare_input(list)
     }
 
     /// Checks `result` against `reference`, which `--verify` requires, and then against the stored result.
     /// `format` is the one in which the result will be written.
     pub fn check(
         &self,
-        case: Case,
+        case: CheckCase,
         result: Made,
         reference: Option<Made>,
-        gpu: Gpu,
+        gpu: GpuRole,
         format: Format,
-    ) -> Result<Outcome> {
+    ) -> Result<CheckOutcome> {
         let file = json_name(case.input);
-        let left = Side { name: result.device.to_owned(), image: Some(result.image) };
+        let left = CheckSide::of_device(result.device.to_owned(), result.image);
         let mut lines = Vec::new();
         if let Some(reference) = reference {
             let suffix = if self.verify == Some(Verify::Exact) { " (--precision exact)" } else { "" };
-            let right = Side { name: format!("{}{suffix}", reference.device), image: Some(reference.image) };
+            let right = CheckSide::of_device(format!("{}{suffix}", reference.device), reference.image);
             let sides = [left.clone(), right];
             let verdict = self.judge.compare(&sides, gpu)?;
             lines.push(verdict.line(Some(&file)));
             if !verdict.passed() || self.stored.is_none() {
                 self.judge.record(&file, case.name, &verdict, &sides)?;
-                return Ok(Outcome::new(&verdict, lines, !verdict.passed()));
+                return Ok(CheckOutcome::new(&verdict, lines, !verdict.passed()));
             }
         }
         let path = self.stored.as_ref().context("--verify has no reference result to compare with")?.path(&case);
-        let stored = judge::load(&path, &self.decode)?;
+        let stored = CheckedFile::load(&path, &self.decode)?;
+        self.judge.warn_later(stored.iter().flat_map(CheckedFile::warnings));
+        let right = CheckSide::of_file(&path, stored.as_ref());
+        if let Some(kind) = stored.as_ref().filter(|_| right.image.is_none()).and_then(CheckedFile::unread) {
+            bail!("{}: {kind} are not supported; store the result as PNG or TIFF", shown(&path));
+        }
         // A stored JPEG, or a stored PGM of a colour result, can equal only what the output file will hold.
-        let as_written = match &stored {
-            Some(stored)
-                if stored.format == format
-                    && (format == Format::Jpeg || stored.image.layout() != result.image.layout()) =>
-            {
-                Some(self.round_trip(result.image, format)?)
-            }
-            _ => None,
-        };
-        let left = Side { image: as_written.as_ref().or(left.image), ..left };
-        let sides = [left, Side { name: json_name(&path), image: stored.as_ref().map(|stored| &stored.image) }];
-        let verdict = self.judge.compare(&sides, gpu)?;
+        let is_altered = format == Format::Jpeg || right.image.map(Image::layout) != Some(result.image.layout());
+        let has_format = stored.as_ref().and_then(CheckedFile::format) == Some(format);
+        let as_written = (has_format && is_altered).then(|| self.round_trip(result.image, format)).transpose()?;
+        let sides = [CheckSide::of_device(left.name, as_written.as_ref().unwrap_or(result.image)), right];
+        let mut verdict = self.judge.compare(&sides, gpu)?;
+        let lacks = |what| UnreadPart { passed: false, clause: format!("the result lacks the stored file's {what}") };
+        verdict.unread = stored.as_ref().and_then(CheckedFile::unread).map(lacks);
         lines.push(verdict.line(Some(&file)));
         self.judge.record(&file, case.name, &verdict, &sides)?;
-        Ok(Outcome::new(&verdict, lines, false))
+        Ok(CheckOutcome::new(&verdict, lines, false))
     }
 
     fn round_trip(&self, image: &Image, format: Format) -> Result<Image> {
@@ -177,15 +190,15 @@ impl Checker {
         self.judge.reports.add_skipped(&json_name(input));
     }
 
-    /// Writes `--report` and `--junit`.
+    /// Prints the checks' warnings, and writes `--report` and `--junit`.
     pub fn finish(&self) -> Result<()> {
-        self.judge.reports.write()
+        self.judge.finish()
     }
 }
 
 impl Stored {
     /// In a folder, a result goes by the output's name or, failing that, by the input's.
-    fn path(&self, case: &Case) -> PathBuf {
+    fn path(&self, case: &CheckCase) -> PathBuf {
         let folder = match self {
             Self::File(path) => return path.clone(),
             Self::Folder(folder) => folder,
@@ -196,8 +209,8 @@ impl Stored {
     }
 }
 
-impl Outcome {
-    fn new(verdict: &Verdict, lines: Vec<String>, result_is_wrong: bool) -> Self {
+impl CheckOutcome {
+    fn new(verdict: &CheckVerdict, lines: Vec<String>, result_is_wrong: bool) -> Self {
         Self { passed: verdict.passed(), result_is_wrong, lines, json: verdict.json() }
     }
 }

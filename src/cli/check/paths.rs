@@ -1,6 +1,6 @@
 //! Where diffs and reports go, and what they must not replace.
 
-use crate::cli::batch::location::{Resolver, is_special, names_folder};
+use crate::cli::batch::location::{FileId, Resolver, is_special, names_folder};
 use crate::cli::streams::{self, is_standard};
 use crate::cli::terminal::shown;
 use anyhow::{Context, Result, bail, ensure};
@@ -47,6 +47,8 @@ impl DiffTarget {
 #[derive(Default)]
 pub(super) struct Footprint {
     writers: HashMap<PathBuf, &'static str>,
+    /// Those that exist, which may have other names: hard links, bind mounts, folded case.
+    existing: HashMap<FileId, &'static str>,
     resolver: Resolver,
 }
 
@@ -63,17 +65,28 @@ impl Footprint {
         // Any number of writers may share a pipe or /dev/null.
         if !is_standard(path) && !is_special(path) {
             self.writers.insert(self.resolver.target(path), writer);
+            self.existing.extend(FileId::of(path).zip(Some(writer)));
         }
+    }
+
+    /// Like [`Self::spare`], for what the run reads. Stdin may be redirected from a file.
+    pub fn spare_input(&mut self, path: &Path) -> Result<()> {
+        let path = if is_standard(path) { Path::new("/dev/stdin") } else { path };
+        let file = (!self.existing.is_empty()).then(|| FileId::of(path)).flatten();
+        refuse(file.and_then(|file| self.existing.get(&file)), path)?;
+        self.spare(path)
     }
 
     /// Refuses to go on if the run would write over `path`.
     pub fn spare(&mut self, path: &Path) -> Result<()> {
-        if !self.writers.is_empty()
-            && let Some(writer) = self.writers.get(&self.resolver.target(path))
-        {
-            bail!("{writer} would replace {}, which this run also uses; choose another name", shown(path));
-        }
-        Ok(())
+        if self.writers.is_empty() { Ok(()) } else { refuse(self.writers.get(&self.resolver.target(path)), path) }
+    }
+}
+
+fn refuse(writer: Option<&&str>, path: &Path) -> Result<()> {
+    match writer {
+        Some(writer) => bail!("{writer} would replace {}, which this run also uses; choose another name", shown(path)),
+        None => Ok(()),
     }
 }
 

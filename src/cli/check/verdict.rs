@@ -6,7 +6,7 @@ use texresample::{Cause, Comparison, Failure, Layout, Limits, Metrics};
 
 /// What part the GPU had in a check.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Gpu {
+pub enum GpuRole {
     /// It made the result.
     Checked,
     /// The result comes from a file, or from a CPU as the user wished or allowed.
@@ -17,30 +17,54 @@ pub enum Gpu {
 
 /// The result of one check.
 #[derive(Clone, Debug)]
-pub(super) struct Verdict {
+pub(super) struct CheckVerdict {
     /// The names of the two sides: devices or files.
     pub sides: [String; 2],
-    pub gpu: Gpu,
+    pub gpu: GpuRole,
     pub limits: Limits,
     pub finding: Finding,
+    pub unread: Option<UnreadPart>,
+    /// About limits that cannot fail these images, and flags that have no effect on them.
+    pub warnings: Vec<String>,
+}
+
+/// How a check dealt with what it could not read as pixels.
+#[derive(Clone, Debug)]
+pub(super) struct UnreadPart {
+    pub passed: bool,
+    pub clause: String,
+}
+
+impl UnreadPart {
+    pub fn by_bytes(what: &str, are_equal: bool) -> Self {
+        let outcome = if are_equal { "are equal" } else { "differ" };
+        Self { passed: are_equal, clause: format!("{what} are compared by the files' bytes, which {outcome}") }
+    }
 }
 
 #[derive(Clone, Debug)]
 pub(super) enum Finding {
     /// This side's file does not exist.
     Missing(usize),
+    /// Both exist, but one is of a kind that we do not read.
+    NoPixels,
     Compared(Comparison, [Layout; 2]),
 }
 
-impl Verdict {
+impl CheckVerdict {
     pub fn passed(&self) -> bool {
-        self.comparison().is_some_and(Comparison::passed)
+        let pixels_pass = match &self.finding {
+            Finding::Missing(_) => false,
+            Finding::NoPixels => self.unread.is_some(),
+            Finding::Compared(comparison, _) => comparison.passed(),
+        };
+        pixels_pass && self.unread.as_ref().is_none_or(|part| part.passed)
     }
 
     fn comparison(&self) -> Option<&Comparison> {
         match &self.finding {
             Finding::Compared(comparison, _) => Some(comparison),
-            Finding::Missing(_) => None,
+            Finding::Missing(_) | Finding::NoPixels => None,
         }
     }
 
@@ -54,8 +78,18 @@ impl Verdict {
 
     /// Why the check failed, if it did.
     pub fn reason(&self) -> Option<String> {
+        let reasons: Vec<_> = self.reason_in_pixels().into_iter().chain(self.unread_clause(false)).collect();
+        (!reasons.is_empty()).then(|| reasons.join(", "))
+    }
+
+    fn unread_clause(&self, passed: bool) -> Option<String> {
+        self.unread.as_ref().filter(|part| part.passed == passed).map(|part| part.clause.clone())
+    }
+
+    fn reason_in_pixels(&self) -> Option<String> {
         let (comparison, [left, right]) = match &self.finding {
             Finding::Missing(side) => return Some(format!("{} is missing", self.sides[*side])),
+            Finding::NoPixels => return None,
             Finding::Compared(comparison, layouts) => (comparison, layouts),
         };
         let over = |flag: &str, limit: Option<f64>| format!("over {flag} {}", limit.unwrap_or_default());
@@ -79,7 +113,8 @@ impl Verdict {
     /// The figures, the reason for a failure and the likely cause, in that order.
     pub fn clauses(&self) -> Vec<String> {
         let cause = self.cause().map(|cause| format!("likely cause: {} ({cause})", cause.name()));
-        [self.metrics().map(|metrics| self.figures(metrics)), self.reason(), cause].into_iter().flatten().collect()
+        let figures = self.metrics().map(|metrics| self.figures(metrics));
+        [figures, self.unread_clause(true), self.reason(), cause].into_iter().flatten().collect()
     }
 
     fn figures(&self, metrics: &Metrics) -> String {
@@ -108,7 +143,7 @@ impl Verdict {
         let word = if self.passed() { "PASSED" } else { "FAILED" };
         let file = file.map(|file| format!("{file}: ")).unwrap_or_default();
         let [left, right] = &self.sides;
-        let caveat = if self.gpu == Gpu::NoDriver { "; GPU NOT CHECKED (no NVIDIA driver)" } else { "" };
+        let caveat = if self.gpu == GpuRole::NoDriver { "; GPU NOT CHECKED (no NVIDIA driver)" } else { "" };
         escaped(&format!("{word} {file}{left} vs {right}: {}{caveat}", self.clauses().join("; ")))
     }
 
@@ -119,10 +154,10 @@ impl Verdict {
             Some(Cause::Shift { x, y }) => json!({ "x": x, "y": y }),
             _ => Value::Null,
         };
-        json!({
+        let mut object = json!({
             "left": self.sides[0],
             "right": self.sides[1],
-            "gpu_checked": self.gpu == Gpu::Checked,
+            "gpu_checked": self.gpu == GpuRole::Checked,
             "passed": self.passed(),
             "reason": self.reason(),
             "full_scale": metrics.map(|metrics| metrics.full_scale),
@@ -136,7 +171,11 @@ impl Verdict {
             "likely_cause": self.cause().map(|cause| cause.name()),
             "cause_detail": self.cause().map(|cause| cause.to_string()),
             "shift": shift,
-        })
+        });
+        if !self.warnings.is_empty() {
+            object["warnings"] = json!(self.warnings);
+        }
+        object
     }
 }
 

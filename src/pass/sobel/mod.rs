@@ -12,7 +12,6 @@ pub(super) use cuda::mean_of_nine;
 use super::tone::Tone;
 use super::{Frame, Kernel, Rect};
 use crate::image::Depth;
-use crate::ops::Variant;
 use crate::sampling::Side;
 
 /// What is made of the two gradients. `kernels/stencil.cu` numbers these alike.
@@ -22,6 +21,16 @@ pub(crate) enum Measure {
     L2,
     X,
     Y,
+}
+
+/// How the GPU's Sobel kernel reads its source. Both ways give the same bytes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+#[non_exhaustive]
+pub enum Variant {
+    /// Straight from the texture
+    Texture,
+    /// From a tile staged in shared memory
+    Shared,
 }
 
 #[derive(Debug)]

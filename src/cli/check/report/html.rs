@@ -1,7 +1,7 @@
 //! The page of `--report`. Pictures lie in closed `<details>`, which browsers neither decode nor lay out.
 
 use super::{Entry, EntryResult, Rank, Standing, as_text, count};
-use crate::cli::check::verdict::{Gpu, Verdict, figure, percent};
+use crate::cli::check::verdict::{CheckVerdict, GpuRole, figure, percent};
 use crate::cli::terminal::counted;
 use std::io::{self, Write};
 
@@ -21,7 +21,7 @@ pub(super) fn write(
     let (files, errors) = (counted(entries.len(), "file"), counted(errors, "error"));
     let summary = format!("{files}: {failed} failed, {errors}, {passed} passed, {skipped} skipped");
     let lacked_driver =
-        |entry: &Entry| matches!(&entry.result, EntryResult::Checked(verdict) if verdict.gpu == Gpu::NoDriver);
+        |entry: &Entry| matches!(&entry.result, EntryResult::Checked(verdict) if verdict.gpu == GpuRole::NoDriver);
     let caveat = if entries.iter().any(lacked_driver) {
         r#"<p class="caveat">GPU NOT CHECKED: the machine had no NVIDIA driver, so the CPU path was checked instead.</p>"#
     } else {
@@ -72,14 +72,14 @@ fn write_entry(out: &mut dyn Write, entry: &Entry, pictures: Option<String>, is_
     )
 }
 
-fn figures(verdict: &Verdict) -> Option<String> {
+fn figures(verdict: &CheckVerdict) -> Option<String> {
     let metrics = verdict.metrics()?;
     let cause = verdict.cause().map_or("", |cause| cause.name());
     let cells = [&figure(metrics.rms), &percent(metrics.mismatch_percent()), &figure(metrics.max_error), cause];
     Some(cells.map(|cell| format!("<span>{cell}</span>")).concat())
 }
 
-fn details(verdict: &Verdict, pictures: Option<String>) -> String {
+fn details(verdict: &CheckVerdict, pictures: Option<String>) -> String {
     let [left, right] = verdict.sides.each_ref().map(|side| as_text(side));
     let clauses: String = verdict.clauses().iter().map(|clause| format!("<li>{}</li>", as_text(clause))).collect();
     let differs = verdict.metrics().is_some_and(|metrics| metrics.worst.is_some());

@@ -7,7 +7,7 @@ mod pictures;
 
 use super::args::SharedCheckArgs;
 use super::paths::write_file;
-use super::verdict::Verdict;
+use super::verdict::CheckVerdict;
 use crate::cli::terminal::escaped;
 use anyhow::Result;
 use gallery::Gallery;
@@ -35,7 +35,7 @@ struct Entry {
 }
 
 enum EntryResult {
-    Checked(Box<Verdict>),
+    Checked(Box<CheckVerdict>),
     Error(String),
     Skipped,
 }
@@ -69,7 +69,7 @@ impl Reports {
         Self { html: args.report.clone(), junit: args.junit.clone(), is_batch, entries: Mutex::default(), galleries }
     }
 
-    pub fn add_verdict(&self, title: &str, verdict: &Verdict, images: Option<[&Image; 2]>) -> Result<()> {
+    pub fn add_verdict(&self, title: &str, verdict: &CheckVerdict, images: Option<[&Image; 2]>) -> Result<()> {
         let finite = verdict.metrics().filter(|metrics| metrics.not_finite == 0);
         let severity = finite.map_or(f64::INFINITY, |metrics| metrics.rms / metrics.full_scale);
         let rank = Rank::new(if verdict.passed() { Standing::Passed } else { Standing::Failed }, severity, title);

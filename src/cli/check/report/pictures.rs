@@ -1,6 +1,6 @@
 //! The pictures of one file in the page: both sides under a slider, a heat map, and a zoom on the worst pixel.
 
-use crate::cli::check::verdict::Verdict;
+use crate::cli::check::verdict::CheckVerdict;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use texresample::internal::error_map;
 use texresample::internal::format::{self, EncodeOptions, Format};
@@ -20,13 +20,13 @@ pub(super) enum Quality {
 
 /// A part of an image, to be drawn with one pixel for each square of `cell` pixels a side.
 #[derive(Clone, Copy)]
-struct Window {
+struct PictureArea {
     origin: [u32; 2],
     size: [u32; 2],
     cell: u32,
 }
 
-impl Window {
+impl PictureArea {
     fn whole(layout: Layout, longest_side: u32) -> Self {
         let size = [layout.width, layout.height];
         Self { origin: [0; 2], size, cell: layout.width.max(layout.height).div_ceil(longest_side) }
@@ -67,9 +67,9 @@ impl Window {
     }
 }
 
-pub(super) fn markup(sides: [&Raster; 2], verdict: &Verdict, quality: Quality) -> Result<String> {
+pub(super) fn markup(sides: [&Raster; 2], verdict: &CheckVerdict, quality: Quality) -> Result<String> {
     let (longest_side, format) = if quality == Quality::Large { (640, Format::Png) } else { (112, Format::Jpeg) };
-    let windows = sides.map(|side| Window::whole(side.layout(), longest_side));
+    let windows = sides.map(|side| PictureArea::whole(side.layout(), longest_side));
     let [a, b] = images(&[windows[0].read(sides[0])?, windows[1].read(sides[1])?], format)?;
     let Some(metrics) = verdict.metrics() else {
         let figures = figure(&windows[0].frame(&a), "A") + &figure(&windows[1].frame(&b), "B");
@@ -90,7 +90,7 @@ pub(super) fn markup(sides: [&Raster; 2], verdict: &Verdict, quality: Quality) -
 }
 
 fn zoom(sides: [&Raster; 2], worst: Position) -> Result<String> {
-    let window = Window::around(worst, sides[0].layout());
+    let window = PictureArea::around(worst, sides[0].layout());
     let crops = [window.read(sides[0])?, window.read(sides[1])?];
     let mut figures = String::new();
     for ((name, side), image) in ["A", "B"].into_iter().zip(sides).zip(images(&crops, Format::Png)?) {
