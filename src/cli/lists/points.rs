@@ -110,8 +110,8 @@ impl PointColumns {
 
     fn remedy(&self) -> &'static str {
         match self.count {
-            2 => "is not a point; write two finite numbers, such as 10.5 3.25, or a header that names columns x and y",
-            _ => "is not a point; it needs the header's columns, with finite numbers such as 10.5 under x and y",
+            2 => "is not a point; write two finite numbers (10.5 3.25, not 10,5), or a header that names x and y",
+            _ => "is not a point; it needs the header's columns, with a finite number under x and y (10.5, not 10,5)",
         }
     }
 }
