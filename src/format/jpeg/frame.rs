@@ -15,6 +15,11 @@ pub(crate) struct JpegHeader {
 }
 
 impl JpegHeader {
+    /// Of the decoded pixels.
+    pub fn channels(&self) -> usize {
+        if self.colour == JpegColour::AsStored { self.frame.components.len() } else { 3 }
+    }
+
     /// Whether the first scan is the whole image.
     pub fn is_one_scan(&self) -> bool {
         !self.frame.progressive && self.scan.components.len() == self.frame.components.len()
@@ -60,6 +65,13 @@ impl JpegFrame {
     pub fn mcus(&self) -> [usize; 2] {
         let max = self.max_sampling();
         [0, 1].map(|axis| self.size[axis].div_ceil(8 * max[axis]))
+    }
+
+    /// Of an MCU with all components: each block's component, and its column and row among that component's.
+    pub fn mcu_blocks(&self) -> impl Iterator<Item = (usize, [usize; 2])> {
+        self.components.iter().enumerate().flat_map(|(index, &JpegComponent { sampling: [wide, tall], .. })| {
+            (0..wide * tall).map(move |block| (index, [block % wide, block / wide]))
+        })
     }
 
     /// A component's samples across and down, if each block gives `side` by `side` of them.

@@ -67,7 +67,7 @@ pub(super) fn scan_component(index: usize) -> ScanComponent {
     ScanComponent { index, dc: index.min(1), ac: index.min(1) }
 }
 
-fn put_frame(out: &mut Vec<u8>, frame: &JpegFrame) {
+pub(crate) fn put_frame(out: &mut Vec<u8>, frame: &JpegFrame) {
     let [width, height] = frame.size.map(|side| (side as u16).to_be_bytes());
     let mut list = vec![frame.components.len() as u8];
     for &JpegComponent { id, sampling: [across, down], quantiser } in &frame.components {
@@ -77,7 +77,7 @@ fn put_frame(out: &mut Vec<u8>, frame: &JpegFrame) {
     put_segment(out, marker, &[&[8], &height, &width, &list]);
 }
 
-pub(super) fn put_huffman(out: &mut Vec<u8>, is_ac: bool, slot: usize, spec: &HuffmanSpec) {
+pub(crate) fn put_huffman(out: &mut Vec<u8>, is_ac: bool, slot: usize, spec: &HuffmanSpec) {
     put_segment(
         out,
         marker::HUFFMAN_TABLES,
@@ -85,7 +85,7 @@ pub(super) fn put_huffman(out: &mut Vec<u8>, is_ac: bool, slot: usize, spec: &Hu
     );
 }
 
-pub(super) fn put_scan(out: &mut Vec<u8>, scan: &ScanHeader) {
+pub(crate) fn put_scan(out: &mut Vec<u8>, scan: &ScanHeader) {
     let mut list = vec![scan.components.len() as u8];
     for component in &scan.components {
         list.extend([component.index as u8 + 1, (component.dc << 4 | component.ac) as u8]);
@@ -95,7 +95,7 @@ pub(super) fn put_scan(out: &mut Vec<u8>, scan: &ScanHeader) {
     put_segment(out, marker::START_OF_SCAN, &[&list, &[first, last, earlier_bit << 4 | scan.low_bit]]);
 }
 
-fn put_segment(out: &mut Vec<u8>, marker: u8, parts: &[&[u8]]) {
+pub(crate) fn put_segment(out: &mut Vec<u8>, marker: u8, parts: &[&[u8]]) {
     let len = 2 + parts.iter().map(|part| part.len() as u16).sum::<u16>();
     out.extend([0xff, marker]);
     out.extend(len.to_be_bytes());

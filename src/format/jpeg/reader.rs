@@ -1,0 +1,150 @@
+//! An opened JPEG, and the choice of how to decode it.
+
+use super::decode::{self, BandDecoder, ScanInput, ScanSequence};
+use super::frame::{JpegColour, JpegHeader};
+use super::metadata::Segments;
+use super::parse::SegmentParser;
+use crate::backend::cpu::Level;
+use crate::error::Result;
+use crate::format::decode::{Header, Opened, RowReader};
+use crate::format::source::{Source, check_holds};
+use crate::format::{Findings, invalid};
+use crate::image::{Depth, Layout, Raster};
+use std::io::{Seek, SeekFrom};
+
+pub(crate) struct JpegReader {
+    source: Source,
+    header: JpegHeader,
+    segments: Segments,
+    scans: ScanSequence,
+    reduction: usize,
+    /// Else the reference decodes.
+    level: Option<Level>,
+    /// From the first band on.
+    bands: Option<BandDecoder>,
+    /// Where the source is to go on, if it may have been moved.
+    resume_at: Option<u64>,
+}
+
+pub(in crate::format) fn open(source: Source, max_pixels: u64) -> Result<Opened> {
+    let mut reader = JpegReader::new(SegmentParser::default(), source, max_pixels)?;
+    let mut header = Header::from(reader.layout());
+    reader.segments.describe(&mut header);
+    match reader.header.frame.components.len() {
+        2 => return Err(invalid("JPEG with two components is not supported")),
+        4 => header.findings.note("CMYK is converted to RGB without colour management"),
+        _ => {}
+    }
+    Ok((header, Box::new(reader)))
+}
+
+/// Decodes a stream inside another format, which may keep its `tables` apart and has the say on its colours.
+/// Each component becomes a channel as it is stored, unless there are three and `ycbcr_to_rgb`.
+pub(in crate::format) fn decode_embedded(
+    tables: &[u8],
+    stream: Vec<u8>,
+    ycbcr_to_rgb: bool,
+    max_pixels: u64,
+    findings: &mut Findings,
+) -> Result<Raster> {
+    let mut parser = SegmentParser::default();
+    parser.walk(&mut tables.to_vec().into(), &mut |_, _| {})?;
+    let mut reader = JpegReader::new(parser, stream.into(), max_pixels)?;
+    let converts = ycbcr_to_rgb && reader.header.frame.components.len() == 3;
+    reader.header.colour = if converts { JpegColour::YCbCr } else { JpegColour::AsStored };
+    let mut raster = Raster::zeroed(reader.layout())?;
+    reader.read_rows(raster.bytes_mut())?;
+    reader.scans.finish(&mut reader.source, &mut |_, _| {}, findings)?;
+    Ok(raster)
+}
+
+impl JpegReader {
+    fn new(parser: SegmentParser, mut source: Source, max_pixels: u64) -> Result<Self> {
+        let mut segments = Segments::default();
+        let header = parser.header(&mut source, &mut |marker, data| segments.take(marker, data))?;
+        let (scans, level, available) = (ScanSequence::new(&header)?, Some(Level::best()), source.remaining()?);
+        let reader = Self { source, header, segments, scans, reduction: 1, level, bands: None, resume_at: None };
+        let (layout, frame) = (reader.layout(), &reader.header.frame);
+        layout.check(max_pixels)?;
+        // Every block takes one bit at least.
+        let blocks: usize = (0..frame.components.len()).map(|index| frame.blocks(index)).map(|[x, y]| x * y).sum();
+        check_holds(layout, blocks as u64 / 8, available)?;
+        Ok(reader)
+    }
+
+    fn layout(&self) -> Layout {
+        let [width, height] = self.header.frame.reduced_size(self.reduction);
+        Layout::new(width as u32, height as u32, self.header.channels(), Depth::U8)
+    }
+
+    /// Before any row is read: gives rows at 1/2, 1/4 or 1/8, or whole again. Returns their layout, with sides rounded up.
+    pub fn reduce(&mut self, reduction: usize) -> Layout {
+        assert!(matches!(reduction, 1 | 2 | 4 | 8) && self.bands.is_none());
+        self.reduction = reduction;
+        self.layout()
+    }
+
+    pub fn reduction(&self) -> usize {
+        self.reduction
+    }
+
+    /// Before any row is read: decodes with the code for `level`, or else with the reference, which gives no bands.
+    pub fn run_on(&mut self, level: Option<Level>) {
+        self.level = level;
+    }
+
+    /// Before any row is read: the headers, and the whole file. Rows can still be read afterwards.
+    pub fn coded(&mut self) -> Result<(&JpegHeader, &[u8])> {
+        self.resume_at.get_or_insert(self.header.coded_start);
+        Ok((&self.header, self.source.load()?))
+    }
+
+    /// Takes the place of reading rows, for a file of one scan that was decoded elsewhere and found sound.
+    /// `coded_end` is the offset of the marker that ends the scan.
+    pub fn skip_scan(&mut self, coded_end: u64) {
+        self.resume_at = Some(coded_end);
+    }
+
+    fn resume(&mut self) -> Result<()> {
+        if let Some(offset) = self.resume_at.take() {
+            self.source.seek(SeekFrom::Start(offset))?;
+        }
+        Ok(())
+    }
+}
+
+impl RowReader for JpegReader {
+    fn gives_bands(&self) -> bool {
+        self.level.is_some()
+    }
+
+    fn read_rows(&mut self, rows: &mut [u8]) -> Result<()> {
+        self.resume()?;
+        let listener = &mut |marker, data: &[u8]| self.segments.take(marker, data);
+        let mut input = ScanInput { header: &self.header, scans: &mut self.scans, source: &mut self.source, listener };
+        let bands = match (&mut self.bands, self.level) {
+            (Some(bands), _) => bands,
+            (none, Some(level)) => none.insert(BandDecoder::new(level, &mut input, self.reduction)?),
+            (_, None) => return decode::decode_by_reference(input, self.reduction, rows),
+        };
+        bands.read_rows(input, rows)
+    }
+
+    fn working_bytes(&self) -> u64 {
+        match self.level {
+            Some(_) => decode::working_bytes(&self.header),
+            None => decode::reference_working_bytes(&self.header.frame),
+        }
+    }
+
+    fn as_jpeg(&mut self) -> Option<&mut JpegReader> {
+        Some(self)
+    }
+
+    fn finish(&mut self, findings: &mut Findings) -> Result<()> {
+        self.resume()?;
+        let listener = &mut |marker, data: &[u8]| self.segments.take(marker, data);
+        let end_of_image = self.scans.finish(&mut self.source, listener, findings)?;
+        self.segments.account_for_trailer(&mut self.source, end_of_image, findings)
+    }
+}
