@@ -1,5 +1,6 @@
 //! Replacing a file so that it is at every moment either as it was or whole and new.
 
+use super::access;
 use crate::error::Result;
 use std::fs::{self, File, Metadata, OpenOptions};
 use std::io::{self, ErrorKind};
@@ -15,17 +16,24 @@ static NAMED: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
 
 /// Lets `write` fill a new file, which replaces `path` only if it succeeds.
 ///
-/// A symbolic link is followed, and a replaced file's permissions are kept. Pipes and devices are written straight.
-/// With `sync`, the new file is on the disk before the old one goes.
+/// A symbolic link is followed. A replaced file's permissions, ACL and extended attributes are kept. Pipes and devices
+/// are written straight. With `sync`, the new file is on the disk before the old one goes.
 pub fn write_atomically<T>(path: &Path, sync: bool, write: impl FnOnce(&mut File) -> Result<T>) -> Result<T> {
+    write_with_warnings(path, sync, write).map(|(value, _)| value)
+}
+
+/// As [`write_atomically`], and returns a warning for each thing about a replaced file that could not be kept.
+pub fn write_with_warnings<T>(
+    path: &Path,
+    sync: bool,
+    write: impl FnOnce(&mut File) -> Result<T>,
+) -> Result<(T, Vec<String>)> {
     let Landing::File { path, old } = Landing::find(path)? else {
-        return write(&mut OpenOptions::new().append(true).open(path)?);
+        return Ok((write(&mut OpenOptions::new().append(true).open(path)?)?, Vec::new()));
     };
     let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-    let mut draft = Draft::create(folder)?;
-    if let Some(old) = &old {
-        inherit_access(&draft.file, old);
-    }
+    let mut draft = Draft::create(folder, old.is_some())?;
+    let warnings = old.as_ref().map_or(Vec::new(), |old| access::inherit(&draft.file, &path, old));
     let value = write(&mut draft.file)?;
     if sync {
         draft.file.sync_all()?;
@@ -35,7 +43,7 @@ pub fn write_atomically<T>(path: &Path, sync: bool, write: impl FnOnce(&mut File
         // The file is in place, so a file system that cannot sync a folder is no reason to report failure.
         let _ = File::open(folder).and_then(|folder| folder.sync_all());
     }
-    Ok(value)
+    Ok((value, warnings))
 }
 
 /// Removes the temporary files of writes in progress, and makes those and all later writes fail.
@@ -83,16 +91,6 @@ impl Landing {
     }
 }
 
-/// Best effort: only root may give a file away, and some file systems have no permissions.
-fn inherit_access(file: &File, old: &Metadata) {
-    #[cfg(unix)]
-    {
-        use std::os::unix::fs::{MetadataExt, fchown};
-        let _ = fchown(file, Some(old.uid()), Some(old.gid())).or_else(|_| fchown(file, None, Some(old.gid())));
-    }
-    let _ = file.set_permissions(old.permissions());
-}
-
 /// A file being written. Where it can, it has no name, so that not even SIGKILL leaves it behind.
 struct Draft {
     file: File,
@@ -100,12 +98,17 @@ struct Draft {
 }
 
 impl Draft {
-    fn create(folder: &Path) -> io::Result<Self> {
+    fn create(folder: &Path, replaces: bool) -> io::Result<Self> {
         let _permit = permit_to_name()?;
         if let Some(file) = nameless::create(folder) {
             return Ok(Self { file, name: None });
         }
-        let (name, file) = TemporaryName::claim(folder, |path| File::create_new(path))?;
+        let mut options = OpenOptions::new();
+        // Nobody may open it before it has the old file's permissions.
+        #[cfg(unix)]
+        std::os::unix::fs::OpenOptionsExt::mode(&mut options, if replaces { 0o600 } else { 0o666 });
+        options.write(true).create_new(true);
+        let (name, file) = TemporaryName::claim(folder, |path| options.open(path))?;
         Ok(Self { file, name: Some(name) })
     }
 

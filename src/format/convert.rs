@@ -26,7 +26,7 @@ pub(super) fn nearest_layout(layout: Layout, format: Format) -> Layout {
         Pfm => Depth::F32,
         Tiff => layout.depth,
         Pgm | Ppm | Pnm | Pam | Png => layout.depth.min(Depth::U16),
-        Pbm | Jpeg | WebP | Bmp | Tga => Depth::U8,
+        Pbm | Jpeg | WebP | Bmp | Tga | Gif => Depth::U8,
     };
     let keeps_maxval = matches!(format, Pgm | Ppm | Pnm | Pam) && depth == layout.depth;
     Layout { channels, depth, maxval: if keeps_maxval { layout.maxval } else { depth.full_scale() }, ..layout }

@@ -2,7 +2,7 @@
 
 use super::foreign::{FOREIGN_SNIFF_LEN, foreign_kind};
 use super::source::Source;
-use super::{Findings, Format, bmp, damaged, invalid, jpeg, netpbm, orient, png, tga, tiff, webp};
+use super::{Findings, Format, bmp, damaged, gif, invalid, jpeg, netpbm, orient, png, tga, tiff, webp};
 use crate::error::{Error, Result};
 use crate::image::metadata::{Change, Metadata};
 use crate::image::{DEFAULT_MAX_PIXELS, Layout, Raster};
@@ -98,7 +98,7 @@ impl Decoder {
         let format = Format::sniff(&start).ok_or_else(|| match foreign_kind(&start) {
             _ if start.is_empty() => invalid("the file is empty"),
             Some(kind) => invalid(format!("{kind} images are not supported; convert it to PNG or TIFF first")),
-            None => invalid("not a Netpbm, PNG, JPEG, TIFF, WebP, BMP or TGA image"),
+            None => invalid("not a Netpbm, PNG, JPEG, TIFF, WebP, GIF, BMP or TGA image"),
         })?;
         let open = match format {
             Format::Png => png::open,
@@ -107,6 +107,7 @@ impl Decoder {
             Format::WebP => webp::open,
             Format::Bmp => bmp::open,
             Format::Tga => tga::open,
+            Format::Gif => gif::open,
             Format::Pbm | Format::Pgm | Format::Ppm | Format::Pnm | Format::Pam | Format::Pfm => netpbm::open,
         };
         let (mut header, body) = contain_panic(format, || open(source, options.max_pixels))?;

@@ -1,7 +1,7 @@
 //! Writing an image in any format.
 
 use super::strips::{Sink, StripWriter, Strips, in_one_strip};
-use super::{Format, bmp, convert, jpeg, netpbm, png, tga, tiff, webp};
+use super::{Format, bmp, convert, gif, jpeg, netpbm, png, tga, tiff, webp};
 use crate::error::{Error, Result};
 use crate::image::metadata::Metadata;
 use crate::image::{Image, Layout, Outline};
@@ -80,7 +80,8 @@ pub(crate) fn start(
         Format::Tiff => tiff::start(outline, options.compression, out),
         Format::WebP => whole(webp::write),
         Format::Bmp => whole(bmp::write),
-        Format::Tga => whole(tga::write),
+        Format::Tga => tga::start(outline, out),
+        Format::Gif => gif::start(outline),
         Format::Pbm | Format::Pgm | Format::Ppm | Format::Pnm | Format::Pam | Format::Pfm => {
             netpbm::start(outline, format, out)
         }
@@ -92,7 +93,8 @@ pub fn encode(image: &Image, format: Format, options: &EncodeOptions, writer: &m
     let layout = convert::nearest_layout(image.layout(), format);
     let mut warnings = Vec::from_iter(convert::warning(image.layout(), layout, format));
     let metadata = if options.strip { Metadata::default() } else { image.metadata.fitted_to(layout) };
-    let palette = image.palette.clone().filter(|_| format == Format::Png);
+    let metadata = if format.is_netpbm() { metadata.without_comments() } else { metadata };
+    let palette = image.palette.clone().filter(|_| format.holds_palette());
     let raster = match palette {
         Some(_) => Cow::Borrowed(&image.stored),
         None => convert::convert(image.pixels()?, layout)?,

@@ -41,6 +41,12 @@ impl Findings {
         push_once(&mut self.left_behind, LeftBehind { what: what.into(), worth });
     }
 
+    pub(crate) fn add(&mut self, more: &Self) {
+        more.notes.iter().for_each(|note| self.note(note));
+        more.damage.iter().for_each(|fault| self.damaged(fault));
+        more.left_behind.iter().for_each(|part| self.leave_behind(&part.what, part.worth));
+    }
+
     pub(crate) fn later_images(&mut self, found: bool) {
         if found {
             self.leave_behind("its later pages or frames", Worth::LaterImages);

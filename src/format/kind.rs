@@ -19,12 +19,13 @@ pub enum Format {
     WebP,
     Bmp,
     Tga,
+    Gif,
 }
 
 impl Format {
-    pub const ALL: [Self; 12] = {
+    pub const ALL: [Self; 13] = {
         use Format::*;
-        [Pbm, Pgm, Ppm, Pnm, Pam, Pfm, Png, Jpeg, Tiff, WebP, Bmp, Tga]
+        [Pbm, Pgm, Ppm, Pnm, Pam, Pfm, Png, Jpeg, Tiff, WebP, Bmp, Tga, Gif]
     };
 
     /// How many of a file's first bytes [`Self::sniff`] needs.
@@ -45,7 +46,17 @@ impl Format {
             Self::WebP => &["webp"],
             Self::Bmp => &["bmp"],
             Self::Tga => &["tga"],
+            Self::Gif => &["gif"],
         }
+    }
+
+    pub fn is_netpbm(self) -> bool {
+        matches!(self, Self::Pbm | Self::Pgm | Self::Ppm | Self::Pnm | Self::Pam | Self::Pfm)
+    }
+
+    /// Whether it stores a palette and indices.
+    pub fn holds_palette(self) -> bool {
+        matches!(self, Self::Png | Self::Gif)
     }
 
     /// The usual extension, without its dot.
@@ -80,6 +91,7 @@ impl Format {
                 _ => None,
             },
             [0x89, b'P', b'N', b'G', ..] => Some(Self::Png),
+            [b'G', b'I', b'F', b'8', b'7' | b'9', b'a', _, ..] => Some(Self::Gif),
             [0xff, 0xd8, 0xff, ..] => Some(Self::Jpeg),
             [b'I', b'I', 42 | 43, 0, ..] | [b'M', b'M', 0, 42 | 43, ..] => Some(Self::Tiff),
             [b'R', b'I', b'F', b'F', _, _, _, _, b'W', b'E', b'B', b'P', ..] => Some(Self::WebP),

@@ -32,7 +32,7 @@ const SIGNATURES: [(&[u8], &str); 10] = [
     (b"GIF8", "an appended picture"),
 ];
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct Leftovers {
     bytes: u64,
     recognised: Option<&'static str>,
@@ -48,11 +48,20 @@ impl Leftovers {
         self.bytes = self.bytes.saturating_add(len);
     }
 
+    pub fn bytes(&self) -> u64 {
+        self.bytes
+    }
+
     /// Counts a part, less the padding at its ends.
+    pub fn count_unpadded(&mut self, part: &[u8]) {
+        let len = part.iter().rposition(|byte| !is_padding(byte)).map_or(0, |last| last + 1);
+        self.count(part[..len].iter().skip_while(|byte| is_padding(byte)).count() as u64);
+    }
+
+    /// Counts a part, and looks for a video, an archive or the like in it.
     pub fn add(&mut self, part: &[u8]) {
         let Some(first) = part.iter().position(|byte| !is_padding(byte)) else { return };
-        let end = part.iter().rposition(|byte| !is_padding(byte)).map_or(first, |last| last + 1);
-        self.count((end - first) as u64);
+        self.count_unpadded(part);
         // A JPEG starts with a byte that may also pad.
         let starts_with =
             |start: &[u8]| [first, first.saturating_sub(1)].iter().any(|&at| part[at..].starts_with(start));
@@ -70,16 +79,25 @@ impl Leftovers {
             return Ok(());
         }
         let position = source.stream_position()?;
-        source.seek(SeekFrom::Start(next))?;
         while next < end && self.bytes <= ALWAYS_LARGE {
-            let mut piece = vec![0; PIECE.min(end - next) as usize];
-            source.fill(&mut piece)?;
+            let piece = source.read_range(next..end.min(next + PIECE))?;
             self.add(&piece);
             next += piece.len() as u64;
         }
         self.count(end - next);
         source.seek(SeekFrom::Start(position))?;
         Ok(())
+    }
+
+    /// Counts all of the file that lies outside the `known` parts.
+    pub fn add_all_but(&mut self, source: &mut Source, known: &mut [Range<u64>]) -> Result<()> {
+        known.sort_by_key(|part| part.start);
+        let mut next = 0;
+        for part in known {
+            self.add_range(source, next..part.start)?;
+            next = next.max(part.end);
+        }
+        self.add_range(source, next..u64::MAX)
     }
 
     pub fn report(self, file_len: u64, findings: &mut Findings) {

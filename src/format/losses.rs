@@ -7,14 +7,14 @@ use crate::image::metadata::{Change, Metadata};
 pub(crate) fn losses(metadata: &Metadata, _change: Change, format: Format) -> Vec<LeftBehind> {
     use Format::*;
     let loses_comments = match format {
-        Png | Jpeg => false,
+        Png | Jpeg | Gif => false,
         Tga => !tga::holds_comments(&metadata.comments),
         Tiff | WebP | Bmp => !metadata.comments.is_empty(),
         // These keep them in place. Elsewhere the bare header is what users compare with other programs' files.
         Pbm | Pgm | Ppm | Pnm | Pam | Pfm => false,
     };
     let parts = [
-        ("its XMP", metadata.xmp.is_some() && !matches!(format, Png | Jpeg | Tiff | WebP)),
+        ("its XMP", metadata.xmp.is_some() && !matches!(format, Png | Jpeg | Tiff | WebP | Gif)),
         ("its IPTC", metadata.iptc.is_some() && !matches!(format, Png | Jpeg | Tiff)),
         ("its comments", loses_comments),
         ("its text chunks", !metadata.text_chunks.is_empty() && format != Png),

@@ -1,5 +1,6 @@
 //! Image files: telling their format, reading and writing them, and replacing them safely.
 
+mod access;
 mod atomic;
 mod bmp;
 mod convert;
@@ -7,6 +8,8 @@ mod decode;
 mod encode;
 mod findings;
 mod foreign;
+mod gif;
+mod indices;
 mod jpeg;
 mod kind;
 mod leftovers;
@@ -21,7 +24,7 @@ mod tga;
 mod tiff;
 mod webp;
 
-pub use atomic::{abandon_pending_writes, write_atomically};
+pub use atomic::{abandon_pending_writes, write_atomically, write_with_warnings};
 pub use decode::{DecodeOptions, Decoded, Decoder};
 pub use encode::{Compression, EncodeOptions, Subsampling, encode};
 pub use findings::{Findings, LeftBehind, Worth};
@@ -34,7 +37,7 @@ use crate::image::Image;
 use std::path::Path;
 
 impl Image {
-    /// Reads a Netpbm, PNG, JPEG, TIFF, WebP, BMP or TGA file, told by its content, and turns it upright.
+    /// Reads a Netpbm, PNG, JPEG, TIFF, WebP, GIF, BMP or TGA file, told by its content, and turns it upright.
     /// Of a file with several pages or frames, this is the first.
     ///
     /// ```
@@ -61,7 +64,8 @@ impl Image {
         let format = Format::from_path(path).ok_or_else(|| {
             Error::Encode(format!("the extension names no format; use one of {}", Format::extensions()))
         })?;
-        write_atomically(path, false, |file| encode(self, format, &EncodeOptions::default(), file))
+        let write = |file: &mut _| encode(self, format, &EncodeOptions::default(), file);
+        write_with_warnings(path, false, write).map(|(converted, replaced)| [converted, replaced].concat())
     }
 }
 

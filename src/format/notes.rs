@@ -73,3 +73,7 @@ pub(super) fn is_picture(note: &[u8]) -> bool {
         || note.starts_with(b"\x89PNG")
         || crate::image::metadata::holds_encoded_picture(&String::from_utf8_lossy(note))
 }
+
+pub(super) fn mentions(bytes: &[u8], word: &str) -> bool {
+    bytes.windows(word.len()).any(|window| window == word.as_bytes())
+}

@@ -6,6 +6,7 @@ use crate::image::Layout;
 use crate::memory;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Cursor, Read, Seek, SeekFrom};
+use std::ops::Range;
 use std::path::Path;
 
 /// A file up to this size is read in one call.
@@ -95,6 +96,17 @@ impl Source {
     /// Like `read_exact`, with our words for a file that ends early.
     pub fn fill(&mut self, buffer: &mut [u8]) -> Result<()> {
         self.read_exact(buffer).map_err(read_error)
+    }
+
+    /// Leaves the file at the end of `range`.
+    pub fn read_range(&mut self, range: Range<u64>) -> Result<Vec<u8>> {
+        if range.end > self.len() {
+            return Err(truncated());
+        }
+        let mut bytes = memory::zeroed((range.end - range.start) as usize)?;
+        self.seek(SeekFrom::Start(range.start))?;
+        self.fill(&mut bytes)?;
+        Ok(bytes)
     }
 
     pub fn array<const N: usize>(&mut self) -> Result<[u8; N]> {

@@ -2,23 +2,30 @@
 
 use super::decode::{Header, Opened, RowReader, check_memory};
 use super::encode::check_sides;
+use super::leftovers::{CREDENTIALS_DROPPED, Leftovers};
+use super::notes::MAX_METADATA;
 use super::source::{Source, check_holds, read_error};
-use super::{Format, damaged, truncated};
+use super::{Format, Worth, damaged, truncated};
 use crate::error::{Error, Result};
-use crate::format::Findings;
 use crate::image::metadata::exif::Exif;
 use crate::image::{Depth, Layout, Outline};
 use image_webp::{ColorType, DecodingError, EncodingError, WebPDecoder, WebPEncoder};
-use std::io::Write;
+use std::io::{Seek, SeekFrom, Write};
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{PoisonError, RwLock};
 
 /// A lossy 16x16 block cannot do without its prediction modes, which take about a bit even in a flat image.
 const MAX_LOSSY_PIXELS_PER_BYTE: u64 = 256 * 16;
 
 pub(super) fn open(mut source: Source, max_pixels: u64) -> Result<Opened> {
     let len = source.len();
-    if u64::from(u32::from_le_bytes(source.peek(8)?.as_chunks().0[1])) + 8 > len {
+    let end = u64::from(u32::from_le_bytes(source.peek(8)?.as_chunks().0[1])) + 8;
+    if end > len {
         return Err(truncated());
     }
+    let mut header = Header::from(Layout::new(1, 1, 1, Depth::U8));
+    account_for_chunks(&mut source, end, &mut header)?;
+    source.rewind()?;
     let mut decoder = WebPDecoder::new(source).map_err(decoding_error)?;
     decoder.set_memory_limit(len as usize);
     let (width, height) = decoder.dimensions();
@@ -27,10 +34,38 @@ pub(super) fn open(mut source: Source, max_pixels: u64) -> Result<Opened> {
     if decoder.is_lossy() && !decoder.is_animated() {
         check_holds(layout, layout.pixels() / MAX_LOSSY_PIXELS_PER_BYTE, len)?;
     }
-    let mut header = Header::from(layout);
+    header.layout = layout;
     header.metadata.icc_profile = decoder.icc_profile().map_err(decoding_error)?.map(Into::into);
     header.metadata.adopt_exif(decoder.exif_metadata().map_err(decoding_error)?.and_then(|block| Exif::parse(&block)));
     Ok((header, Box::new(decoder)))
+}
+
+/// Takes the XMP, and reports what the chunks up to `end`, and the bytes after them, hold that is not kept.
+fn account_for_chunks(source: &mut Source, end: u64, header: &mut Header) -> Result<()> {
+    let (mut leftovers, mut next, mut is_extended, mut has_picture) = (Leftovers::default(), 12, false, false);
+    while next + 8 <= end {
+        source.seek(SeekFrom::Start(next))?;
+        let (name, len) = (source.array::<4>()?, u64::from(u32::from_le_bytes(source.array()?)));
+        let data = next + 8..next + 8 + len;
+        if data.end > source.len() {
+            header.findings.damaged(format!("the WebP's {} chunk goes past the end of the file", name.escape_ascii()));
+            break;
+        }
+        next = data.end + len % 2;
+        match &name {
+            b"VP8X" => is_extended = true,
+            b"VP8 " | b"VP8L" | b"ANMF" => header.findings.later_images(std::mem::replace(&mut has_picture, true)),
+            b"ALPH" | b"ANIM" => {}
+            b"ICCP" | b"EXIF" if is_extended => {}
+            b"ICCP" | b"EXIF" => header.findings.leave_behind("its misplaced EXIF or profile", Worth::Metadata),
+            b"XMP " if len <= MAX_METADATA as u64 => header.take_xmp(&source.read_range(data)?),
+            b"C2PA" => header.findings.note(CREDENTIALS_DROPPED),
+            _ => leftovers.add_range(source, data)?,
+        }
+    }
+    leftovers.add_range(source, next..u64::MAX)?;
+    leftovers.report(source.len(), &mut header.findings);
+    Ok(())
 }
 
 fn decoding_error(error: DecodingError) -> Error {
@@ -42,22 +77,42 @@ fn decoding_error(error: DecodingError) -> Error {
 
 impl RowReader for WebPDecoder<Source> {
     fn read_rows(&mut self, rows: &mut [u8]) -> Result<()> {
-        let (width, height) = self.dimensions();
-        check_memory(u64::from(width) * u64::from(height) * if self.is_animated() { 8 } else { 4 })?;
+        check_memory(self.working_bytes())?;
         self.read_image(rows).map_err(decoding_error)
     }
 
-    fn finish(&mut self, findings: &mut Findings) -> Result<()> {
-        findings.later_images(self.num_frames() > 1);
-        Ok(())
+    fn working_bytes(&self) -> u64 {
+        let (width, height) = self.dimensions();
+        u64::from(width) * u64::from(height) * if self.is_animated() { 8 } else { 4 }
     }
+}
+
+/// The most that the encoder takes: a copy of the pixels as RGBA, and a buffer that doubles until it holds the file.
+pub(crate) fn encoding_bytes(layout: Layout) -> u64 {
+    4 * layout.pixels() + (layout.bytes() + layout.bytes() / 64 + (16 << 10)).next_power_of_two()
+}
+
+/// The encoder aborts when an allocation fails. So it runs beside others only if there is room for all that they may
+/// yet take, and else alone.
+fn with_room(bytes: u64, encode: impl FnOnce() -> Result<()>) -> Result<()> {
+    static RUNNING: RwLock<()> = RwLock::new(());
+    static PROMISED: AtomicU64 = AtomicU64::new(0);
+    let shared = RUNNING.read().unwrap_or_else(PoisonError::into_inner);
+    if check_memory(PROMISED.fetch_add(bytes, Relaxed) + bytes).is_ok() {
+        let outcome = encode();
+        PROMISED.fetch_sub(bytes, Relaxed);
+        return outcome;
+    }
+    PROMISED.fetch_sub(bytes, Relaxed);
+    drop(shared);
+    let _alone = RUNNING.write().unwrap_or_else(PoisonError::into_inner);
+    check_memory(bytes).and_then(|()| encode())
 }
 
 /// Writes 8-bit RGB or RGBA.
 pub(super) fn write(outline: &Outline, rows: &[u8], out: &mut dyn Write) -> Result<()> {
     let (layout, metadata) = (outline.layout, &outline.metadata);
     check_sides(layout, Format::WebP, 16383)?;
-    check_memory(8 * layout.pixels())?;
     let mut encoder = WebPEncoder::new(out);
     if let Some(profile) = &metadata.icc_profile {
         encoder.set_icc_profile(profile.to_vec());
@@ -65,9 +120,14 @@ pub(super) fn write(outline: &Outline, rows: &[u8], out: &mut dyn Write) -> Resu
     if let Some(exif) = metadata.exif.as_ref().and_then(Exif::to_bytes) {
         encoder.set_exif_metadata(exif);
     }
+    if let Some(xmp) = &metadata.xmp {
+        encoder.set_xmp_metadata(xmp.whole().into_owned());
+    }
     let color = if layout.has_alpha() { ColorType::Rgba8 } else { ColorType::Rgb8 };
-    encoder.encode(rows, layout.width, layout.height, color).map_err(|error| match error {
-        EncodingError::IoError(error) => error.into(),
-        other => Error::Encode(other.to_string()),
+    with_room(encoding_bytes(layout), || {
+        encoder.encode(rows, layout.width, layout.height, color).map_err(|error| match error {
+            EncodingError::IoError(error) => error.into(),
+            other => Error::Encode(other.to_string()),
+        })
     })
 }

@@ -11,8 +11,13 @@ fn sample(format: Format) -> Vec<u8> {
 fn a_file_cut_anywhere_is_an_error() {
     for format in Format::ALL {
         let file = sample(format);
-        // A JPEG that lacks only its end marker is whole.
-        for len in 0..file.len() - if format == Format::Jpeg { 2 } else { 0 } {
+        // These lack only their end marker.
+        let whole = match format {
+            Format::Jpeg => file.len() - 2,
+            Format::Gif => file.len() - 1,
+            _ => file.len(),
+        };
+        for len in 0..whole {
             assert!(decode(&file[..len]).is_err(), "{format} cut to {len} of {}", file.len());
         }
         let error = decode(&file[..file.len() * 9 / 10]).unwrap_err().to_string();

@@ -116,7 +116,17 @@ fn a_palette_keeps_its_colours_and_indices() {
     let written = encoded(&image, Format::Png);
     assert!(find(&written, &chunks.concat()).is_some());
     assert_eq!(read_by_crate(&written), [2, 1]);
-    assert!(decode(&file(2, 4, 3, &chunks, &[0x31])).unwrap_err().to_string().contains("index 3"));
+}
+
+#[test]
+fn an_index_past_the_palette_is_black_with_a_warning() {
+    let decoded = decode(&file(2, 4, 3, &[chunk(b"PLTE", &[1, 2, 3, 4, 5, 6])], &[0x31])).unwrap();
+    assert_eq!(levels(&decoded.image), [0., 0., 0., 4., 5., 6.]);
+    assert!(decoded.findings.damage[0].contains("index 3"));
+    for format in [Format::Png, Format::Gif] {
+        let again = decode(&encoded(&decoded.image, format)).unwrap();
+        assert_eq!((levels(&again.image), again.findings.damage.len()), (levels(&decoded.image), 0), "{format}");
+    }
 }
 
 #[test]

@@ -1,8 +1,10 @@
 //! Netpbm's text: headers, and the numbers of the plain forms.
 
 use crate::error::Result;
+use crate::format::decode::Header;
+use crate::format::notes::MAX_METADATA;
 use crate::format::source::Source;
-use crate::format::{invalid, truncated};
+use crate::format::{Worth, invalid, truncated};
 use crate::image::{Depth, Layout, check_size};
 use std::io::{BufRead, Seek};
 
@@ -35,7 +37,7 @@ impl Encoding {
 }
 
 /// Reads the header, and leaves `source` at the first sample.
-pub(super) fn read(source: &mut Source, max_pixels: u64) -> Result<(Layout, Encoding)> {
+pub(super) fn read(source: &mut Source, max_pixels: u64) -> Result<(Header, Encoding)> {
     let [_, kind] = source.array()?;
     let crlf = source.peek(2)? == b"\r\n";
     let [width, height, channels, maxval] = match kind {
@@ -47,11 +49,12 @@ pub(super) fn read(source: &mut Source, max_pixels: u64) -> Result<(Layout, Enco
             if matches!(kind, b'2' | b'3' | b'5' | b'6') { number(source, "maxval")? } else { 255 },
         ],
     };
+    let scale = if matches!(kind, b'f' | b'F') { pfm_scale(source)? } else { 1.0 };
     let encoding = match kind {
         b'1' => Encoding::PlainBits,
         b'2' | b'3' => Encoding::Plain,
         b'4' => Encoding::RawBits,
-        b'f' | b'F' => Encoding::Float { big_endian: pfm_scale(source)? > 0.0 },
+        b'f' | b'F' => Encoding::Float { big_endian: scale > 0.0 },
         _ => Encoding::Raw,
     };
     check_size(width, height, max_pixels)?;
@@ -64,10 +67,24 @@ pub(super) fn read(source: &mut Source, max_pixels: u64) -> Result<(Layout, Enco
     let channels = usize::try_from(channels).unwrap_or(usize::MAX);
     let layout = Layout { width: width as u32, height: height as u32, channels, depth, maxval };
     layout.check(max_pixels)?;
-    if !matches!(encoding, Encoding::Plain | Encoding::PlainBits) {
-        skip_to_raster(source, encoding.bytes(layout), crlf)?;
+    match encoding {
+        Encoding::Plain | Encoding::PlainBits => _ = skip_blanks(source)?,
+        _ => skip_to_raster(source, encoding.bytes(layout), crlf)?,
     }
-    Ok((layout, encoding))
+    let mut header = Header::from(layout);
+    if scale.abs() != 1.0 {
+        header.findings.leave_behind("its scale factor", Worth::Metadata);
+    }
+    match source.stream_position()? {
+        end if end > MAX_METADATA as u64 => header.findings.leave_behind("a header of over 16 MiB", Worth::Content),
+        end => comments(&source.read_range(0..end)?).for_each(|comment| header.take_comment(comment)),
+    }
+    Ok((header, encoding))
+}
+
+/// What follows the first `#` of each line.
+fn comments(text: &[u8]) -> impl Iterator<Item = &[u8]> {
+    text.split(|byte| b"\r\n".contains(byte)).filter_map(|line| line.splitn(2, |&byte| byte == b'#').nth(1))
 }
 
 fn pam_fields(source: &mut Source) -> Result<[u64; 4]> {
@@ -147,15 +164,22 @@ fn skip_line(source: &mut Source) -> Result<()> {
     Ok(())
 }
 
-/// Skips white space and comments, and returns the next byte unread.
-pub(super) fn skip_blanks(source: &mut Source) -> Result<Option<u8>> {
+/// Skips white space, and tells whether a comment is next.
+pub(super) fn is_at_comment(source: &mut Source) -> Result<bool> {
     loop {
         match source.peek_byte()? {
-            Some(b'#') => skip_line(source)?,
             Some(byte) if is_space(byte) => source.consume(1),
-            other => return Ok(other),
+            next => return Ok(next == Some(b'#')),
         }
     }
+}
+
+/// Skips white space and comments, and returns the next byte unread.
+pub(super) fn skip_blanks(source: &mut Source) -> Result<Option<u8>> {
+    while is_at_comment(source)? {
+        skip_line(source)?;
+    }
+    source.peek_byte()
 }
 
 fn word(source: &mut Source) -> Result<String> {

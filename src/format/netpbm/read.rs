@@ -4,29 +4,36 @@ use super::header::{self, Encoding};
 use crate::error::{Error, Result};
 use crate::format::Findings;
 use crate::format::decode::{Opened, RowReader};
+use crate::format::leftovers::Leftovers;
 use crate::format::source::{Source, check_holds};
-use crate::format::{Format, invalid, truncated, unpack_bits};
+use crate::format::{Format, Worth, invalid, truncated, unpack_bits};
 use crate::image::{Depth, Layout};
-use std::io::BufRead;
+use std::io::{BufRead, Seek, SeekFrom};
 
 /// Samples are swapped and checked in pieces that stay in the cache.
 const PIECE: usize = 256 << 10;
 
 pub(in crate::format) fn open(mut source: Source, max_pixels: u64) -> Result<Opened> {
-    let (layout, encoding) = header::read(&mut source, max_pixels)?;
-    check_holds(layout, encoding.bytes(layout), source.remaining()?)?;
-    Ok((layout.into(), Box::new(NetpbmReader { source, layout, encoding })))
+    let (header, encoding) = header::read(&mut source, max_pixels)?;
+    let (layout, stored_bytes) = (header.layout, encoding.bytes(header.layout));
+    check_holds(layout, stored_bytes, source.remaining()?)?;
+    let end = source.stream_position()? + stored_bytes;
+    Ok((header, Box::new(NetpbmReader { source, layout, encoding, end, unread_end: end, has_late_comments: false })))
 }
 
 struct NetpbmReader {
     source: Source,
     layout: Layout,
     encoding: Encoding,
+    /// PFM stores the bottom row first, so it is read from the end of its samples.
+    end: u64,
+    unread_end: u64,
+    has_late_comments: bool,
 }
 
 impl RowReader for NetpbmReader {
     fn gives_bands(&self) -> bool {
-        !matches!(self.encoding, Encoding::Float { .. })
+        true
     }
 
     fn read_rows(&mut self, rows: &mut [u8]) -> Result<()> {
@@ -40,9 +47,20 @@ impl RowReader for NetpbmReader {
     }
 
     fn finish(&mut self, findings: &mut Findings) -> Result<()> {
-        findings.later_images(
-            header::skip_blanks(&mut self.source)? == Some(b'P') && Format::sniff(&self.source.peek(3)?).is_some(),
-        );
+        if let Encoding::Float { .. } = self.encoding {
+            self.source.seek(SeekFrom::Start(self.end))?;
+        }
+        let end = self.source.stream_position()?;
+        if self.has_late_comments || header::is_at_comment(&mut self.source)? {
+            findings.leave_behind("the comments after its header", Worth::Metadata);
+        }
+        if header::skip_blanks(&mut self.source)? == Some(b'P') && Format::sniff(&self.source.peek(3)?).is_some() {
+            findings.later_images(true);
+        } else {
+            let mut leftovers = Leftovers::default();
+            leftovers.add_range(&mut self.source, end..u64::MAX)?;
+            leftovers.report(self.source.len(), findings);
+        }
         Ok(())
     }
 }
@@ -78,6 +96,7 @@ impl NetpbmReader {
 
     fn read_plain_bits(&mut self, rows: &mut [u8]) -> Result<()> {
         for sample in rows {
+            self.has_late_comments |= header::is_at_comment(&mut self.source)?;
             *sample = match header::skip_blanks(&mut self.source)?.ok_or_else(truncated)? {
                 b'0' => 255,
                 b'1' => 0,
@@ -90,6 +109,7 @@ impl NetpbmReader {
 
     fn read_plain(&mut self, rows: &mut [u8]) -> Result<()> {
         for sample in rows.chunks_exact_mut(self.layout.depth.bytes()) {
+            self.has_late_comments |= header::is_at_comment(&mut self.source)?;
             let value = header::number(&mut self.source, "sample")?;
             match sample {
                 _ if value > self.layout.maxval.into() => return Err(self.over_maxval(value)),
@@ -100,8 +120,9 @@ impl NetpbmReader {
         Ok(())
     }
 
-    /// PFM stores the bottom row first.
     fn read_floats(&mut self, rows: &mut [u8], big_endian: bool) -> Result<()> {
+        self.unread_end -= rows.len() as u64;
+        self.source.seek(SeekFrom::Start(self.unread_end))?;
         for row in rows.rchunks_mut(4 * self.layout.row_len()) {
             self.source.fill(row)?;
             if big_endian != cfg!(target_endian = "big") {

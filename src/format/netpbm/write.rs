@@ -26,7 +26,10 @@ pub(in crate::format) fn start(outline: &Outline, format: Format, out: &mut dyn 
         }
         _ => format!("P{}\n{width} {height}\n{maxval}\n", if channels == 1 { 5 } else { 6 }),
     };
-    out.write_all(header.as_bytes())?;
+    let (magic, fields) = header.as_bytes().split_at(3);
+    let lines = outline.metadata.comments.iter().flat_map(|comment| comment.split(|byte| b"\r\n".contains(byte)));
+    let header = [magic, &lines.flat_map(|line| [b"#", line, b"\n"].concat()).collect::<Vec<_>>(), fields].concat();
+    out.write_all(&header)?;
     let unwritten_end = (header.len() as u64 + layout.bytes()).into();
     Ok(Box::new(NetpbmWriter { layout, format, unwritten_end, lost_greys: false.into() }))
 }

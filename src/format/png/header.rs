@@ -1,19 +1,19 @@
 //! Everything in a PNG but its pixels.
 
 use super::chunks::{self, Name};
+use super::text::{self, TextReader};
 use super::{COLOR_TYPES, INDEXED, SIGNATURE, damaged};
 use crate::error::Result;
 use crate::format::decode::Header;
+use crate::format::leftovers::{CREDENTIALS_DROPPED, GAIN_MAP_DROPPED, Leftovers};
+use crate::format::notes::MAX_METADATA;
 use crate::format::source::{Source, check_holds};
-use crate::format::truncated;
+use crate::format::{Worth, truncated};
 use crate::image::Palette;
+use crate::image::metadata::Density;
 use crate::image::metadata::exif::Exif;
-use crate::image::metadata::{Density, Metadata};
 use crate::image::{Depth, Layout};
 use std::io::{Seek, SeekFrom};
-
-/// The largest profile or EXIF block that is kept.
-const MAX_METADATA: usize = 16 << 20;
 
 /// Deflate makes no more than this of one byte.
 const MAX_EXPANSION: u64 = 1032;
@@ -46,7 +46,9 @@ pub(super) fn read(source: &mut Source, max_pixels: u64) -> Result<(Header, PngS
     }
     let (layout, storage) = read_ihdr(source)?;
     layout.check(max_pixels)?;
-    let mut parts = Parts { header: layout.into(), storage, exif: None, frames: 0, pixels_are_a_frame: false };
+    let (texts, leftovers) = Default::default();
+    let mut parts =
+        Parts { header: layout.into(), storage, exif: None, frames: 0, pixels_are_a_frame: false, texts, leftovers };
     let (mut position, mut data_start, mut data_bytes) = (source.stream_position()?, None, 0);
     loop {
         let (len, name) = chunks::read_start(source)?;
@@ -55,15 +57,22 @@ pub(super) fn read(source: &mut Source, max_pixels: u64) -> Result<(Header, PngS
             return Err(truncated());
         }
         let is_wanted = match &name {
-            b"IEND" => break,
+            b"IEND" => {
+                parts.leftovers.add_range(source, position + 12..u64::MAX)?;
+                break;
+            }
             b"IDAT" => {
                 data_start.get_or_insert(position);
                 data_bytes += u64::from(len);
                 false
             }
             b"PLTE" | b"tRNS" | b"acTL" | b"fcTL" => data_start.is_none(),
-            b"gAMA" | b"cHRM" | b"sRGB" | b"cICP" | b"iCCP" | b"pHYs" | b"eXIf" => true,
-            [b'a'..=b'z', ..] => false,
+            b"gAMA" | b"cHRM" | b"sRGB" | b"cICP" | b"mDCV" | b"cLLI" | b"mDCv" | b"cLLi" | b"sBIT" => true,
+            b"iCCP" | b"pHYs" | b"eXIf" | b"tEXt" | b"zTXt" | b"iTXt" => true,
+            [b'a'..=b'z', ..] => {
+                parts.pass_over(name, len);
+                false
+            }
             _ => return Err(damaged(format!("unexpected chunk {}", name.escape_ascii()))),
         };
         if is_wanted && len as usize <= MAX_METADATA {
@@ -75,11 +84,13 @@ pub(super) fn read(source: &mut Source, max_pixels: u64) -> Result<(Header, PngS
                 None => parts.warn_of(name),
             }
         } else {
+            parts.leftovers.count(if is_wanted { len.into() } else { 0 });
             source.seek_relative(i64::from(len) + 4)?;
         }
         position = end;
     }
-    let Parts { mut header, mut storage, exif, frames, pixels_are_a_frame } = parts;
+    let Parts { mut header, mut storage, exif, frames, pixels_are_a_frame, leftovers, .. } = parts;
+    leftovers.report(source.len(), &mut header.findings);
     source.seek(SeekFrom::Start(data_start.ok_or_else(|| damaged("no IDAT chunk"))?))?;
     if storage.colors == Some(0) {
         return Err(damaged("no palette"));
@@ -87,6 +98,12 @@ pub(super) fn read(source: &mut Source, max_pixels: u64) -> Result<(Header, PngS
     let stored_bytes = storage.bytes(layout.width as usize) as u64 * u64::from(layout.height);
     check_holds(layout, stored_bytes / MAX_EXPANSION, data_bytes)?;
     header.layout.channels += usize::from(storage.transparent.is_some());
+    let channels = header.palette.as_ref().map_or(header.layout, |palette| palette.expanded(layout)).channels;
+    if let Some((_, bits)) = header.metadata.color_chunks.iter_mut().find(|(name, _)| name == b"sBIT") {
+        // Alpha that tRNS adds has all its bits.
+        bits.resize(channels, 8 * layout.depth.bytes() as u8);
+    }
+    header.metadata.text_chunks.retain(|(_, data)| exif.is_none() || !text::holds_exif(data));
     header.metadata.adopt_exif(exif);
     storage.has_later_frames = frames > u32::from(pixels_are_a_frame);
     Ok((header, storage))
@@ -121,10 +138,30 @@ struct Parts {
     exif: Option<Exif>,
     frames: u32,
     pixels_are_a_frame: bool,
+    texts: TextReader,
+    leftovers: Leftovers,
 }
 
 impl Parts {
+    fn pass_over(&mut self, name: Name, len: u32) {
+        let findings = &mut self.header.findings;
+        match &name {
+            b"bKGD" | b"hIST" | b"sPLT" | b"tIME" | b"fdAT" | b"iDOT" => {}
+            b"sCAL" | b"pCAL" => findings.leave_behind("its calibration", Worth::Metadata),
+            b"gmAP" | b"gdAT" => findings.note(GAIN_MAP_DROPPED),
+            b"caBX" => findings.note(CREDENTIALS_DROPPED),
+            _ => self.leftovers.count(len.into()),
+        }
+    }
+
     fn take(&mut self, name: Name, data: Vec<u8>) -> Result<()> {
+        // Drafts of the standard spelled these two with a small last letter.
+        let name = match &name {
+            b"mDCv" => *b"mDCV",
+            b"cLLi" => *b"cLLI",
+            _ => name,
+        };
+        let stored_channels = if self.storage.colors.is_some() { 3 } else { self.storage.channels };
         let metadata = &mut self.header.metadata;
         match (&name, data.len()) {
             (b"PLTE", _) if self.storage.colors.is_none() => {}
@@ -141,11 +178,17 @@ impl Parts {
                 let pixels = [word(&data, 0), word(&data, 1)].map(f64::from);
                 metadata.density = Density::new(pixels, (data[8] == 1).then_some(1.0));
             }
-            (b"gAMA", 4) | (b"cHRM", 32) | (b"sRGB", 1) | (b"cICP", 4) => {
+            (b"sBIT", len) if len != stored_channels => {}
+            (b"gAMA" | b"cICP", 4) | (b"cHRM", 32) | (b"sRGB", 1) | (b"mDCV", 24) | (b"cLLI", 8) | (b"sBIT", _) => {
                 metadata.color_chunks.retain(|(other, _)| *other != name);
                 metadata.color_chunks.push((name, data));
             }
             (b"eXIf", _) => self.exif = Exif::parse(&data),
+            (b"tEXt" | b"zTXt" | b"iTXt", _) => {
+                if self.texts.take(name, &data, &mut self.header, &mut self.leftovers).is_none() {
+                    self.header.findings.leave_behind("a malformed text chunk", Worth::Metadata);
+                }
+            }
             (b"iCCP", _) if metadata.icc_profile.is_some() => {}
             (b"iCCP", _) => match inflate_profile(&data) {
                 Some(profile) => metadata.icc_profile = Some(profile.into()),
@@ -178,43 +221,4 @@ impl Parts {
 fn inflate_profile(data: &[u8]) -> Option<Vec<u8>> {
     let compressed = data.get(data.iter().position(|&byte| byte == 0)? + 2..)?;
     fdeflate::decompress_to_vec_bounded(compressed, MAX_METADATA).ok()
-}
-
-/// Writes all that precedes the pixels.
-pub(super) fn write(
-    layout: Layout,
-    palette: Option<&Palette>,
-    metadata: &Metadata,
-    out: &mut dyn std::io::Write,
-) -> Result<()> {
-    out.write_all(&SIGNATURE)?;
-    let color_type = if palette.is_some() { INDEXED } else { COLOR_TYPES[layout.channels - 1] };
-    let methods = [8 * layout.depth.bytes() as u8, color_type, 0, 0, 0];
-    chunks::write(out, *b"IHDR", &[&layout.width.to_be_bytes()[..], &layout.height.to_be_bytes(), &methods].concat())?;
-    if let Some(profile) = &metadata.icc_profile {
-        let mut buffer = vec![0; zlib_rs::compress_bound(profile.len())];
-        let (compressed, _) = zlib_rs::compress_slice(&mut buffer, profile, zlib_rs::DeflateConfig::default());
-        chunks::write(out, *b"iCCP", &[b"ICC profile\0\0", &*compressed].concat())?;
-    }
-    // A file may not have both a profile and the sRGB chunk.
-    for (name, data) in
-        metadata.color_chunks.iter().filter(|(name, _)| name != b"sRGB" || metadata.icc_profile.is_none())
-    {
-        chunks::write(out, *name, data)?;
-    }
-    if let Some(density) = metadata.density {
-        let [x, y] = density.per_metre.map(|count| (count.round() as i32).max(1).to_be_bytes());
-        chunks::write(out, *b"pHYs", &[&x[..], &y, &[u8::from(!density.ratio_only)]].concat())?;
-    }
-    if let Some(exif) = metadata.exif.as_ref().and_then(Exif::to_bytes) {
-        chunks::write(out, *b"eXIf", &exif)?;
-    }
-    if let Some(Palette { colors, has_alpha }) = palette {
-        chunks::write(out, *b"PLTE", &colors.iter().flat_map(|color| &color[..3]).copied().collect::<Vec<_>>())?;
-        if *has_alpha {
-            let len = colors.iter().rposition(|color| color[3] != 255).map_or(1, |last| last + 1);
-            chunks::write(out, *b"tRNS", &colors[..len].iter().map(|color| color[3]).collect::<Vec<_>>())?;
-        }
-    }
-    Ok(())
 }

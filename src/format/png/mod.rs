@@ -8,6 +8,7 @@ mod huffman;
 mod inflate;
 mod read;
 mod strip;
+mod text;
 mod unfilter;
 mod write;
 

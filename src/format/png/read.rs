@@ -2,15 +2,12 @@
 
 use super::header::{self, PngStorage};
 use super::inflate::{Block, Inflater};
-use super::{
-    damaged,
-    unfilter::{is_quick, unfilter},
-};
+use super::unfilter::{is_quick, unfilter};
 use crate::error::Result;
 use crate::format::Findings;
 use crate::format::decode::{Opened, RowReader};
 use crate::format::source::Source;
-use crate::format::{copy_big_endian, unpack_bits};
+use crate::format::{copy_big_endian, indices, unpack_bits};
 use crate::image::Layout;
 use crate::memory;
 
@@ -24,10 +21,9 @@ const PASSES: [[usize; 4]; 7] =
 pub(in crate::format) fn open(mut source: Source, max_pixels: u64) -> Result<Opened> {
     let (header, storage) = header::read(&mut source, max_pixels)?;
     let (layout, inflater) = (header.layout, Inflater::new(source));
-    Ok((
-        header,
-        Box::new(PngReader { layout, storage, inflater, block: Block::default(), spare: Block::default(), pass: None }),
-    ))
+    let reader = PngReader { layout, storage, inflater, block: Block::default(), spare: Block::default(), pass: None };
+    let body = indices::checked(reader, header.palette.as_ref());
+    Ok((header, body))
 }
 
 struct PngReader {
@@ -72,8 +68,13 @@ impl RowReader for PngReader {
         Ok(())
     }
 
+    fn working_bytes(&self) -> u64 {
+        // Two blocks, and two rows.
+        (2 * BLOCK_BYTES + 4 * self.storage.bytes(self.layout.width as usize)) as u64
+    }
+
     fn finish(&mut self, findings: &mut Findings) -> Result<()> {
-        self.inflater.finish(&self.block)?;
+        self.inflater.finish(&self.block, findings)?;
         findings.later_images(self.storage.has_later_frames);
         Ok(())
     }
@@ -141,7 +142,7 @@ impl PngReader {
 impl Sweep {
     fn restore(&mut self, storage: &PngStorage, filtered: &[u8], rows: &mut [u8]) -> Result<()> {
         let lines = filtered.chunks(1 + self.row.len()).zip(rows.chunks_mut(self.output_len));
-        if let PngStorage { bits: 8, transparent: None, colors: None, .. } = storage {
+        if let PngStorage { bits: 8, transparent: None, .. } = storage {
             // These rows are their own samples.
             let mut last = None;
             for (filtered, samples) in lines {
@@ -153,7 +154,7 @@ impl Sweep {
         }
         for (filtered, samples) in lines {
             unfilter(filtered[0], storage.bytes(1), &filtered[1..], &self.above, &mut self.row)?;
-            expand(storage, &self.row, samples)?;
+            expand(storage, &self.row, samples);
             std::mem::swap(&mut self.above, &mut self.row);
         }
         Ok(())
@@ -161,7 +162,7 @@ impl Sweep {
 }
 
 /// Makes samples of a stored row. Greys of under 8 bits are stretched to 0..255.
-fn expand(storage: &PngStorage, row: &[u8], samples: &mut [u8]) -> Result<()> {
+fn expand(storage: &PngStorage, row: &[u8], samples: &mut [u8]) {
     let PngStorage { bits, channels, colors, ref transparent, .. } = *storage;
     let stretch = if colors.is_none() && bits < 8 { 255 / ((1 << bits) - 1) } else { 1 };
     match (bits, transparent) {
@@ -186,11 +187,5 @@ fn expand(storage: &PngStorage, row: &[u8], samples: &mut [u8]) -> Result<()> {
                 }
             }
         }
-    }
-    match colors.map(|colors| (colors, samples.iter().copied().fold(0, u8::max))) {
-        Some((colors, index)) if usize::from(index) >= colors => {
-            Err(damaged(format!("index {index} in a palette of {colors} colours")))
-        }
-        _ => Ok(()),
     }
 }

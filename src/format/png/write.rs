@@ -1,13 +1,16 @@
 //! Writing a PNG from strips that are compressed apart.
 
 use super::strip::Strip;
-use super::{chunks, header};
+use super::{COLOR_TYPES, INDEXED, SIGNATURE, chunks, text};
 use crate::error::Result;
 use crate::format::Compression;
 use crate::format::strips::{CodedStrip, Sink, StripWriter};
-use crate::image::{Layout, Outline};
+use crate::image::metadata::exif::Exif;
+use crate::image::{Layout, Outline, Palette};
 use crate::memory;
+use std::io::Write;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 const STRIP_BYTES: usize = 384 << 10;
 
@@ -19,10 +22,19 @@ pub(in crate::format) fn start(
     compression: Compression,
     out: &mut dyn Sink,
 ) -> Result<Box<dyn StripWriter>> {
-    let Outline { layout, ref palette, ref metadata } = *outline;
-    header::write(layout, palette.as_ref(), metadata, out)?;
-    chunks::write(out, *b"IDAT", &ZLIB_HEADER)?;
-    Ok(Box::new(PngWriter { layout, indexed: palette.is_some(), compression, checksum: 1.into() }))
+    let waits = outline.palette.as_ref().is_some_and(|palette| palette.colors.len() < 256);
+    if !waits {
+        write_head(outline, out)?;
+    }
+    let (layout, indexed) = (outline.layout, outline.palette.is_some());
+    let waiting = waits.then(|| Mutex::new(Waiting { outline: outline.clone(), strips: Vec::new() }));
+    Ok(Box::new(PngWriter { layout, indexed, compression, checksum: 1.into(), waiting }))
+}
+
+/// A palette must have a colour for every index, so a short one and the strips after it wait for the last row.
+struct Waiting {
+    outline: Outline,
+    strips: Vec<Vec<u8>>,
 }
 
 struct PngWriter {
@@ -31,6 +43,13 @@ struct PngWriter {
     compression: Compression,
     /// The Adler-32 of the strips appended so far.
     checksum: AtomicU32,
+    waiting: Option<Mutex<Waiting>>,
+}
+
+impl PngWriter {
+    fn waiting(&self) -> Option<MutexGuard<'_, Waiting>> {
+        self.waiting.as_ref().map(|waiting| waiting.lock().unwrap_or_else(PoisonError::into_inner))
+    }
 }
 
 impl StripWriter for PngWriter {
@@ -45,16 +64,62 @@ impl StripWriter for PngWriter {
     fn code<'a>(&'a self, above: &[u8], rows: &'a [u8]) -> Result<CodedStrip<'a>> {
         let above = if above.is_empty() { &memory::zeroed(self.layout.row_bytes())? } else { above };
         let strip = Strip { layout: self.layout, indexed: self.indexed, above, rows }.compress(self.compression)?;
+        let largest_index = self.waiting.as_ref().map_or(0, |_| rows.iter().copied().fold(0, u8::max));
         Ok(Box::new(move |out| {
             let before = self.checksum.load(Relaxed);
             self.checksum.store(zlib_rs::adler32::adler32_combine(before, strip.checksum, strip.inflated_len), Relaxed);
-            Ok(chunks::write(out, *b"IDAT", &strip.bytes)?)
+            let Some(mut waiting) = self.waiting() else { return Ok(chunks::write(out, *b"IDAT", &strip.bytes)?) };
+            waiting.outline.palette.iter_mut().for_each(|palette| palette.pad_to_hold(largest_index));
+            waiting.strips.push(strip.bytes.to_vec());
+            Ok(())
         }))
     }
 
     fn finish(&self, out: &mut dyn Sink) -> Result<Vec<String>> {
+        if let Some(waiting) = self.waiting() {
+            write_head(&waiting.outline, out)?;
+            waiting.strips.iter().try_for_each(|strip| chunks::write(out, *b"IDAT", strip))?;
+        }
         chunks::write(out, *b"IDAT", &[&EMPTY_LAST_BLOCK[..], &self.checksum.load(Relaxed).to_be_bytes()].concat())?;
         chunks::write(out, *b"IEND", &[])?;
         Ok(Vec::new())
     }
+}
+
+/// Writes all that precedes the pixels.
+fn write_head(outline: &Outline, out: &mut dyn Write) -> Result<()> {
+    let (layout, palette, metadata) = (outline.layout, outline.palette.as_ref(), &outline.metadata);
+    out.write_all(&SIGNATURE)?;
+    let color_type = if palette.is_some() { INDEXED } else { COLOR_TYPES[layout.channels - 1] };
+    let methods = [8 * layout.depth.bytes() as u8, color_type, 0, 0, 0];
+    chunks::write(out, *b"IHDR", &[&layout.width.to_be_bytes()[..], &layout.height.to_be_bytes(), &methods].concat())?;
+    if let Some(profile) = &metadata.icc_profile {
+        chunks::write(out, *b"iCCP", &[&b"ICC profile\0\0"[..], &text::deflated(profile)].concat())?;
+    }
+    for (name, data) in &metadata.color_chunks {
+        let (channels, bits) = (palette.map_or(layout, |palette| palette.expanded(layout)).channels, methods[0]);
+        match name {
+            // A file may not have both a profile and this.
+            b"sRGB" if metadata.icc_profile.is_some() => {}
+            b"sBIT" if data.len() != channels || data.iter().any(|count| !(1..=bits).contains(count)) => {}
+            b"sBIT" if palette.is_some() => chunks::write(out, *name, &data[..3])?,
+            _ => chunks::write(out, *name, data)?,
+        }
+    }
+    if let Some(density) = metadata.density {
+        let [x, y] = density.per_metre.map(|count| (count.round() as i32).max(1).to_be_bytes());
+        chunks::write(out, *b"pHYs", &[&x[..], &y, &[u8::from(!density.ratio_only)]].concat())?;
+    }
+    if let Some(exif) = metadata.exif.as_ref().and_then(Exif::to_bytes) {
+        chunks::write(out, *b"eXIf", &exif)?;
+    }
+    text::write(metadata, out)?;
+    if let Some(Palette { colors, has_alpha }) = palette {
+        chunks::write(out, *b"PLTE", &colors.iter().flat_map(|color| &color[..3]).copied().collect::<Vec<_>>())?;
+        if *has_alpha {
+            let len = colors.iter().rposition(|color| color[3] != 255).map_or(1, |last| last + 1);
+            chunks::write(out, *b"tRNS", &colors[..len].iter().map(|color| color[3]).collect::<Vec<_>>())?;
+        }
+    }
+    Ok(chunks::write(out, *b"IDAT", &ZLIB_HEADER)?)
 }

@@ -51,10 +51,27 @@ pub(crate) struct Change {
     /// The affine map, by rows, from a point of the output to the same point of the source. Pixels' corners lie at
     /// integers. `None` if there is no such map.
     pub to_source: Option<[f64; 6]>,
+    pub levels: LevelChange,
+}
+
+/// What a job did to the values of pixels, from the least to the most.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum LevelChange {
+    /// It only moved them.
+    Copied,
+    /// It filtered them, or changed their depth or channels.
+    Blended,
+    /// They no longer show the scene's light, as after Sobel, a gain or a threshold.
+    Remade,
 }
 
 impl Change {
-    pub const NONE: Self = Self { transposed: false, scale: [1.0; 2], to_source: Some([1., 0., 0., 0., 1., 0.]) };
+    pub const NONE: Self = Self {
+        transposed: false,
+        scale: [1.0; 2],
+        to_source: Some([1., 0., 0., 0., 1., 0.]),
+        levels: LevelChange::Copied,
+    };
 
     /// Adds a later step, given the map from its output to its input.
     pub fn then_move(&mut self, [a, b, c, d, e, f]: [f64; 6]) {
@@ -78,7 +95,17 @@ impl Metadata {
             };
             Density { per_metre, ..density }
         });
-        Self { density, ..self.clone() }
+        let mut color_chunks = self.color_chunks.clone();
+        color_chunks.retain(|(name, _)| match name {
+            b"sBIT" => change.levels == LevelChange::Copied,
+            b"cLLI" | b"mDCV" => change.levels < LevelChange::Remade,
+            _ => true,
+        });
+        Self { density, color_chunks, ..self.clone() }
+    }
+
+    pub fn without_comments(self) -> Self {
+        Self { comments: Vec::new(), ..self }
     }
 
     /// Takes the EXIF of a file, and its density unless the file has given one.

@@ -64,9 +64,22 @@ impl BitInput {
         len
     }
 
-    pub fn skip_rest(&mut self) -> Result<()> {
-        while self.data.read(&mut self.bytes[..])? > 0 {}
-        Ok(())
+    /// The big-endian word that follows the deflate stream, if it is there.
+    pub fn last_word(&mut self) -> Result<Option<u32>> {
+        self.top_up()?;
+        let start = self.position.div_ceil(8);
+        let word = self.bytes[start..self.len].first_chunk().copied();
+        self.position = 8 * self.len.min(start + 4);
+        Ok(word.map(u32::from_be_bytes))
+    }
+
+    /// Returns how many bytes were left.
+    pub fn skip_rest(&mut self) -> Result<u64> {
+        let mut left = (self.len - self.position / 8) as u64;
+        while let more @ 1.. = self.data.read(&mut self.bytes[..])? {
+            left += more as u64;
+        }
+        Ok(left)
     }
 }
 

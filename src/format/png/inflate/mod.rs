@@ -14,6 +14,8 @@ use super::chunks::ImageData;
 use super::damaged;
 use crate::backend::cpu::Level;
 use crate::error::{Error, Result};
+use crate::format::Findings;
+use crate::format::leftovers::Leftovers;
 use crate::format::source::Source;
 use crate::memory;
 use code::Codes;
@@ -58,6 +60,9 @@ pub(super) struct Inflater {
     input: BitInput,
     state: BlockState,
     is_last_block: bool,
+    /// The Adler-32 of the bytes so far.
+    checksum: u32,
+    file_len: u64,
     codes: Codes,
     shortcuts: LazyShortcuts,
     level: Level,
@@ -66,6 +71,8 @@ pub(super) struct Inflater {
 impl Inflater {
     pub fn new(source: Source) -> Self {
         Self {
+            checksum: 1,
+            file_len: source.len(),
             input: BitInput::new(ImageData::new(source)),
             state: BlockState::ZlibHeader,
             is_last_block: false,
@@ -81,11 +88,18 @@ impl Inflater {
         if block.filled < block.end { Err(damaged("the image data ends before the last row")) } else { Ok(()) }
     }
 
-    /// Checks what follows the `last` block. Spare bytes are harmless, as in other decoders, and the Adler-32 is
-    /// skipped, since the chunks' CRCs cover the same bytes.
-    pub fn finish(&mut self, last: &Block) -> Result<()> {
+    /// Checks what follows the `last` block. A few spare bytes are harmless, as in other decoders.
+    pub fn finish(&mut self, last: &Block, findings: &mut Findings) -> Result<()> {
         self.fill_up_to(last, &mut Block::default(), 1024)?;
-        self.input.skip_rest()
+        if self.state != BlockState::Done {
+            findings.damaged("the PNG holds more image data than its size needs");
+        } else if self.input.last_word()? != Some(self.checksum) {
+            findings.damaged("the PNG's image data has a wrong Adler-32 checksum");
+        }
+        let mut leftovers = Leftovers::default();
+        leftovers.count(self.input.skip_rest()?);
+        leftovers.report(self.file_len, findings);
+        Ok(())
     }
 
     fn fill_up_to(&mut self, previous: &Block, block: &mut Block, len: usize) -> Result<()> {
@@ -104,6 +118,7 @@ impl Inflater {
             self.input.check_within()?;
             self.state = next?;
         }
+        self.checksum = zlib_rs::adler32::adler32(self.checksum, &block.buffer[kept.len()..block.filled]);
         Ok(())
     }
 

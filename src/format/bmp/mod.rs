@@ -1,15 +1,20 @@
 //! BMP. The `image` crate reads it; it is written here, since that crate has no place for density or a profile.
 
+mod survey;
+
 use super::decode::{Header, Opened, RowReader};
+use super::leftovers::Leftovers;
 use super::source::{Source, check_holds};
-use super::{Format, image_error, truncated};
+use super::{Findings, Format, image_error, truncated};
 use crate::error::{Error, Result};
 use crate::image::metadata::Density;
 use crate::image::{Depth, Layout, Outline};
 use crate::memory;
 use image::ImageDecoder;
 use image::codecs::bmp::BmpDecoder;
-use std::io::{Seek, SeekFrom, Write};
+use std::io::{Seek, Write};
+use std::ops::Range;
+use survey::BmpStorage;
 
 const FILE_HEADER: usize = 14;
 const INFO_HEADER: usize = 40;
@@ -38,30 +43,30 @@ pub(super) fn open(mut source: Source, max_pixels: u64) -> Result<Opened> {
     };
     check_holds(size, needed, len.saturating_sub(words[2].into()))?;
 
-    let profile = read_profile(&mut source, &words)?;
-    let decoder = BmpDecoder::new(source).map_err(|error| image_error(Format::Bmp, error))?;
+    let has_profile = words[3] as usize == V5_HEADER && words.len() >= 33 && words[17].to_be_bytes() == *b"MBED";
+    let profile_start = || FILE_HEADER as u64 + u64::from(words[31]);
+    let profile = has_profile.then(|| profile_start()..profile_start() + u64::from(words[32]));
+    let decoder = pixel_decoder(&mut source)?;
     // A palette of greys is how BMP stores a grey image.
     let is_grey = decoder.get_palette().is_some_and(|colors| colors.iter().all(|color| *color == [color[0]; 3]));
     let channels = if is_grey && bits <= 8 { 1 } else { decoder.color_type().channel_count().into() };
+    let working_bytes = if channels == 1 { decoder.total_bytes() } else { 0 };
     let mut header = Header::from(Layout { channels, ..size });
     header.metadata.density = density;
-    header.metadata.icc_profile = profile.map(Into::into);
-    Ok((header, Box::new(BmpReader(Some(decoder)))))
+    header.metadata.icc_profile = profile.clone().map(|range| source.read_range(range)).transpose()?.map(Into::into);
+
+    let listed = words.get(11).copied().filter(|&count| words[3] as usize >= INFO_HEADER && count > 0);
+    let colors = listed.unwrap_or(if bits <= 8 { 1 << bits } else { 0 });
+    let storage = BmpStorage { size: [width, height], bits, has_runs, colors, start: words[2].into() };
+    // With room for the masks of bit fields.
+    let head = 0..storage.start.min(FILE_HEADER as u64 + u64::from(words[3]) + 16 + 4 * u64::from(colors.min(256)));
+    let known = profile.into_iter().chain([head]).collect();
+    Ok((header, Box::new(BmpReader { source, storage, known, working_bytes })))
 }
 
-fn read_profile(source: &mut Source, words: &[u32]) -> Result<Option<Vec<u8>>> {
-    if words[3] as usize != V5_HEADER || words.len() < 33 || words[17].to_be_bytes() != *b"MBED" {
-        return Ok(None);
-    }
-    let (start, len) = (FILE_HEADER as u64 + u64::from(words[31]), words[32]);
-    if start + u64::from(len) > source.len() {
-        return Err(truncated());
-    }
-    let mut profile = memory::zeroed(len as usize)?;
-    source.seek(SeekFrom::Start(start))?;
-    source.fill(&mut profile)?;
+fn pixel_decoder(source: &mut Source) -> Result<BmpDecoder<&mut Source>> {
     source.rewind()?;
-    Ok(Some(profile))
+    BmpDecoder::new(source).map_err(|error| image_error(Format::Bmp, error))
 }
 
 /// The bytes of a stored row.
@@ -69,17 +74,36 @@ fn stride(width: u32, bits: u32) -> u64 {
     (u64::from(width) * u64::from(bits)).div_ceil(32) * 4
 }
 
-struct BmpReader(Option<BmpDecoder<Source>>);
+struct BmpReader {
+    source: Source,
+    storage: BmpStorage,
+    /// Where the headers and the profile lie.
+    known: Vec<Range<u64>>,
+    /// The crate gives a grey image as RGB.
+    working_bytes: u64,
+}
 
 impl RowReader for BmpReader {
     fn read_rows(&mut self, rows: &mut [u8]) -> Result<()> {
-        let decoder = self.0.take().expect("all rows are read at once");
+        let decoder = pixel_decoder(&mut self.source)?;
         if decoder.total_bytes() == rows.len() as u64 {
             return decoder.read_image(rows).map_err(|error| image_error(Format::Bmp, error));
         }
         let mut colors = memory::zeroed(decoder.total_bytes() as usize)?;
         decoder.read_image(&mut colors).map_err(|error| image_error(Format::Bmp, error))?;
         rows.iter_mut().zip(colors.chunks(3)).for_each(|(grey, color)| *grey = color[0]);
+        Ok(())
+    }
+
+    fn working_bytes(&self) -> u64 {
+        self.working_bytes
+    }
+
+    fn finish(&mut self, findings: &mut Findings) -> Result<()> {
+        self.known.push(self.storage.start..self.storage.survey(&mut self.source, findings)?);
+        let mut leftovers = Leftovers::default();
+        leftovers.add_all_but(&mut self.source, &mut self.known)?;
+        leftovers.report(self.source.len(), findings);
         Ok(())
     }
 }
