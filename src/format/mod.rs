@@ -3,6 +3,7 @@
 mod access;
 mod atomic;
 mod bmp;
+mod code_lengths;
 mod convert;
 mod decode;
 mod encode;
@@ -10,7 +11,7 @@ mod findings;
 mod foreign;
 mod gif;
 mod indices;
-mod jpeg;
+pub mod jpeg;
 mod kind;
 mod leftovers;
 mod losses;

@@ -3,6 +3,7 @@
 //! Filtered photographs are noise, in which a search for matches takes most of zlib's time and gains nothing.
 
 use super::deflate::{CanonicalCode, END_OF_BLOCK};
+use crate::format::code_lengths::code_lengths;
 use std::ops::Range;
 
 /// Four codes and a pending byte fit in 64 bits.
@@ -31,7 +32,7 @@ pub(super) fn bound(len: usize) -> usize {
 #[inline(always)]
 pub(super) fn compress(data: &[u8], out: &mut [u8]) -> usize {
     let runs = zero_runs(data);
-    let lengths = code_lengths(&count_symbols(data, &runs));
+    let lengths = code_lengths(&count_symbols(data, &runs), MAX_CODE_BITS);
     let mut codes = [0; SYMBOLS];
     CanonicalCode::new(&lengths).assign(&lengths, |symbol, _, code| codes[symbol] = code);
     let mut bits = BitWriter { out, len: 0, pending: 0, pending_bits: 0 };
@@ -172,38 +173,6 @@ fn count_symbols(data: &[u8], runs: &[Range<usize>]) -> [u64; SYMBOLS] {
     }
     (0..256).for_each(|literal| counts[literal] += tables.iter().map(|table| table[literal]).sum::<u64>());
     counts
-}
-
-/// Huffman's lengths for two or more symbols. Rare ones count as commoner until no code is too long.
-fn code_lengths(counts: &[u64; SYMBOLS]) -> [u8; SYMBOLS] {
-    let mut symbols: Vec<usize> = (0..SYMBOLS).filter(|&symbol| counts[symbol] > 0).collect();
-    symbols.sort_by_key(|&symbol| counts[symbol]);
-    let leaves = symbols.len();
-    let mut floor = counts.iter().sum::<u64>() >> MAX_CODE_BITS;
-    loop {
-        let mut weights: Vec<u64> = symbols.iter().map(|&symbol| counts[symbol].max(floor)).collect();
-        let mut parents = vec![0; 2 * leaves - 1];
-        // Leaves and inner nodes each come in rising order, so the lightest is at the front of either.
-        let (mut leaf, mut inner) = (0, leaves);
-        for parent in leaves..parents.len() {
-            let mut weight = 0;
-            for _ in 0..2 {
-                let takes_leaf = leaf < leaves && (inner == parent || weights[leaf] <= weights[inner]);
-                let child = if takes_leaf { &mut leaf } else { &mut inner };
-                (weight, parents[*child]) = (weight + weights[*child], parent);
-                *child += 1;
-            }
-            weights.push(weight);
-        }
-        let mut depths = vec![0_u8; parents.len()];
-        (0..parents.len() - 1).rev().for_each(|node| depths[node] = depths[parents[node]] + 1);
-        if depths.iter().all(|&depth| u32::from(depth) <= MAX_CODE_BITS) {
-            let mut lengths = [0; SYMBOLS];
-            symbols.iter().zip(depths).for_each(|(&symbol, depth)| lengths[symbol] = depth);
-            return lengths;
-        }
-        floor += floor / 2 + 1;
-    }
 }
 
 #[inline(always)]
