@@ -1,10 +1,11 @@
 //! Which of an image's metadata a job, or the format of its output, would lose.
 
 use super::{Format, LeftBehind, Worth, tga};
+use crate::image::Layout;
 use crate::image::metadata::{Change, Metadata};
 
 /// `metadata` is the input's. A format that lacks EXIF, a profile or a density drops them without a word.
-pub(crate) fn losses(metadata: &Metadata, _change: Change, format: Format) -> Vec<LeftBehind> {
+pub(crate) fn losses(metadata: &Metadata, change: Change, written: Layout, format: Format) -> Vec<LeftBehind> {
     use Format::*;
     let loses_comments = match format {
         Png | Jpeg | Gif => false,
@@ -20,6 +21,7 @@ pub(crate) fn losses(metadata: &Metadata, _change: Change, format: Format) -> Ve
         ("its text chunks", !metadata.text_chunks.is_empty() && format != Png),
         ("its TGA notes", metadata.tga_extension.is_some() && format != Tga),
     ];
-    let lost = parts.into_iter().filter(|(_, is_lost)| *is_lost);
-    lost.map(|(what, _)| LeftBehind { what: what.into(), worth: Worth::Metadata }).collect()
+    let notes = metadata.tiff_notes.iter().flat_map(|notes| notes.after(change).lost(written, format == Tiff));
+    let lost = parts.into_iter().filter(|(_, is_lost)| *is_lost).map(|(what, _)| what).chain(notes);
+    lost.map(|what| LeftBehind { what: what.into(), worth: Worth::Metadata }).collect()
 }

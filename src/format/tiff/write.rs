@@ -1,68 +1,123 @@
 //! Writing a TIFF: its directory, then its strips.
 
+use super::tag;
 use crate::error::Result;
 use crate::format::Compression;
-use crate::format::strips::{Sink, StripWriter, in_one_strip};
-use crate::image::metadata::ifd::Value;
+use crate::format::strips::{CodedStrip, Sink, StripWriter};
+use crate::image::metadata::ifd::{Directory, Value};
+use crate::image::metadata::iptc::Iptc;
 use crate::image::{Depth, Layout, Outline};
 use crate::memory;
-use rayon::prelude::*;
 use std::borrow::Cow;
-use std::io::Write;
-use tiff::tags::Tag;
+use std::io::SeekFrom;
+use std::sync::{Mutex, PoisonError};
 
 const STRIP_BYTES: usize = 256 << 10;
+
+struct TiffWriter {
+    layout: Layout,
+    strip_rows: usize,
+    deflated: bool,
+    big_tiff: bool,
+    /// All but where the strips lie.
+    directory: Directory,
+    /// Of the strips written so far.
+    lengths: Mutex<Vec<u64>>,
+}
 
 /// Writes any raster with a full range: as it is, or at `Compression::Best` deflated.
 pub(in crate::format) fn start(
     outline: &Outline,
     compression: Compression,
-    _: &mut dyn Sink,
+    out: &mut dyn Sink,
 ) -> Result<Box<dyn StripWriter>> {
-    let outline = outline.clone();
-    Ok(in_one_strip(outline.layout, move |rows, out| write(&outline, rows, compression, out).map(|()| Vec::new())))
+    let (layout, deflated) = (outline.layout, compression == Compression::Best);
+    let (height, row_bytes) = (layout.height as usize, layout.row_bytes());
+    let strip_rows = STRIP_BYTES.div_ceil(row_bytes).min(height);
+    let directory = directory(outline, strip_rows, deflated);
+    let mut writer = TiffWriter { layout, strip_rows, deflated, big_tiff: false, directory, lengths: Mutex::default() };
+
+    let plain = (0..height).step_by(strip_rows).map(|top| strip_rows.min(height - top) * row_bytes);
+    let longest: Vec<u64> = plain.map(|len| if deflated { zlib_rs::compress_bound(len) } else { len } as u64).collect();
+    let mut head = writer.head(&longest);
+    if head.len() as u64 + longest.iter().sum::<u64>() > u32::MAX.into() {
+        writer.big_tiff = true;
+        head = writer.head(&longest);
+    }
+    out.write_all(&head)?;
+    Ok(Box::new(writer))
 }
 
-fn write(outline: &Outline, rows: &[u8], compression: Compression, out: &mut dyn Write) -> Result<()> {
+fn directory(outline: &Outline, strip_rows: usize, deflated: bool) -> Directory {
     let (layout, metadata) = (outline.layout, &outline.metadata);
-    let (deflated, is_float) = (compression == Compression::Best, layout.depth == Depth::F32);
-    let row_bytes = layout.row_bytes();
-    let strip_rows = STRIP_BYTES.div_ceil(row_bytes).min(layout.height as usize);
-    let strips = rows.par_chunks(strip_rows * row_bytes).map(|rows| stored_strip(rows, layout, deflated));
-    let strips = strips.collect::<Result<Vec<_>>>()?;
-    let lengths: Vec<u64> = strips.iter().map(|strip| strip.len() as u64).collect();
-
-    let mut directory = metadata.exif.clone().unwrap_or_default().describing(layout, metadata.density).0;
-    let each_channel = |value| Value::shorts(&vec![value; layout.channels]);
-    let tags = [
-        (Tag::ImageWidth, Some(Value::long(layout.width))),
-        (Tag::ImageLength, Some(Value::long(layout.height))),
-        (Tag::BitsPerSample, Some(each_channel(8 * layout.depth.bytes() as u16))),
-        (Tag::Compression, Some(Value::shorts(&[if deflated { 8 } else { 1 }]))),
-        (Tag::PhotometricInterpretation, Some(Value::shorts(&[if layout.color_channels() == 1 { 1 } else { 2 }]))),
-        (Tag::SamplesPerPixel, Some(Value::shorts(&[layout.channels as u16]))),
-        (Tag::RowsPerStrip, Some(Value::long(strip_rows as u32))),
-        (Tag::PlanarConfiguration, Some(Value::shorts(&[1]))),
-        (Tag::Predictor, (deflated && !is_float).then(|| Value::shorts(&[2]))),
-        (Tag::ExtraSamples, layout.has_alpha().then(|| Value::shorts(&[2]))),
-        (Tag::SampleFormat, is_float.then(|| each_channel(3))),
-        (Tag::IccProfile, metadata.icc_profile.as_ref().map(|bytes| Value::Array { kind: 7, bytes: bytes.to_vec() })),
-    ];
-    directory.0.extend(tags.into_iter().filter_map(|(tag, value)| Some((tag.to_u16(), value?))));
-
-    // The header's size does not depend on the offsets in it, so a first version measures it.
-    let mut header = |start: u64, big_tiff: bool| {
-        let offsets = lengths.iter().scan(start, |next, len| Some(std::mem::replace(next, *next + len)));
-        directory.0.insert(Tag::StripOffsets.to_u16(), Value::offsets(offsets, big_tiff));
-        directory.0.insert(Tag::StripByteCounts.to_u16(), Value::offsets(lengths.iter().copied(), big_tiff));
-        let mut bytes = directory.to_bytes(big_tiff);
-        bytes.resize(bytes.len().next_multiple_of(16), 0);
-        bytes
+    let (colors, extras) = match &metadata.bands {
+        Some(bands) if bands.colors < layout.channels => (bands.colors, &bands.marks[..layout.channels - bands.colors]),
+        _ => (layout.color_channels(), &[2][..layout.has_alpha().into()]),
     };
-    let big_tiff = header(0, false).len() as u64 + lengths.iter().sum::<u64>() > u32::MAX.into();
-    let start = header(0, big_tiff).len() as u64;
-    out.write_all(&header(start, big_tiff))?;
-    Ok(strips.iter().try_for_each(|strip| out.write_all(strip))?)
+    let (is_float, iptc) = (layout.depth == Depth::F32, metadata.iptc.as_ref());
+    let each_channel = |value| Value::shorts(&vec![value; layout.channels]);
+    let block = |kind, bytes: &[u8]| Value::Array { kind, bytes: bytes.to_vec() };
+    let tags = [
+        (tag::WIDTH, Some(Value::long(layout.width))),
+        (tag::HEIGHT, Some(Value::long(layout.height))),
+        (tag::BITS, Some(each_channel(8 * layout.depth.bytes() as u16))),
+        (tag::COMPRESSION, Some(Value::shorts(&[if deflated { 8 } else { 1 }]))),
+        (tag::PHOTOMETRIC, Some(Value::shorts(&[if colors == 1 { 1 } else { 2 }]))),
+        (tag::SAMPLES, Some(Value::shorts(&[layout.channels as u16]))),
+        (tag::STRIP_ROWS, Some(Value::long(strip_rows as u32))),
+        (tag::PLANAR, Some(Value::shorts(&[1]))),
+        (tag::PREDICTOR, (deflated && !is_float).then(|| Value::shorts(&[2]))),
+        (tag::EXTRA_SAMPLES, (!extras.is_empty()).then(|| Value::shorts(extras))),
+        (tag::SAMPLE_FORMAT, is_float.then(|| each_channel(3))),
+        (tag::XMP, metadata.xmp.as_ref().map(|xmp| block(1, &xmp.whole()))),
+        (tag::IPTC, iptc.map(Iptc::records).filter(|records| !records.is_empty()).map(|records| block(7, records))),
+        (tag::PHOTOSHOP, iptc.map(|iptc| block(1, &iptc.to_resources()))),
+        (tag::ICC_PROFILE, metadata.icc_profile.as_ref().map(|profile| block(7, profile))),
+    ];
+    let mut directory = metadata.exif.clone().unwrap_or_default().describing(layout, metadata.density).0;
+    directory.0.extend(tags.into_iter().filter_map(|(tag, value)| Some((tag, value?))));
+    directory.0.extend(metadata.tiff_notes.iter().flat_map(|notes| notes.tags(layout)));
+    directory
+}
+
+impl TiffWriter {
+    /// All that comes before strips of these lengths. Its size depends only on their number.
+    fn head(&self, lengths: &[u64]) -> Vec<u8> {
+        let mut directory = self.directory.clone();
+        directory.0.insert(tag::STRIP_LENGTHS, Value::offsets(lengths.iter().copied(), self.big_tiff));
+        let mut head = |start: u64| {
+            let offsets = lengths.iter().scan(start, |next, len| Some(std::mem::replace(next, *next + len)));
+            directory.0.insert(tag::STRIP_OFFSETS, Value::offsets(offsets, self.big_tiff));
+            let mut bytes = directory.to_bytes(self.big_tiff);
+            bytes.resize(bytes.len().next_multiple_of(16), 0);
+            bytes
+        };
+        let start = head(0).len() as u64;
+        head(start)
+    }
+}
+
+impl StripWriter for TiffWriter {
+    fn strip_rows(&self) -> usize {
+        self.strip_rows
+    }
+
+    fn code<'a>(&'a self, _: &[u8], rows: &'a [u8]) -> Result<CodedStrip<'a>> {
+        let strip = stored_strip(rows, self.layout, self.deflated)?;
+        Ok(Box::new(move |out| {
+            self.lengths.lock().unwrap_or_else(PoisonError::into_inner).push(strip.len() as u64);
+            Ok(out.write_all(&strip)?)
+        }))
+    }
+
+    fn finish(&self, out: &mut dyn Sink) -> Result<Vec<String>> {
+        if self.deflated {
+            out.rewind()?;
+            out.write_all(&self.head(&self.lengths.lock().unwrap_or_else(PoisonError::into_inner)))?;
+            out.seek(SeekFrom::End(0))?;
+        }
+        Ok(Vec::new())
+    }
 }
 
 fn stored_strip(rows: &[u8], layout: Layout, deflated: bool) -> Result<Cow<'_, [u8]>> {

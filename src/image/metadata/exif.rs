@@ -3,13 +3,13 @@
 use super::Density;
 use super::ifd::{Directory, EXIF_DIRECTORY, Value};
 use crate::image::Layout;
-use std::io::{Cursor, Read, Seek};
+use std::io::Cursor;
 
-const DESCRIPTION: u16 = 270;
+pub(super) const DESCRIPTION: u16 = 270;
 const ORIENTATION: u16 = 274;
-const X_RESOLUTION: u16 = 282;
-const Y_RESOLUTION: u16 = 283;
-const RESOLUTION_UNIT: u16 = 296;
+pub(super) const X_RESOLUTION: u16 = 282;
+pub(super) const Y_RESOLUTION: u16 = 283;
+pub(super) const RESOLUTION_UNIT: u16 = 296;
 const PIXEL_X_DIMENSION: u16 = 40962;
 const PIXEL_Y_DIMENSION: u16 = 40963;
 
@@ -18,7 +18,7 @@ const PIXEL_Y_DIMENSION: u16 = 40963;
 pub(crate) struct Exif(pub Directory);
 
 /// Lists what stays. Maker notes, XMP, Photoshop and DNG blocks do not: each may hold a preview.
-fn is_descriptive(tag: u16) -> bool {
+pub(crate) fn is_descriptive(tag: u16) -> bool {
     const MAKER_NOTE: u16 = 37500;
     const PHOTOSHOP_LAYERS: u16 = 37724;
     match tag {
@@ -34,22 +34,7 @@ fn is_descriptive(tag: u16) -> bool {
 impl Exif {
     /// Parses a block, with or without JPEG's prefix. The directory of the thumbnail is never read.
     pub fn parse(block: &[u8]) -> Option<Self> {
-        Self::read(&mut Cursor::new(block.strip_prefix(b"Exif\0\0").unwrap_or(block)))
-    }
-
-    /// Reads the descriptive tags of a TIFF file's first page.
-    pub fn read(file: &mut (impl Read + Seek)) -> Option<Self> {
-        Directory::read(file, is_descriptive).map(Self)
-    }
-
-    /// ImageJ, OME and tifffile keep a TIFF's shape in its description, and would trust it over the real one.
-    pub fn without_storage_notes(mut self) -> Self {
-        let is_note =
-            |text: &[u8]| [&b"ImageJ="[..], b"<?xml", b"{\"shape\""].iter().any(|start| text.starts_with(start));
-        if matches!(self.0.0.get(&DESCRIPTION), Some(Value::Array { bytes, .. }) if is_note(bytes)) {
-            self.0.0.remove(&DESCRIPTION);
-        }
-        self
+        Directory::read(&mut Cursor::new(block.strip_prefix(b"Exif\0\0").unwrap_or(block)), is_descriptive).map(Self)
     }
 
     /// The block to embed in a file, unless there is nothing to say beyond what the file says itself.

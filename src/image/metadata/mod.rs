@@ -1,13 +1,16 @@
 //! What a file says about its pixels.
 
 pub(crate) mod bands;
+pub(crate) mod calibration;
 pub(crate) mod exif;
+mod geo;
 pub(crate) mod ifd;
 pub(crate) mod iptc;
 pub(crate) mod xmp;
 
 use crate::image::Layout;
 use bands::Bands;
+use calibration::TiffNotes;
 use exif::Exif;
 use iptc::Iptc;
 use std::sync::Arc;
@@ -30,6 +33,7 @@ pub(crate) struct Metadata {
     /// TGA's extension area, if it holds any text.
     pub tga_extension: Option<Vec<u8>>,
     pub bands: Option<Bands>,
+    pub tiff_notes: Option<TiffNotes>,
 }
 
 /// How closely pixels stand.
@@ -101,7 +105,8 @@ impl Metadata {
             b"cLLI" | b"mDCV" => change.levels < LevelChange::Remade,
             _ => true,
         });
-        Self { density, color_chunks, ..self.clone() }
+        let tiff_notes = self.tiff_notes.as_ref().map(|notes| notes.after(change));
+        Self { density, color_chunks, tiff_notes, ..self.clone() }
     }
 
     pub fn without_comments(self) -> Self {
