@@ -132,7 +132,7 @@ impl Lowering {
         let rim = if prefilters && view.edge.period(1).is_none() { PREFILTER_RADIUS + 1 } else { 0 };
         let weights = |len| if prefilters { Weights::prefilter(len, view.edge, rim) } else { Weights::identity(len) };
         let [width, height] = self.layout.size();
-        let resample = Resample { across: weights(width)?, down: weights(height)? };
+        let resample = Resample::new(weights(width)?, weights(height)?);
         let background = Side { layout: self.layout, coding: view.coding }.decode(view.background);
         let output = self.layout.with_depth(Depth::F32).resized((width + 2 * rim) as u32, (height + 2 * rim) as u32);
         self.push(view.folded(), Side::plain(output), resample);

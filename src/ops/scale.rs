@@ -123,11 +123,7 @@ impl Scale {
         let prefilters = self.filter == Filter::Spline;
         let (view, rim) = if prefilters { lowering.expose_working_values(view, true)? } else { (view, 0) };
         let weights = |stretch| Weights::scaling(stretch, self.filter, self.antialias, view.edge, rim);
-        lowering.push(
-            view.folded(),
-            output,
-            Resample { across: weights(&stretches[0])?, down: weights(&stretches[1])? },
-        );
+        lowering.push(view.folded(), output, Resample::new(weights(&stretches[0])?, weights(&stretches[1])?));
         Ok(())
     }
 }

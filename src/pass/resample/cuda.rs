@@ -24,7 +24,7 @@ struct Tables {
     rows_ahead: i32,
 }
 
-pub(super) fn run(Resample { across, down }: &Resample, job: &mut GpuJob) -> Result<()> {
+pub(super) fn run(Resample { across, down, .. }: &Resample, job: &mut GpuJob) -> Result<()> {
     let ([width, height], lanes, chunk) = (job.size(), job.target.lanes, job.chunk_pixels());
     let (columns, [left, top]) = (job.area[0].clone(), job.area.each_ref().map(|range| range.start as usize));
     let fuses = across.stride.max(down.stride) <= TAP_BLOCK;

@@ -8,6 +8,8 @@ mod simd;
 
 use super::{Frame, Kernel, Rect};
 use crate::sampling::weights::Weights;
+use std::ops::Range;
+use std::sync::OnceLock;
 
 /// Taps are summed in f32 this many at a time, and those sums in f64, so that long filters do not drift.
 const TAP_BLOCK: usize = 64;
@@ -16,6 +18,14 @@ const TAP_BLOCK: usize = 64;
 pub(crate) struct Resample {
     pub across: Weights,
     pub down: Weights,
+    /// The source and output columns of the CPU's strips, cut once for all bands.
+    strips: OnceLock<Vec<(Range<i64>, Range<i64>)>>,
+}
+
+impl Resample {
+    pub fn new(across: Weights, down: Weights) -> Self {
+        Self { across, down, strips: OnceLock::new() }
+    }
 }
 
 impl Kernel for Resample {

@@ -24,9 +24,11 @@ struct CacheLine([[f32; GROUP]; 2]);
 
 pub(super) fn run(resample: &Resample, job: &CpuJob, output: &mut [u8]) -> Result<()> {
     let layout = job.frame.output.layout;
-    let pixels = STRIP_SAMPLES / layout.channels as i64;
-    let strips = resample.across.strips(0..layout.width.into(), pixels, pixels.max(2 * resample.across.stride as i64));
-    let strips: Vec<_> = strips.into_iter().map(|strip| (resample.across.footprint(strip.clone()), strip)).collect();
+    let strips = resample.strips.get_or_init(|| {
+        let (across, pixels) = (&resample.across, STRIP_SAMPLES / layout.channels as i64);
+        let strips = across.strips(0..layout.width.into(), pixels, pixels.max(2 * across.stride as i64));
+        strips.into_iter().map(|strip| (across.footprint(strip.clone()), strip)).collect()
+    });
     let widest = strips.iter().map(|(read, written)| len(read).max(len(written))).max().unwrap_or(0);
     // An odd number of cache lines, so that the rows of a group do not compete for the same cache sets.
     let stride = (widest * layout.channels).next_multiple_of(32) + 16;
@@ -37,7 +39,7 @@ pub(super) fn run(resample: &Resample, job: &CpuJob, output: &mut [u8]) -> Resul
         let (by_row, columns) = cast_slice_mut::<_, f32>(&mut lines).split_at_mut(GROUP * stride);
         let (after, before) = columns.as_chunks_mut().0.split_at_mut(stride);
         let mut down = Down::new(job, &resample.down, rows.clone(), stride);
-        for (read, written) in &strips {
+        for (read, written) in strips {
             let (read_len, written_len) = (len(read) * layout.channels, len(written) * layout.channels);
             let bytes = written.start as usize * layout.pixel_bytes()..written.end as usize * layout.pixel_bytes();
             down.start_strip();
