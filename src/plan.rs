@@ -1,6 +1,6 @@
 //! A job worked out once on the host, so that every device gets the same tables.
 
-use crate::backend::cpu::{self, Level, Rows};
+use crate::backend::cpu::{Level, Rows};
 use crate::error::Result;
 use crate::image::metadata::Change;
 use crate::image::{Image, Palette};
@@ -111,7 +111,7 @@ impl Plan {
 
     /// Computes `rows` on the CPU: on all cores, or on this thread alone. Both buffers are aligned for their samples.
     pub(crate) fn run_rows(&self, source: Rows, rows: Range<u32>, on_all_cores: bool, output: &mut [u8]) -> Result<()> {
-        cpu::run_rows(&self.passes[0], Level::best(), source, rows.start.into()..rows.end.into(), on_all_cores, output)
+        self.passes[0].run_rows(Level::best(), source, rows.start.into()..rows.end.into(), on_all_cores, output)
     }
 
     /// The raster that the first pass reads.

@@ -2,7 +2,7 @@
 
 pub(crate) mod timing;
 
-use crate::backend::cpu::{self, Level};
+use crate::backend::cpu::Level;
 use crate::backend::cuda;
 use crate::error::Result;
 use crate::image::Image;
@@ -94,7 +94,7 @@ impl Device {
         let source = plan.source(image)?;
         let (output, timings) = match &self.0 {
             Engine::Reference => on_host(plan, source, |pass, source| pass.kernel.reference(&pass.frame, source))?,
-            Engine::Cpu(level) => on_host(plan, source, |pass, source| cpu::run(pass, *level, source))?,
+            Engine::Cpu(level) => on_host(plan, source, |pass, source| pass.run_on_cpu(*level, source))?,
             Engine::Gpu(gpu) => gpu.run(&plan.passes, &source, gpu.settings)?,
         };
         Ok((plan.result(image, output), timings))

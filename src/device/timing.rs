@@ -1,6 +1,6 @@
 //! Times a plan's passes alone, beside a plain copy, for `bench`.
 
-use super::{Device, Engine, cpu};
+use super::{Device, Engine};
 use crate::error::Result;
 use crate::image::Image;
 use crate::image::{Layout, Raster};
@@ -57,7 +57,7 @@ pub fn time_kernels(device: &Device, plan: &Plan, image: &Image, repeats: usize)
             repeat(&mut || {
                 let mut input = cpu::Rows::from(&*source);
                 for (pass, output) in plan.passes.iter().zip(&mut outputs) {
-                    cpu::run_rows(pass, *level, input, pass.frame.whole_output()[1].clone(), true, output.bytes_mut())?;
+                    pass.run_rows(*level, input, pass.frame.whole_output()[1].clone(), true, output.bytes_mut())?;
                     input = cpu::Rows::from(&*output);
                 }
                 Ok(())

@@ -1,7 +1,7 @@
 //! `sample`: an image's value at single points, by the formulas or by the model of the texture unit.
 
 use super::{Alpha, Color, Lowering, Precision, Rotate, Step};
-use crate::backend::cpu::{self, Level};
+use crate::backend::cpu::Level;
 use crate::error::{Error, Result};
 use crate::image::{Depth, Image, Raster};
 use crate::pass::warp::cubic_fetches;
@@ -81,7 +81,7 @@ pub fn sample(raster: &Raster, points: &[[f32; 2]], options: &SampleOptions) -> 
     let (view, rim) = if exposes { lowering.expose_working_values(view, prefilters)? } else { (view, 0) };
     let mut prepared = Cow::Borrowed(raster);
     for pass in &lowering.passes {
-        prepared = Cow::Owned(cpu::run(pass, Level::best(), &prepared)?);
+        prepared = Cow::Owned(pass.run_on_cpu(Level::best(), &prepared)?);
     }
     let format = Side { layout: prepared.layout(), coding: view.coding };
     let source = Extended { raster: &prepared, format, edge, background: view.background };

@@ -5,6 +5,7 @@
 
 pub(crate) mod blocks;
 pub(crate) mod convert;
+mod host;
 pub(crate) mod resample;
 pub(crate) mod sobel;
 pub(crate) mod tone;

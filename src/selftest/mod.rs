@@ -109,7 +109,7 @@ impl Candidate<'_> {
                     if !rows.is_empty() {
                         let (read, source_row) = (pass.source_rows(rows.clone()), source.layout().row_bytes());
                         let bytes = &source.bytes()[read.start as usize * source_row..read.end as usize * source_row];
-                        cpu::run_rows(pass, level, cpu::Rows { top: read.start as u32, bytes }, rows, true, part)?;
+                        pass.run_rows(level, cpu::Rows { top: read.start as u32, bytes }, rows, true, part)?;
                     }
                 }
                 Ok(output)

@@ -15,12 +15,9 @@ pub(crate) use three_rows::ThreeRows;
 
 use crate::error::Result;
 use crate::image::Raster;
-use crate::pass::{Frame, Pass, len};
+use crate::sampling::{Frame, len};
 use rayon::prelude::*;
 use std::ops::Range;
-
-/// Work that takes one core less than this many nanoseconds is not worth waking threads for.
-const SERIAL_BELOW: f64 = 150_000.0;
 
 /// Computes some rows of the output into their bytes.
 type BandWork<'a> = &'a (dyn Fn(Range<i64>, &mut [u8]) -> Result<()> + Sync);
@@ -46,7 +43,8 @@ pub(crate) struct CpuJob<'a> {
     /// At least the rows that the job reads.
     pub source: Rows<'a>,
     pub rows: Range<i64>,
-    parallel: bool,
+    /// Whether its bands go to all threads.
+    pub parallel: bool,
 }
 
 impl CpuJob<'_> {
@@ -65,24 +63,4 @@ impl CpuJob<'_> {
             output.chunks_mut(height * row_bytes).enumerate().try_for_each(compute)
         }
     }
-}
-
-pub(crate) fn run_rows(
-    pass: &Pass,
-    level: Level,
-    source: Rows,
-    rows: Range<i64>,
-    on_all_cores: bool,
-    output: &mut [u8],
-) -> Result<()> {
-    let samples = len(&rows) * pass.frame.output.layout.row_len();
-    let parallel = on_all_cores && pass.kernel.cost(&pass.frame) * samples as f64 >= SERIAL_BELOW;
-    pass.kernel.simd(&CpuJob { frame: pass.frame, level, source, rows, parallel }, output)
-}
-
-pub(crate) fn run(pass: &Pass, level: Level, source: &Raster) -> Result<Raster> {
-    let layout = pass.frame.output.layout;
-    let mut output = Raster::zeroed(layout)?;
-    run_rows(pass, level, source.into(), 0..layout.height.into(), true, output.bytes_mut())?;
-    Ok(output)
 }

@@ -1,7 +1,7 @@
 //! Asking for memory before it is needed.
 
 use super::CpuJob;
-use crate::pass::Rect;
+use crate::sampling::Rect;
 
 const LINE: usize = 64;
 

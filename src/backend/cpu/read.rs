@@ -2,8 +2,7 @@
 
 use super::{CpuJob, dispatch};
 use crate::image::{Sample, levels, with_constant, with_depth};
-use crate::pass::{Rect, len};
-use crate::sampling::{Edge, Side};
+use crate::sampling::{Edge, Rect, Side, len};
 
 impl CpuJob<'_> {
     /// Where row `y` starts in the source's bytes. For a row that is not held, somewhere outside them.

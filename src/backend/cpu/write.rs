@@ -1,9 +1,8 @@
-//! Writes runs of the output from levels, working values or sums of them.
+//! Writes runs of the output from levels or working values.
 
 use super::read::{map_colors, map_colors_with_alpha};
 use super::{CpuJob, Simd, dispatch};
-use crate::image::{Depth, Sample, with_constant};
-use crate::pass::tone::{self, Tone};
+use crate::image::{Depth, Sample};
 
 impl CpuJob<'_> {
     /// Encodes `working`, in place, and stores it.
@@ -45,46 +44,6 @@ impl CpuJob<'_> {
             }),
             Depth::U16 => dispatch!(self.level, round::<u16>(levels, maxval, bytemuck::cast_slice_mut(output))),
             Depth::F32 => output.copy_from_slice(bytemuck::cast_slice(levels)),
-        }
-    }
-
-    /// Stores [`Tone::mean`] of pixels whose `sums` each cover `count` source pixels.
-    pub fn store_means(&self, tone: &Tone, sums: &[f64], count: f64, output: &mut [u8]) {
-        // Whole pixels of any channel count.
-        const BLOCK: usize = 384;
-        let (mut means, mut levels, mut alphas) = ([0.0; BLOCK], [0.0; BLOCK], [0.0; BLOCK]);
-        for (sums, output) in sums.chunks(BLOCK).zip(output.chunks_mut(BLOCK * self.frame.output.layout.depth.bytes()))
-        {
-            let (means, levels) = (&mut means[..sums.len()], &mut levels[..sums.len()]);
-            dispatch!(self.level, {
-                let format = self.frame.output;
-                means.fill(count);
-                if format.coding.weighted {
-                    with_constant!(format.layout.channels, C in [2, 4] => {
-                        for (weights, sums) in means.as_chunks_mut::<C>().0.iter_mut().zip(sums.as_chunks::<C>().0) {
-                            weights[..C - 1].fill(sums[C - 1]);
-                        }
-                    });
-                }
-                for (mean, &sum) in means.iter_mut().zip(sums) {
-                    *mean = tone::divide(sum, *mean);
-                }
-                let alpha_differs = format.layout.has_alpha() && (format.coding.linear || *tone != Tone::NEUTRAL);
-                if alpha_differs {
-                    Tone::NEUTRAL.apply_to_all(&format, means, &mut alphas);
-                }
-                if format.coding.linear {
-                    for mean in means.iter_mut() {
-                        *mean = format.delinearize(*mean as f32).into();
-                    }
-                }
-                tone.apply_to_all(&format, means, levels);
-                if alpha_differs {
-                    let samples = levels.iter_mut().zip(&alphas).skip(format.layout.channels - 1);
-                    samples.step_by(format.layout.channels).for_each(|(level, &alpha)| *level = alpha);
-                }
-            });
-            self.store(levels, output);
         }
     }
 }

@@ -136,8 +136,8 @@ fn store_row(job: &CpuJob, grid: &Grid, height: usize, sums: &[f64], row: &mut [
     for run in [0..1, 1..count - 1, count - 1..count].into_iter().filter(|run| !run.is_empty()) {
         let pixels = height * len(&grid.pixels(run.start as i64..run.start as i64 + 1));
         let sums = &sums[run.start * layout.channels..run.end * layout.channels];
-        job.store_means(
-            &Tone::NEUTRAL,
+        Tone::NEUTRAL.store_means(
+            job,
             sums,
             pixels as f64,
             &mut row[run.start * layout.pixel_bytes()..run.end * layout.pixel_bytes()],

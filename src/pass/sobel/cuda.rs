@@ -1,8 +1,7 @@
-use super::{Measure, Sobel};
+use super::{Measure, Sobel, Variant};
 use crate::backend::cuda::{GpuJob, arguments};
 use crate::error::Result;
 use crate::image::Depth;
-use crate::ops::Variant;
 use crate::pass::tone::Tone;
 use bytemuck::{Pod, Zeroable};
 

@@ -168,6 +168,6 @@ fn divide<T: Sample>(window: &Window, job: &CpuJob, sums: &[i32], output: &mut [
     } else {
         let mut wide = [0.0; STRIP];
         wide.iter_mut().zip(sums).for_each(|(wide, &sum)| *wide = sum.into());
-        job.store_means(&window.tone, &wide[..sums.len()], window.count, output);
+        window.tone.store_means(job, &wide[..sums.len()], window.count, output);
     }
 }

@@ -29,7 +29,7 @@ pub(super) fn run(window: &Window, job: &CpuJob, output: &mut [u8]) -> Result<()
                 with_channels!(layout.channels, C => dispatch!(job.level, {
                     sum_across::<C>(job, across, column_sums.as_chunks().0, sums.as_chunks_mut().0);
                 }));
-                job.store_means(&window.tone, &sums, window.count, row);
+                window.tone.store_means(job, &sums, window.count, row);
             }
         }
         Ok(())
