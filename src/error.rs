@@ -33,6 +33,15 @@ pub enum Error {
     /// There is a driver, but the GPU is missing, unusable or failed.
     #[error("{0}")]
     Gpu(String),
+    /// A file was left as it was, since its result would lose some of what it holds.
+    #[error("left as it was, since {0}")]
+    WouldLose(String),
+    /// The [engine](crate::engine) made a result, and could not write it.
+    #[error("could not write the result: {0}")]
+    Write(Box<Error>),
+    /// A fault of this library's own, which cost one file.
+    #[error("internal error; please report this file")]
+    Internal,
     /// Reading or writing failed.
     #[error(transparent)]
     Io(#[from] std::io::Error),
@@ -41,6 +50,23 @@ pub enum Error {
 impl Error {
     pub(crate) fn option(option: &'static str, reason: impl Into<String>) -> Self {
         Self::InvalidOption { option, reason: reason.into() }
+    }
+
+    /// The same fault, for another output that it costs.
+    pub(crate) fn duplicate(&self) -> Self {
+        match self {
+            Self::InvalidOption { option, reason } => Self::option(option, reason),
+            Self::InvalidImage(reason) => Self::InvalidImage(reason.clone()),
+            Self::Encode(reason) => Self::Encode(reason.clone()),
+            Self::Limit(reason) => Self::Limit(reason.clone()),
+            Self::OutOfMemory(bytes) => Self::OutOfMemory(*bytes),
+            Self::NoDriver => Self::NoDriver,
+            Self::Gpu(reason) => Self::Gpu(reason.clone()),
+            Self::WouldLose(reason) => Self::WouldLose(reason.clone()),
+            Self::Write(cause) => Self::Write(cause.duplicate().into()),
+            Self::Internal => Self::Internal,
+            Self::Io(error) => Self::Io(std::io::Error::new(error.kind(), error.to_string())),
+        }
     }
 
     /// Whether the GPU is to blame, so that the CPU may still do the job.

@@ -1,7 +1,7 @@
 //! Rotate, scale, pixelize, Sobel and moving average, with the same bytes on GPU and CPU.
 //!
 //! Load an [`Image`], describe the work as [`ops::Step`]s, run them on a [`Device`], and [`compare`] results.
-//! [`texture`] models NVIDIA's texture unit on its own.
+//! The [`engine`] takes many files from start to end, as the command does. [`texture`] models NVIDIA's texture unit on its own.
 //!
 //! ```
 //! use texresample::ops::{Rotate, Sobel};
@@ -20,6 +20,7 @@
 mod backend;
 mod check;
 mod device;
+pub mod engine;
 mod error;
 mod format;
 mod graph;
@@ -27,30 +28,32 @@ mod image;
 mod memory;
 pub mod ops;
 mod pass;
-mod plan;
 mod sampling;
 mod selftest;
 
-pub use crate::image::{Depth, Image, Layout, Raster, Samples};
-pub use check::{Cause, Comparison, Failure, Limits, Metrics, Position, compare};
+pub use crate::image::{DEFAULT_MAX_PIXELS, Depth, Image, Layout, MAX_SIDE, Raster, Samples};
+pub use check::{Cause, Comparison, Failure, Limits, Metrics, Position, compare, difference_image, error_map};
 pub use device::Device;
 pub use error::{Error, Result};
 pub use sampling::{Edge, Filter, texture};
 
-/// What the binary, the benchmarks and the fuzzers need beyond the public API. It may change at any time.
+/// What `bench`, `selftest`, `devices`, the tests and the fuzzers need beyond the public API. It may change at any time.
 #[doc(hidden)]
 pub mod internal {
     pub use crate::backend::cpu::Level;
     pub use crate::backend::cuda::GpuInfo;
-    pub use crate::check::{difference_image, error_map};
     pub use crate::device::Timings;
     pub use crate::device::timing::{KernelTimes, median, noise, time_kernels};
-    pub use crate::image::{DEFAULT_MAX_PIXELS, MAX_SIDE};
-    pub use crate::ops::sample::{SampleOptions, sample};
-    pub use crate::plan::{Plan, check_steps};
+    pub use crate::ops::plan::Plan;
     pub use crate::selftest::{Outcome, check_fetches, check_passes};
 
     pub mod format {
+        pub use crate::engine::files::{Decoded, encode};
         pub use crate::format::*;
+
+        pub mod jpeg {
+            pub use crate::engine::files::decode_on;
+            pub use crate::format::jpeg::*;
+        }
     }
 }

@@ -2,7 +2,6 @@
 
 use crate::error::{Error, Result};
 use bytemuck::Zeroable;
-use std::marker::PhantomData;
 
 const HUGE_PAGE: usize = 2 << 20;
 
@@ -26,40 +25,12 @@ pub(crate) fn check_table(bytes: u64) -> Result<()> {
     Ok(())
 }
 
-/// A buffer whose start other threads read while its end is being filled.
-pub(crate) struct Growing<'a> {
-    whole: *mut [u8],
-    filled: usize,
-    borrow: PhantomData<&'a mut [u8]>,
-}
-
-// SAFETY: it stands for a `&mut [u8]`.
-unsafe impl Send for Growing<'_> {}
-
-impl<'a> Growing<'a> {
-    pub fn new(whole: &'a mut [u8]) -> Self {
-        Self { whole, filled: 0, borrow: PhantomData }
-    }
-
-    /// Lets `fill` write the bytes up to `len` that are not yet filled, and returns all up to there.
-    pub fn grow_to(&mut self, len: usize, fill: impl FnOnce(&mut [u8]) -> Result<()>) -> Result<&'a [u8]> {
-        assert!(self.filled <= len && len <= self.whole.len());
-        let (start, old_len) = (self.whole.cast::<u8>(), std::mem::replace(&mut self.filled, len));
-        // SAFETY: both slices lie in `whole`. Earlier calls gave out only bytes before `old_len`, and later ones write
-        // only from `len` on.
-        unsafe {
-            fill(std::slice::from_raw_parts_mut(start.add(old_len), len - old_len))?;
-            Ok(std::slice::from_raw_parts(start, len))
-        }
-    }
-
-    /// A task for an idle core: to take the page faults for the thread that fills the buffer. It starts at the
-    /// far end, so that the two do not clear the same pages.
-    pub fn faulting_in(&self) -> impl FnOnce() + Send + use<'a> {
-        let (address, len) = (self.whole.addr(), self.whole.len());
-        let pages = (address.next_multiple_of(HUGE_PAGE)..(address + len).saturating_sub(HUGE_PAGE)).step_by(HUGE_PAGE);
-        move || pages.rev().for_each(|page| advise(Advice::FaultIn, page, HUGE_PAGE))
-    }
+/// A task for an idle core: to take the page faults for the thread that fills `buffer`. It starts at the far end, so
+/// that the two do not clear the same pages.
+pub(crate) fn faulting_in(buffer: &[u8]) -> impl FnOnce() + Send + use<> {
+    let (address, len) = (buffer.as_ptr().addr(), buffer.len());
+    let pages = (address.next_multiple_of(HUGE_PAGE)..(address + len).saturating_sub(HUGE_PAGE)).step_by(HUGE_PAGE);
+    move || pages.rev().for_each(|page| advise(Advice::FaultIn, page, HUGE_PAGE))
 }
 
 enum Advice {

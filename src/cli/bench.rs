@@ -8,8 +8,9 @@ use anyhow::{Context, Result, anyhow};
 use serde::Serialize;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
+use texresample::DEFAULT_MAX_PIXELS;
 use texresample::internal::format::{DecodeOptions, Decoder, EncodeOptions, Format, encode};
-use texresample::internal::{DEFAULT_MAX_PIXELS, Plan, median, noise, time_kernels};
+use texresample::internal::{Plan, median, noise, time_kernels};
 use texresample::{Depth, Device, Error, Image, Layout};
 
 const USUAL_WORK: [&str; 9] = [
@@ -116,7 +117,7 @@ fn devices(choice: DeviceChoice) -> Result<Vec<Device>, Error> {
         DeviceChoice::Gpu(index) => vec![Device::gpu(index)?],
         DeviceChoice::Cpu => vec![Device::cpu()],
         DeviceChoice::Reference => vec![Device::reference()],
-        DeviceChoice::Auto => {
+        _ => {
             let gpu = Device::gpu(0).inspect_err(|error| terminal::say(error));
             gpu.into_iter().chain([Device::cpu()]).collect()
         }

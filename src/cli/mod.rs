@@ -1,4 +1,4 @@
-//! The command line. Data flows one way: arguments, jobs, decode, plan, device, check, encode, report.
+//! The command line. It turns arguments into requests for the library's engine, and outcomes into reports.
 
 mod batch;
 mod bench;
@@ -8,6 +8,7 @@ mod devices;
 mod examples;
 mod exit;
 pub mod flags;
+mod images;
 mod lists;
 mod manual;
 mod record;
@@ -36,22 +37,22 @@ pub struct Cli {
 enum Command {
     /// Turn images about their centre
     #[command(after_help = examples::ROTATE)]
-    Rotate(batch::Args<steps::RotateArgs>),
+    Rotate(batch::BatchArgs<steps::RotateArgs>),
     /// Change the size of images
     #[command(visible_alias = "resize", after_help = examples::SCALE)]
-    Scale(batch::Args<steps::ScaleArgs>),
+    Scale(batch::BatchArgs<steps::ScaleArgs>),
     /// Replace blocks of pixels by their means
     #[command(visible_alias = "pixelate", after_help = examples::PIXELIZE)]
-    Pixelize(batch::Args<steps::PixelizeArgs>),
+    Pixelize(batch::BatchArgs<steps::PixelizeArgs>),
     /// Find edges with the 3x3 Sobel kernels
     #[command(after_help = examples::SOBEL)]
-    Sobel(batch::Args<steps::SobelArgs>),
+    Sobel(batch::BatchArgs<steps::SobelArgs>),
     /// Average over a sliding window
     #[command(visible_aliases = ["average", "blur"], after_help = examples::MOVING_AVERAGE)]
-    MovingAverage(batch::Args<steps::MovingAverageArgs>),
+    MovingAverage(batch::BatchArgs<steps::MovingAverageArgs>),
     /// Run several operations with one decode and one encode
     #[command(after_help = examples::CHAIN)]
-    Chain(batch::Args<steps::ChainArgs>),
+    Chain(batch::BatchArgs<steps::ChainArgs>),
     /// Print an image's value at any points, as a texture fetch would give it
     #[command(after_help = examples::SAMPLE)]
     Sample(sample::SampleArgs),
@@ -70,7 +71,7 @@ enum Command {
     /// Preview the operations live, in the terminal
     #[cfg(feature = "viewer")]
     #[command(after_help = view::EXAMPLES)]
-    View(view::Args),
+    View(view::ViewArgs),
     /// Print a shell's completion script
     #[command(after_help = examples::COMPLETIONS)]
     Completions(manual::CompletionsArgs),

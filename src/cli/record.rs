@@ -26,6 +26,11 @@ pub struct Record {
     pub status: Status,
     pub error: Option<String>,
     pub device: Option<String>,
+    /// Where the codecs ran: `cpu` or `gpu`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub decoded_on: Option<&'static str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub encoded_on: Option<&'static str>,
     pub width: Option<u32>,
     pub height: Option<u32>,
     pub ms: Stages,

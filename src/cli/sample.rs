@@ -1,6 +1,7 @@
 //! The `sample` command: an image's value at any point.
 
 use super::exit::Exit;
+use super::images::{ImageReader, LATER_IMAGES};
 use super::steps::PixelArgs;
 use super::terminal::{self, escaped, shown};
 use super::{flags, lists, streams, values};
@@ -8,9 +9,8 @@ use anyhow::{Context, Result, anyhow, ensure};
 use clap::{ArgGroup, ValueHint};
 use std::io::{self, BufWriter, Write};
 use std::path::PathBuf;
-use texresample::internal::format::DecodeOptions;
-use texresample::internal::{self, DEFAULT_MAX_PIXELS, SampleOptions};
-use texresample::ops::Precision;
+use texresample::DEFAULT_MAX_PIXELS;
+use texresample::ops::{Precision, SampleOptions, sample};
 use texresample::{Edge, Filter};
 
 #[derive(clap::Args)]
@@ -41,7 +41,7 @@ pub struct SampleArgs {
     #[arg(long, value_name = "N", default_value_t = DEFAULT_MAX_PIXELS, value_parser = values::pixels)]
     max_pixels: u64,
     /// Accepted so that scripts can pass it to every command: all devices give these values
-    #[arg(long, hide = true)]
+    #[arg(long, hide = true, value_parser = super::device_choice::parse)]
     device: Option<super::device_choice::DeviceChoice>,
     #[command(flatten)]
     pixels: PixelArgs,
@@ -51,7 +51,9 @@ pub fn run(args: &SampleArgs) -> Result<Exit> {
     let PixelArgs { edge, background, alpha, linear_light } = args.pixels;
     let SampleArgs { filter, precision, normalized, .. } = *args;
     let (edge, linear_light) = (edge.unwrap_or(Edge::Clamp), linear_light.unwrap_or(false));
-    let options = SampleOptions { filter, edge, precision, normalized, background, alpha, linear_light };
+    let mut options = SampleOptions::default();
+    (options.filter, options.edge, options.precision, options.normalized) = (filter, edge, precision, normalized);
+    (options.background, options.alpha, options.linear_light) = (background, alpha, linear_light);
     options.check()?;
     flags::no_effect("--device", "all devices give these values, and the CPU works them out");
     let points = match &args.points {
@@ -65,14 +67,14 @@ pub fn run(args: &SampleArgs) -> Result<Exit> {
             read().with_context(|| format!("--points {}", shown(list)))?
         }
     };
-    let decoding = DecodeOptions { max_pixels: args.max_pixels, auto_orient: !args.no_auto_orient };
-    let decoded = streams::open_image(&args.image, &decoding).and_then(|decoder| decoder.decode());
-    let decoded = decoded.with_context(|| shown(&args.image))?;
-    for warning in decoded.findings.warnings(true).into_iter().chain(options.warnings(&decoded.image)) {
+    let read = ImageReader::new(args.max_pixels, !args.no_auto_orient).read(streams::source(&args.image));
+    let (image, found) = read.with_context(|| shown(&args.image))?;
+    let later = found.has_later_images.then(|| LATER_IMAGES.into());
+    for warning in found.warnings.into_iter().chain(later).chain(options.warnings(&image)) {
         terminal::warning(format_args!("{}: {}", shown(&args.image), escaped(&warning)));
     }
     let mut out = BufWriter::new(io::stdout().lock());
-    for channels in internal::sample(&*decoded.image.pixels()?, &points, &options)? {
+    for channels in sample(&image, &points, &options)? {
         writeln!(out, "{}", channels.iter().map(f32::to_string).collect::<Vec<_>>().join(" "))?;
     }
     out.flush()?;

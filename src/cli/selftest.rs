@@ -33,10 +33,10 @@ pub fn run(args: &Args) -> Result<Exit> {
     let (levels, gpus) = match args.device.device {
         DeviceChoice::Gpu(index) => (Vec::new(), vec![Device::gpu(index)?]),
         DeviceChoice::Cpu => (Level::available(), Vec::new()),
-        DeviceChoice::Auto => (Level::available(), every_gpu()?),
         DeviceChoice::Reference => {
             bail!("--device: the reference is what the others are checked against; use auto, gpu or cpu")
         }
+        _ => (Level::available(), every_gpu()?),
     };
     if args.record.is_some() && gpus.is_empty() {
         bail!("--record: only a GPU's results are recorded, and none is being checked");

@@ -3,7 +3,7 @@
 //! The fuzzer includes this file by its path, so it uses only `std` and the library.
 
 use std::str::FromStr;
-use texresample::internal::MAX_SIDE;
+use texresample::MAX_SIDE;
 use texresample::ops::{Color, Region};
 
 type Parsed<T> = Result<T, String>;

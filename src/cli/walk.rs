@@ -1,9 +1,7 @@
 //! Finding the images in a folder.
 
-use std::fs::File;
-use std::io::Read;
 use std::path::{Path, PathBuf};
-use texresample::internal::format::{FOREIGN_SNIFF_LEN, Format, foreign_kind, foreign_kind_by_name};
+use texresample::engine::FileKind;
 use walkdir::WalkDir;
 
 /// What a folder holds.
@@ -33,9 +31,9 @@ pub fn images_in(folder: &Path, recursive: bool, prune: impl Fn(&Path) -> bool) 
             Ok(entry) if entry.file_type().is_file() => {
                 let relative = || entry.path().strip_prefix(folder).unwrap_or(entry.path()).to_owned();
                 match classify(entry.path()) {
-                    FileKind::Image => listing.images.push(relative()),
+                    FileKind::Image(_) => listing.images.push(relative()),
                     FileKind::Unsupported(kind) => listing.unsupported.push((relative(), kind)),
-                    FileKind::Other => listing.other_files += 1,
+                    _ => listing.other_files += 1,
                 }
             }
             Ok(_) => listing.other_files += 1,
@@ -43,7 +41,9 @@ pub fn images_in(folder: &Path, recursive: bool, prune: impl Fn(&Path) -> bool) 
                 let path = error.path().unwrap_or(folder).to_owned();
                 match error.io_error() {
                     None => listing.loops.push(path),
-                    Some(_) if path.is_symlink() && !path.exists() && classify(&path) != FileKind::Image => {
+                    Some(_)
+                        if path.is_symlink() && !path.exists() && !matches!(classify(&path), FileKind::Image(_)) =>
+                    {
                         listing.other_files += 1
                     }
                     Some(cause) => listing.failures.push((path, cause.to_string())),
@@ -56,44 +56,15 @@ pub fn images_in(folder: &Path, recursive: bool, prune: impl Fn(&Path) -> bool) 
     listing
 }
 
-#[derive(Clone, Copy, PartialEq)]
-enum FileKind {
-    Image,
-    Unsupported(&'static str),
-    Other,
-}
-
 /// Content tells what an image is. The name counts too, so that a damaged image is an error rather than skipped.
 fn classify(path: &Path) -> FileKind {
     let is_hidden = path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
-    let by_name = match Format::from_path(path) {
-        Some(_) => Some(FileKind::Image),
-        None => foreign_kind_by_name(path).map(FileKind::Unsupported),
-    };
-    let kind = match by_name {
+    let by_content = || FileKind::of_file(path).ok().filter(|&kind| kind != FileKind::Other);
+    match FileKind::of_name(path) {
         // Hidden files need both signs: macOS leaves a `._NAME` beside each image, and a killed run may leave a draft.
-        _ if is_hidden => by_name.and_then(|_| by_content(path)),
-        Some(FileKind::Image) => by_name,
-        _ => by_content(path).or(by_name),
-    };
-    kind.unwrap_or(FileKind::Other)
-}
-
-fn by_content(path: &Path) -> Option<FileKind> {
-    let mut start = Vec::with_capacity(FOREIGN_SNIFF_LEN);
-    File::open(path).and_then(|file| file.take(FOREIGN_SNIFF_LEN as u64).read_to_end(&mut start)).ok()?;
-    match Format::sniff(&start) {
-        // Most camera raw has the shape of a TIFF.
-        Some(Format::Tiff) => Some(foreign_kind_by_name(path).map_or(FileKind::Image, FileKind::Unsupported)),
-        Some(_) => Some(FileKind::Image),
-        None => foreign_kind(&start).map(FileKind::Unsupported),
-    }
-}
-
-/// The kind of image that a file is, if it is one that we do not read.
-pub fn unsupported_kind(path: &Path) -> Option<&'static str> {
-    match by_content(path)? {
-        FileKind::Unsupported(kind) => Some(kind),
-        _ => None,
+        FileKind::Other if is_hidden => FileKind::Other,
+        _ if is_hidden => by_content().unwrap_or(FileKind::Other),
+        by_name @ FileKind::Image(_) => by_name,
+        by_name => by_content().unwrap_or(by_name),
     }
 }

@@ -5,11 +5,11 @@ pub(crate) mod timing;
 use crate::backend::cpu::Level;
 use crate::backend::cuda;
 use crate::error::Result;
+use crate::graph::Host;
 use crate::image::Image;
 use crate::image::{DEFAULT_MAX_PIXELS, Raster};
 use crate::ops::Step;
-use crate::pass::Pass;
-use crate::plan::Plan;
+use crate::ops::plan::Plan;
 use std::borrow::Cow;
 use std::time::{Duration, Instant};
 
@@ -36,18 +36,17 @@ pub struct Timings {
 /// assert_eq!(halved.pixels()?.get(0, 0, 0), 100.0);
 /// # Ok::<(), texresample::Error>(())
 /// ```
-pub struct Device(Engine);
+pub struct Device(Processor);
 
-enum Engine {
-    Reference,
-    Cpu(Level),
+enum Processor {
+    Host(Host),
     Gpu(Box<cuda::Gpu>),
 }
 
 impl Device {
     /// The plain scalar code that defines every result.
     pub fn reference() -> Self {
-        Self(Engine::Reference)
+        Self(Processor::Host(Host::Reference))
     }
 
     /// The best SIMD level of this processor, on the current rayon pool.
@@ -57,20 +56,19 @@ impl Device {
 
     #[doc(hidden)]
     pub fn cpu_at(level: Level) -> Self {
-        Self(Engine::Cpu(level))
+        Self(Processor::Host(Host::Simd(level)))
     }
 
     /// Opens an NVIDIA GPU, which takes a few tenths of a second. Keep it for many images.
     pub fn gpu(index: u32) -> Result<Self> {
-        Ok(Self(Engine::Gpu(Box::new(cuda::Gpu::open(index)?))))
+        Ok(Self(Processor::Gpu(Box::new(cuda::Gpu::open(index)?))))
     }
 
     /// The device as reports name it, such as `gpu:0 (NVIDIA H200)`, `cpu (AVX2)` or `reference`.
     pub fn name(&self) -> String {
         match &self.0 {
-            Engine::Reference => "reference".into(),
-            Engine::Cpu(level) => format!("cpu ({})", level.name()),
-            Engine::Gpu(gpu) => gpu.name(),
+            Processor::Host(host) => host_name(*host),
+            Processor::Gpu(gpu) => gpu.name(),
         }
     }
 
@@ -91,18 +89,20 @@ impl Device {
 
     #[doc(hidden)]
     pub fn run(&self, plan: &Plan, image: &Image) -> Result<(Image, Timings)> {
-        let source = plan.source(image)?;
         let (output, timings) = match &self.0 {
-            Engine::Reference => on_host(plan, source, |pass, source| pass.kernel.reference(&pass.frame, source))?,
-            Engine::Cpu(level) => on_host(plan, source, |pass, source| pass.run_on_cpu(*level, source))?,
-            Engine::Gpu(gpu) => gpu.run(&plan.passes, &source, gpu.settings)?,
+            Processor::Host(host) => {
+                let started = Instant::now();
+                let output = Raster::owned(plan.graph().run(*host, Cow::Borrowed(&image.stored))?)?;
+                (output, Timings { kernels: started.elapsed(), ..Timings::default() })
+            }
+            Processor::Gpu(gpu) => gpu.run(&plan.passes, &image.stored, gpu.settings)?,
         };
-        Ok((plan.result(image, output), timings))
+        Ok((plan.result(&image.metadata, output), timings))
     }
 
     pub(crate) fn as_gpu(&self) -> Option<&cuda::Gpu> {
         match &self.0 {
-            Engine::Gpu(gpu) => Some(gpu),
+            Processor::Gpu(gpu) => Some(gpu),
             _ => None,
         }
     }
@@ -114,18 +114,9 @@ impl std::fmt::Debug for Device {
     }
 }
 
-fn on_host(
-    plan: &Plan,
-    mut current: Cow<Raster>,
-    run: impl Fn(&Pass, &Raster) -> Result<Raster>,
-) -> Result<(Raster, Timings)> {
-    let started = Instant::now();
-    for pass in &plan.passes {
-        current = Cow::Owned(run(pass, &current)?);
+pub(crate) fn host_name(host: Host) -> String {
+    match host {
+        Host::Reference => "reference".into(),
+        Host::Simd(level) => format!("cpu ({})", level.name()),
     }
-    let output = match current {
-        Cow::Owned(output) => output,
-        Cow::Borrowed(unchanged) => unchanged.try_clone()?,
-    };
-    Ok((output, Timings { kernels: started.elapsed(), ..Timings::default() }))
 }

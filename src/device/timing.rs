@@ -1,11 +1,13 @@
 //! Times a plan's passes alone, beside a plain copy, for `bench`.
 
-use super::{Device, Engine};
+use super::{Device, Processor};
+use crate::backend::cpu;
 use crate::error::Result;
+use crate::graph::Host;
 use crate::image::Image;
 use crate::image::{Layout, Raster};
 use crate::memory;
-use crate::plan::Plan;
+use crate::ops::plan::Plan;
 use crate::selftest::random::Random;
 use rayon::prelude::*;
 use std::time::{Duration, Instant};
@@ -37,7 +39,7 @@ pub fn noise(layout: Layout) -> Result<Raster> {
 
 /// Runs `plan` on `image` `repeats` times, which is at least once.
 pub fn time_kernels(device: &Device, plan: &Plan, image: &Image, repeats: usize) -> Result<KernelTimes> {
-    let source = plan.source(image)?;
+    let source = &image.stored;
     let repeat = |work: &mut dyn FnMut() -> Result<()>| {
         work()?;
         (0..repeats)
@@ -46,16 +48,16 @@ pub fn time_kernels(device: &Device, plan: &Plan, image: &Image, repeats: usize)
             .collect::<Result<Vec<_>>>()
     };
     let kernels = match &device.0 {
-        Engine::Gpu(gpu) => {
-            let [kernels, copy] = gpu.time(&plan.passes, &source, repeats)?.map(median);
+        Processor::Gpu(gpu) => {
+            let [kernels, copy] = gpu.time(&plan.passes, source, repeats)?.map(median);
             return Ok(KernelTimes { kernels, copy });
         }
-        Engine::Reference => repeat(&mut || device.run(plan, image).map(drop))?,
-        Engine::Cpu(level) => {
+        Processor::Host(Host::Reference) => repeat(&mut || device.run(plan, image).map(drop))?,
+        Processor::Host(Host::Simd(level)) => {
             let mut outputs =
                 plan.passes.iter().map(|pass| Raster::zeroed(pass.frame.output.layout)).collect::<Result<Vec<_>>>()?;
             repeat(&mut || {
-                let mut input = cpu::Rows::from(&*source);
+                let mut input = cpu::Rows::from(source);
                 for (pass, output) in plan.passes.iter().zip(&mut outputs) {
                     pass.run_rows(*level, input, pass.frame.whole_output()[1].clone(), true, output.bytes_mut())?;
                     input = cpu::Rows::from(&*output);

@@ -2,11 +2,13 @@
 
 use super::foreign::{FOREIGN_SNIFF_LEN, foreign_kind};
 use super::source::Source;
-use super::{Findings, Format, bmp, damaged, gif, invalid, jpeg, netpbm, orient, png, tga, tiff, webp};
+use super::{Findings, Format, bmp, damaged, gif, invalid, jpeg, netpbm, png, tga, tiff, webp};
+use crate::backend::cpu::Level;
 use crate::error::{Error, Result};
-use crate::image::metadata::{Change, Metadata};
+use crate::image::metadata::Metadata;
 use crate::image::{DEFAULT_MAX_PIXELS, Layout, Raster};
 use crate::image::{Image, Palette};
+use std::io::Read;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 
@@ -24,16 +26,8 @@ impl Default for DecodeOptions {
     }
 }
 
-/// A file's first image.
-#[derive(Debug)]
-pub struct Decoded {
-    pub image: Image,
-    pub format: Format,
-    pub findings: Findings,
-}
-
 /// What a format's reader learns before the pixels.
-pub(super) struct Header {
+pub(crate) struct Header {
     /// As stored: before orientation, and of the indices if there is a palette.
     pub layout: Layout,
     pub palette: Option<Palette>,
@@ -78,10 +72,10 @@ pub(super) type Opened = (Header, Box<dyn RowReader>);
 /// A file whose header has been read and found within the limits.
 pub struct Decoder {
     format: Format,
-    pub(super) header: Header,
-    pub(super) body: Box<dyn RowReader>,
+    pub(crate) header: Header,
+    body: Box<dyn RowReader>,
     /// The EXIF orientation still to apply.
-    pub(super) orientation: u8,
+    pub(crate) orientation: u8,
 }
 
 impl Decoder {
@@ -91,6 +85,10 @@ impl Decoder {
 
     pub fn from_bytes(bytes: Vec<u8>, options: &DecodeOptions) -> Result<Self> {
         Self::new(Source::from(bytes), options)
+    }
+
+    pub(crate) fn from_stream(stream: &mut dyn Read, options: &DecodeOptions) -> Result<Self> {
+        Self::new(Source::from_stream(stream)?, options)
     }
 
     fn new(mut source: Source, options: &DecodeOptions) -> Result<Self> {
@@ -116,8 +114,6 @@ impl Decoder {
         {
             orientation = exif.orientation();
             exif.reset_orientation();
-            let transposed = orient::transposes(orientation);
-            header.metadata = header.metadata.after(Change { transposed, to_source: None, ..Change::NONE });
         }
         Ok(Self { format, header, body, orientation })
     }
@@ -126,24 +122,50 @@ impl Decoder {
         self.format
     }
 
-    /// What [`Image::layout`] will say: upright, and with any palette looked up.
+    /// As stored, but with any palette looked up.
     pub fn layout(&self) -> Layout {
-        let layout = orient::layout(self.header.layout, self.orientation);
+        let layout = self.header.layout;
         self.header.palette.as_ref().map_or(layout, |palette| palette.expanded(layout))
     }
 
-    pub fn working_bytes(&self) -> u64 {
+    pub(crate) fn as_jpeg(&mut self) -> Option<&mut jpeg::JpegReader> {
+        self.body.as_jpeg()
+    }
+
+    /// Before any row is read: has a JPEG give rows at 1/2, 1/4 or 1/8.
+    pub(crate) fn reduce(&mut self, by: usize) {
+        self.header.layout = self.body.as_jpeg().map_or(self.header.layout, |reader| reader.reduce(by));
+    }
+
+    /// Before any row is read: picks the code for `level`, or else the reference, where the format has both.
+    pub(crate) fn run_on(&mut self, level: Option<Level>) {
+        self.body.as_jpeg().into_iter().for_each(|reader| reader.run_on(level));
+    }
+
+    pub(crate) fn working_bytes(&self) -> u64 {
         self.body.working_bytes()
     }
 
-    pub fn decode(mut self) -> Result<Decoded> {
-        let Header { layout, palette, metadata, mut findings } = self.header;
-        let mut stored = Raster::zeroed(layout)?;
-        contain_panic(self.format, || self.body.read_rows(stored.bytes_mut()))?;
-        self.body.finish(&mut findings)?;
-        drop(self.body);
-        let image = Image { stored: orient::upright(stored, self.orientation)?, palette, metadata };
-        Ok(Decoded { image, format: self.format, findings })
+    pub(crate) fn gives_bands(&self) -> bool {
+        self.body.gives_bands()
+    }
+
+    /// The next rows, if it [gives bands](Self::gives_bands).
+    pub(crate) fn read_rows(&mut self, rows: &mut [u8]) -> Result<()> {
+        contain_panic(self.format, || self.body.read_rows(rows))
+    }
+
+    /// Checks what follows the last row, and adds what was found since the header.
+    pub(crate) fn finish(&mut self, findings: &mut Findings) -> Result<()> {
+        contain_panic(self.format, || self.body.finish(findings))
+    }
+
+    /// The image as it is stored: not yet upright.
+    pub(crate) fn read_all(&mut self, findings: &mut Findings) -> Result<Image> {
+        let mut stored = Raster::zeroed(self.header.layout)?;
+        self.read_rows(stored.bytes_mut())?;
+        self.finish(findings)?;
+        Ok(Image { stored, palette: self.header.palette.clone(), metadata: self.header.metadata.clone() })
     }
 }
 

@@ -1,12 +1,11 @@
 //! Writing an image in any format.
 
-use super::strips::{Sink, StripWriter, Strips, in_one_strip};
-use super::{Format, bmp, convert, gif, jpeg, netpbm, png, tga, tiff, webp};
+use super::strips::{MAX_CODED_BYTES, Sink, StripWriter, Strips, in_one_strip};
+use super::{Format, bmp, gif, jpeg, netpbm, png, tga, tiff, webp};
+use crate::backend::cpu::Level;
 use crate::error::{Error, Result};
-use crate::image::metadata::Metadata;
-use crate::image::{Image, Layout, Outline};
-use std::borrow::Cow;
-use std::io::{Cursor, Write};
+use crate::image::{Layout, Outline};
+use std::io::Write;
 
 /// How much time to spend on making a lossless file small.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
@@ -58,16 +57,26 @@ impl Default for EncodeOptions {
 }
 
 impl EncodeOptions {
+    pub(crate) fn check(&self) -> Result<()> {
+        if (1..=100).contains(&self.quality) {
+            Ok(())
+        } else {
+            Err(Error::option("--quality", "must be from 1 to 100"))
+        }
+    }
+
     pub(crate) fn subsampling(&self) -> Subsampling {
         self.subsampling.unwrap_or(if self.quality < 90 { Subsampling::S420 } else { Subsampling::S444 })
     }
 }
 
 /// Starts a file for an image that `format` holds as it is, with all of the outline's metadata that has a place.
+/// Where the format has tuned code, that for `level` runs, or else the reference.
 pub(crate) fn start(
     outline: &Outline,
     format: Format,
     options: &EncodeOptions,
+    level: Option<Level>,
     out: &mut dyn Sink,
 ) -> Result<Box<dyn StripWriter>> {
     let whole = |write: fn(&Outline, &[u8], &mut dyn Write) -> Result<()>| {
@@ -76,7 +85,7 @@ pub(crate) fn start(
     };
     match format {
         Format::Png => png::start(outline, options.compression, out),
-        Format::Jpeg => jpeg::start(outline, options),
+        Format::Jpeg => jpeg::start_on(level, outline, options),
         Format::Tiff => tiff::start(outline, options.compression, out),
         Format::WebP => whole(webp::write),
         Format::Bmp => whole(bmp::write),
@@ -88,25 +97,35 @@ pub(crate) fn start(
     }
 }
 
-/// Writes and flushes a whole file. Returns a warning for what `format` could not hold.
-pub fn encode(image: &Image, format: Format, options: &EncodeOptions, writer: &mut impl Write) -> Result<Vec<String>> {
-    let layout = convert::nearest_layout(image.layout(), format);
-    let mut warnings = Vec::from_iter(convert::warning(image.layout(), layout, format));
-    let metadata = if options.strip { Metadata::default() } else { image.metadata.fitted_to(layout) };
-    let metadata = if format.is_netpbm() { metadata.without_comments() } else { metadata };
-    let palette = image.palette.clone().filter(|_| format.holds_palette());
-    let raster = match palette {
-        Some(_) => Cow::Borrowed(&image.stored),
-        None => convert::convert(image.pixels()?, layout)?,
-    };
-    let (outline, mut file) = (Outline { layout: raster.layout(), palette, metadata }, Cursor::new(Vec::new()));
-    let strips = start(&outline, format, options, &mut file)?;
-    Strips { writer: &*strips, row_bytes: outline.layout.row_bytes(), above: &[], rows: raster.bytes() }
-        .write(&mut file)?;
-    warnings.extend(strips.finish(&mut file)?);
-    writer.write_all(file.get_ref())?;
-    writer.flush()?;
-    Ok(warnings)
+/// Writes a whole file from its `rows`, on all cores. Returns a warning for each thing that it could not hold.
+pub(crate) fn write_all(
+    outline: &Outline,
+    rows: &[u8],
+    format: Format,
+    options: &EncodeOptions,
+    level: Option<Level>,
+    out: &mut dyn Sink,
+) -> Result<Vec<String>> {
+    let writer = start(outline, format, options, level, out)?;
+    Strips { writer: &*writer, row_bytes: outline.layout.row_bytes(), above: &[], rows }.write(out)?;
+    writer.finish(out)
+}
+
+impl Format {
+    /// Whether its writer may go back in the file.
+    pub(crate) fn seeks(self) -> bool {
+        matches!(self, Self::Pfm | Self::Tiff)
+    }
+
+    /// Roughly the memory that [`write_all`] takes beside the rows.
+    pub(crate) fn encoding_bytes(self, layout: Layout, options: &EncodeOptions) -> u64 {
+        match self {
+            Self::WebP => webp::encoding_bytes(layout),
+            Self::Gif => layout.pixels() + (8 << 20),
+            Self::Jpeg if options.progressive => layout.bytes() * 9 / 4,
+            _ => layout.bytes().min(MAX_CODED_BYTES),
+        }
+    }
 }
 
 pub(super) fn check_sides(layout: Layout, format: Format, longest: u32) -> Result<()> {

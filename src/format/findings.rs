@@ -57,12 +57,9 @@ impl Findings {
         self.left_behind.iter().any(|part| part.worth == Worth::LaterImages)
     }
 
-    /// What to tell a user who writes the picture elsewhere. With `strip`, lost metadata is what they asked for.
+    /// One line for each finding. With `strip`, lost metadata is what the user asked for.
     pub fn warnings(&self, strip: bool) -> Vec<String> {
-        let parts = self.lost(strip).map(|part| match part.worth {
-            Worth::LaterImages => "the file holds more than one image; only the first is used".into(),
-            _ => format!("left behind: {}", part.what),
-        });
+        let parts = self.lost(strip).map(|part| format!("left behind: {}", part.what));
         self.damage.iter().chain(&self.notes).cloned().chain(parts).collect()
     }
 
@@ -77,7 +74,7 @@ impl Findings {
             .then(|| format!("{} would be lost; use -o to write the picture elsewhere{remedy}", lost.join(" and ")))
     }
 
-    fn lost(&self, strip: bool) -> impl Iterator<Item = &LeftBehind> {
+    pub(crate) fn lost(&self, strip: bool) -> impl Iterator<Item = &LeftBehind> {
         self.left_behind.iter().filter(move |part| !(strip && part.worth == Worth::Metadata))
     }
 }

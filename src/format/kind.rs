@@ -5,6 +5,7 @@ use std::path::Path;
 
 /// A file format. The kinds of Netpbm count apart, since each holds other channels.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum Format {
     Pbm,
     Pgm,
@@ -23,12 +24,14 @@ pub enum Format {
 }
 
 impl Format {
+    #[doc(hidden)]
     pub const ALL: [Self; 13] = {
         use Format::*;
         [Pbm, Pgm, Ppm, Pnm, Pam, Pfm, Png, Jpeg, Tiff, WebP, Bmp, Tga, Gif]
     };
 
     /// How many of a file's first bytes [`Self::sniff`] needs.
+    #[doc(hidden)]
     pub const SNIFF_LEN: usize = 18;
 
     /// The usual extension first.
@@ -50,11 +53,13 @@ impl Format {
         }
     }
 
+    #[doc(hidden)]
     pub fn is_netpbm(self) -> bool {
         matches!(self, Self::Pbm | Self::Pgm | Self::Ppm | Self::Pnm | Self::Pam | Self::Pfm)
     }
 
     /// Whether it stores a palette and indices.
+    #[doc(hidden)]
     pub fn holds_palette(self) -> bool {
         matches!(self, Self::Png | Self::Gif)
     }

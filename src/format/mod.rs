@@ -3,13 +3,14 @@
 mod access;
 mod atomic;
 mod bmp;
+pub(crate) mod capacity;
 mod code_lengths;
-mod convert;
 mod decode;
 mod encode;
 mod findings;
 mod foreign;
 mod gif;
+mod identify;
 mod indices;
 pub mod jpeg;
 mod kind;
@@ -17,58 +18,24 @@ mod leftovers;
 mod losses;
 mod netpbm;
 mod notes;
-mod orient;
 mod png;
 mod source;
-mod strips;
+pub(crate) mod strips;
 mod tga;
 mod tiff;
 mod webp;
 
 pub use atomic::{abandon_pending_writes, write_atomically, write_with_warnings};
-pub use decode::{DecodeOptions, Decoded, Decoder};
-pub use encode::{Compression, EncodeOptions, Subsampling, encode};
+pub use decode::{DecodeOptions, Decoder};
+pub use encode::{Compression, EncodeOptions, Subsampling};
+pub(crate) use encode::{start, write_all};
 pub use findings::{Findings, LeftBehind, Worth};
 pub use foreign::{CAMERA_RAW, FOREIGN_SNIFF_LEN, foreign_kind, foreign_kind_by_name};
+pub use identify::FileKind;
 pub use kind::Format;
 pub(crate) use losses::losses;
 
-use crate::error::{Error, Result};
-use crate::image::Image;
-use std::path::Path;
-
-impl Image {
-    /// Reads a Netpbm, PNG, JPEG, TIFF, WebP, GIF, BMP or TGA file, told by its content, and turns it upright.
-    /// Of a file with several pages or frames, this is the first.
-    ///
-    /// ```
-    /// let image = texresample::Image::open("testdata/camera.pgm")?;
-    /// assert_eq!((image.layout().width, image.layout().channels), (512, 1));
-    /// # Ok::<(), texresample::Error>(())
-    /// ```
-    pub fn open(path: impl AsRef<Path>) -> Result<Self> {
-        Ok(Decoder::open(path.as_ref(), &DecodeOptions::default())?.decode()?.image)
-    }
-
-    /// Writes the image, atomically, in the format that the extension names.
-    /// Returns a warning for each thing that the format could not hold.
-    ///
-    /// ```
-    /// # let folder = tempfile::tempdir()?;
-    /// let image = texresample::Image::open("testdata/coffee.png")?;
-    /// let warnings = image.save(folder.path().join("coffee.pgm"))?;
-    /// assert_eq!(warnings, ["PGM cannot hold colour: converted to grey"]);
-    /// # Ok::<(), texresample::Error>(())
-    /// ```
-    pub fn save(&self, path: impl AsRef<Path>) -> Result<Vec<String>> {
-        let path = path.as_ref();
-        let format = Format::from_path(path).ok_or_else(|| {
-            Error::Encode(format!("the extension names no format; use one of {}", Format::extensions()))
-        })?;
-        let write = |file: &mut _| encode(self, format, &EncodeOptions::default(), file);
-        write_with_warnings(path, false, write).map(|(converted, replaced)| [converted, replaced].concat())
-    }
-}
+use crate::error::Error;
 
 fn invalid(reason: impl Into<String>) -> Error {
     Error::InvalidImage(reason.into())

@@ -36,16 +36,20 @@ impl Source {
         if status.is_file() && status.len() > SMALL_FILE {
             return Ok(Self::File { reader: BufReader::with_capacity(BUFFER, file), len: status.len() });
         }
+        if !status.is_file() || status.len() == 0 {
+            return Self::from_stream(&mut file);
+        }
+        let mut bytes = vec![0; status.len() as usize];
+        file.read_exact(&mut bytes)?;
+        Ok(Self::from(bytes))
+    }
+
+    /// A pipe or device may never end, so this looks at its start first.
+    pub fn from_stream(stream: &mut dyn Read) -> Result<Self> {
         let mut bytes = Vec::new();
-        if status.is_file() && status.len() > 0 {
-            bytes.resize(status.len() as usize, 0);
-            file.read_exact(&mut bytes)?;
-        } else {
-            // A pipe or device may never end, so look at its start first.
-            file.by_ref().take(Format::SNIFF_LEN as u64).read_to_end(&mut bytes)?;
-            if Format::sniff(&bytes).is_some() {
-                file.read_to_end(&mut bytes)?;
-            }
+        stream.take(Format::SNIFF_LEN as u64).read_to_end(&mut bytes)?;
+        if Format::sniff(&bytes).is_some() {
+            stream.read_to_end(&mut bytes)?;
         }
         Ok(Self::from(bytes))
     }

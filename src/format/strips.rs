@@ -10,6 +10,9 @@ use std::sync::OnceLock;
 const STRIPS_PER_THREAD: usize = 8;
 const MAX_STRIPS: usize = 48;
 
+/// What two such sets of strips come to, at the size that writers give them.
+pub(super) const MAX_CODED_BYTES: u64 = 2 * MAX_STRIPS as u64 * (384 << 10);
+
 /// Where a file goes. It starts empty, and a writer may go back to fill in what it did not know.
 pub trait Sink: Write + Seek + Send {}
 

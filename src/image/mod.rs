@@ -10,13 +10,10 @@ pub(crate) use layout::check_size;
 pub use layout::{DEFAULT_MAX_PIXELS, Depth, Layout, MAX_SIDE};
 pub use raster::{Raster, Samples};
 
-use crate::error::Result;
 use metadata::Metadata;
-use rayon::prelude::*;
-use std::borrow::Cow;
 
 /// The colours of an indexed image.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Palette {
     /// RGBA, at most 256.
     pub colors: Vec<[u8; 4]>,
@@ -60,31 +57,5 @@ impl Image {
     pub fn layout(&self) -> Layout {
         let stored = self.stored.layout();
         self.palette.as_ref().map_or(stored, |palette| palette.expanded(stored))
-    }
-
-    /// The pixels, with any palette looked up.
-    pub fn pixels(&self) -> Result<Cow<'_, Raster>> {
-        let Some(palette) = &self.palette else {
-            return Ok(Cow::Borrowed(&self.stored));
-        };
-        let mut colors = [[0, 0, 0, 255]; 256];
-        colors[..palette.colors.len()].copy_from_slice(&palette.colors);
-        let layout = self.layout();
-        let mut expanded = Raster::zeroed(layout)?;
-        let index_rows = self.stored.bytes().par_chunks(layout.width as usize);
-        expanded.bytes_mut().par_chunks_mut(layout.row_len()).zip(index_rows).for_each(|(row, indices)| {
-            if palette.has_alpha {
-                look_up::<4>(&colors, indices, row);
-            } else {
-                look_up::<3>(&colors, indices, row);
-            }
-        });
-        Ok(Cow::Owned(expanded))
-    }
-}
-
-fn look_up<const CHANNELS: usize>(colors: &[[u8; 4]; 256], indices: &[u8], row: &mut [u8]) {
-    for (pixel, &index) in row.as_chunks_mut::<CHANNELS>().0.iter_mut().zip(indices) {
-        pixel.copy_from_slice(&colors[usize::from(index)][..CHANNELS]);
     }
 }

@@ -3,6 +3,7 @@
 use super::{Depth, Layout, Sample, levels, with_samples};
 use crate::error::{Error, Result};
 use crate::memory;
+use std::borrow::Cow;
 
 /// Interleaved samples, row after row from the top, with no padding.
 #[derive(Clone, Debug, PartialEq)]
@@ -57,6 +58,12 @@ impl Raster {
         let mut copy = Self::zeroed(self.layout)?;
         copy.bytes_mut().copy_from_slice(self.bytes());
         Ok(copy)
+    }
+
+    /// Like `Cow::into_owned`, but running out of memory is an error.
+    pub(crate) fn owned(raster: Cow<Self>) -> Result<Self> {
+        let Cow::Borrowed(original) = raster else { return Ok(raster.into_owned()) };
+        original.try_clone()
     }
 
     /// The size and pixel format.

@@ -2,8 +2,10 @@
 
 use super::{Alpha, Color, Step};
 use crate::error::Result;
+use crate::graph;
 use crate::image::Palette;
-use crate::image::metadata::Change;
+use crate::image::metadata::bands::Bands;
+use crate::image::metadata::{Change, LevelChange};
 use crate::image::{self, Depth, Layout};
 use crate::pass::convert::Convert;
 use crate::pass::resample::Resample;
@@ -29,6 +31,10 @@ pub(crate) struct Lowering {
     pub palette: Option<Palette>,
     /// Set when a step cannot work on indices. The passes are then of no use.
     pub needs_colors: bool,
+    /// Present if the image has data in place of alpha.
+    pub bands: Option<Bands>,
+    /// The size that the image would have, had it not been decoded at a fraction of it. The first step takes this.
+    pub unreduced: Option<[i64; 2]>,
     pub change: Change,
     pub warnings: Vec<String>,
     max_pixels: u64,
@@ -37,7 +43,17 @@ pub(crate) struct Lowering {
 impl Lowering {
     pub fn new(layout: Layout, palette: Option<Palette>, max_pixels: u64) -> Self {
         let change = Change::NONE;
-        Self { passes: Vec::new(), layout, palette, needs_colors: false, change, warnings: Vec::new(), max_pixels }
+        Self {
+            passes: Vec::new(),
+            layout,
+            palette,
+            needs_colors: false,
+            bands: None,
+            unreduced: None,
+            change,
+            warnings: Vec::new(),
+            max_pixels,
+        }
     }
 
     /// The current layout at another size, if the limits allow it.
@@ -54,6 +70,7 @@ impl Lowering {
     /// Appends a pass that computes new values.
     pub(super) fn push(&mut self, view: View, output: Side, kernel: impl Kernel + 'static) {
         self.require_colors();
+        self.change.levels = self.change.levels.max(LevelChange::Blended);
         self.append(view, output, Box::new(kernel));
     }
 
@@ -69,11 +86,52 @@ impl Lowering {
         self.layout = output.layout;
     }
 
+    /// Bands of data count as plain channels here, so `to` has as many.
     pub(super) fn convert(&mut self, to: Layout, truncates: bool) {
         if to != self.layout {
-            let view = View { coding: Coding::default(), edge: Edge::Clamp, background: [0.0; 4] };
-            self.push(view, Side::plain(to), Convert { truncates });
+            let (colors, has_alpha) = (self.layout.color_channels(), self.layout.has_alpha());
+            self.push(View::PLAIN, Side::plain(to), Convert { colors, has_alpha, truncates });
         }
+    }
+
+    /// Like [`Self::convert`], but keeps only the colour of an image that has bands of data.
+    pub(super) fn drop_bands(&mut self, to: Layout) {
+        match self.bands.take() {
+            Some(Bands { colors, .. }) => {
+                self.push(View::PLAIN, Side::plain(to), Convert { colors, has_alpha: false, truncates: false })
+            }
+            None => self.convert(to, false),
+        }
+    }
+
+    /// Replaces indices by their colours.
+    pub(super) fn look_up(&mut self) {
+        if let Some(palette) = self.palette.take() {
+            self.passes.push(graph::lookup(&palette, self.layout));
+            self.layout = palette.expanded(self.layout);
+        }
+    }
+
+    /// Turns the image upright from an EXIF `orientation`.
+    pub(super) fn orient(&mut self, orientation: u8) -> Result<()> {
+        if orientation == 1 {
+            return Ok(());
+        }
+        let ([width, height], transposes) = (self.layout.size(), orientation >= 5);
+        // For each of the source's axes: where the upright image starts on it, and which way it runs.
+        let (left, across) = if matches!(orientation, 2 | 3 | 7 | 8) { (width as f64, -1.0) } else { (0.0, 1.0) };
+        let (top, down) = if matches!(orientation, 3 | 4 | 6 | 7) { (height as f64, -1.0) } else { (0.0, 1.0) };
+        let (x_step, y_step) = if transposes { ([0.0, down], [across, 0.0]) } else { ([across, 0.0], [0.0, down]) };
+        let (first, size) = (
+            [left + (across - 1.0) / 2.0, top + (down - 1.0) / 2.0],
+            if transposes { [height, width] } else { [width, height] },
+        );
+        let row = |y: i64| [0, 1].map(|axis| first[axis] + y as f64 * y_step[axis]);
+        let positions = Positions::tables(size, |x| x_step.map(|step| x as f64 * step), row)?;
+        self.push_moves(View::PLAIN, self.resized(size)?, positions);
+        self.change.transposed = transposes;
+        self.change.then_move([x_step[0], y_step[0], left, x_step[1], y_step[1], top]);
+        Ok(())
     }
 
     /// Reaches `depth` before the work, unless that would lose precision.
@@ -91,8 +149,9 @@ impl Lowering {
     pub(super) fn view(&mut self, step: &Step, default_edge: Edge, shows: bool) -> View {
         let edge = step.edge.unwrap_or(default_edge);
         let background = if shows || edge == Edge::Border { self.background(step.background) } else { [0.0; 4] };
-        let weighted = self.layout.has_alpha() && step.alpha != Some(Alpha::Independent);
-        View { coding: Coding { weighted, linear: step.linear_light == Some(true) }, edge, background }
+        let bands = self.bands.is_some() && self.layout.has_alpha();
+        let weighted = self.layout.has_alpha() && !bands && step.alpha != Some(Alpha::Independent);
+        View { coding: Coding { weighted, linear: step.linear_light == Some(true), bands }, edge, background }
     }
 
     /// The stored form of a background colour, after making room for it.
@@ -112,9 +171,14 @@ impl Lowering {
             return [index as f32, 0.0, 0.0, 0.0];
         }
         let [red, green, blue, alpha] = rgba;
-        let colors = if red == green && green == blue { self.layout.color_channels() } else { 3 };
-        self.convert(Layout { channels: colors + usize::from(has_alpha || alpha < 255), ..self.layout }, false);
-        let bytes = if colors == 3 { rgba } else { [red, alpha, 0, 0] };
+        let is_grey = red == green && green == blue;
+        let bytes = if self.bands.is_some() {
+            [red, green, blue, if is_grey { red } else { 0 }]
+        } else {
+            let colors = if is_grey { self.layout.color_channels() } else { 3 };
+            self.convert(Layout { channels: colors + usize::from(has_alpha || alpha < 255), ..self.layout }, false);
+            if colors == 3 { rgba } else { [red, alpha, 0, 0] }
+        };
         let maxval = u32::from(self.layout.maxval);
         bytes.map(|byte| match self.layout.depth {
             Depth::F32 => f32::from(byte) / 255.0,
@@ -141,6 +205,12 @@ impl Lowering {
 }
 
 impl View {
+    const PLAIN: Self = Self {
+        coding: Coding { weighted: false, linear: false, bands: false },
+        edge: Edge::Clamp,
+        background: [0.0; 4],
+    };
+
     /// The view for weight tables, which have folded every edge but these two into themselves.
     pub fn folded(self) -> Self {
         Self { edge: if matches!(self.edge, Edge::Wrap | Edge::Border) { self.edge } else { Edge::Clamp }, ..self }

@@ -5,19 +5,21 @@ mod lowering;
 mod neighbourhood;
 mod options;
 mod pixelize;
+pub(crate) mod plan;
 mod rotate;
-pub(crate) mod sample;
+mod sample;
 mod scale;
 
 pub(crate) use lowering::Lowering;
 pub use options::*;
+pub use sample::{SampleOptions, sample};
 
 use crate::error::{Error, Result};
 use crate::sampling::{Edge, Filter};
 
 impl Step {
     /// Refuses options that make no sense for any image.
-    pub(crate) fn check(&self) -> Result<()> {
+    pub fn check(&self) -> Result<()> {
         let (filter, imitable) = match &self.operation {
             Operation::Rotate(options) => (Some(options.check()?), Some(Like::CudaSamples)),
             Operation::Scale(options) => (Some(options.check()?), None),

@@ -2,6 +2,7 @@
 
 use super::{Alpha, Axis, Like, Lowering, MovingAverage, Norm, Sobel, Step, Tone};
 use crate::error::{Error, Result};
+use crate::image::metadata::LevelChange;
 use crate::pass::sobel::{self, Measure};
 use crate::pass::{tone, window};
 use crate::sampling::{Edge, Side};
@@ -29,6 +30,7 @@ impl Sobel {
         lowering.warn_if_ignored(step.alpha.is_some(), "--alpha", "sobel copies alpha, and never weights by it");
         lowering.warn_if_ignored(self.axis.is_some() && self.norm != Norm::L1, "--norm", "--axis gives one gradient");
         lowering.advise_on_truncating(step);
+        lowering.change.levels = LevelChange::Remade;
         let measure = match (self.axis, self.norm) {
             (Some(Axis::X), _) => Measure::X,
             (Some(Axis::Y), _) => Measure::Y,
@@ -47,6 +49,9 @@ impl MovingAverage {
         let view = lowering.advised_view(step, Edge::Clamp, self.radius != [0; 2]);
         lowering.advise_on_mixing(step);
         lowering.advise_on_truncating(step);
+        if self.tone != Tone::default() {
+            lowering.change.levels = LevelChange::Remade;
+        }
         let kernel = window::Window::new(self.radius, self.tone.lower(step), view.edge, lowering.layout.size());
         lowering.push(view, Side { layout: lowering.layout, coding: view.coding }, kernel);
         Ok(())

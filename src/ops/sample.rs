@@ -3,7 +3,8 @@
 use super::{Alpha, Color, Lowering, Precision, Rotate, Step};
 use crate::backend::cpu::Level;
 use crate::error::{Error, Result};
-use crate::image::{Depth, Image, Raster};
+use crate::graph::{Graph, Host};
+use crate::image::{Depth, Image};
 use crate::pass::warp::cubic_fetches;
 use crate::sampling::texture::{self, FilterMode};
 use crate::sampling::{Edge, Extended, Filter, Pixel, Side};
@@ -12,6 +13,7 @@ use std::borrow::Cow;
 
 /// Options of [`sample`].
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct SampleOptions {
     /// The interpolation filter.
     pub filter: Filter,
@@ -27,6 +29,13 @@ pub struct SampleOptions {
     pub alpha: Option<Alpha>,
     /// Whether to filter in linear light.
     pub linear_light: bool,
+}
+
+impl Default for SampleOptions {
+    fn default() -> Self {
+        let (filter, edge, precision) = (Filter::Linear, Edge::Clamp, Precision::Auto);
+        Self { filter, edge, precision, normalized: false, background: None, alpha: None, linear_light: false }
+    }
 }
 
 impl SampleOptions {
@@ -54,8 +63,8 @@ impl SampleOptions {
     }
 }
 
-/// The channels of `raster` at each point, with integers scaled to the range 0 to 1.
-pub fn sample(raster: &Raster, points: &[[f32; 2]], options: &SampleOptions) -> Result<Vec<Vec<f32>>> {
+/// The channels of `image` at each point, with integers scaled to the range 0 to 1.
+pub fn sample(image: &Image, points: &[[f32; 2]], options: &SampleOptions) -> Result<Vec<Vec<f32>>> {
     options.check()?;
     let by_texture = options.precision == Precision::Texture;
     if !by_texture && !points.as_flattened().iter().all(|coordinate| coordinate.is_finite()) {
@@ -73,16 +82,16 @@ pub fn sample(raster: &Raster, points: &[[f32; 2]], options: &SampleOptions) -> 
         linear_light: Some(options.linear_light && filters),
         ..Step::from(Rotate::default())
     };
+    let raster = &*image.pixels()?;
     let mut lowering = Lowering::new(raster.layout(), None, u64::MAX);
+    lowering.bands = image.metadata.bands;
     let view = lowering.view(&step, edge, false);
     let output = Side { layout: lowering.layout, coding: view.coding };
     let prefilters = options.filter == Filter::Spline;
     let exposes = prefilters || (by_texture && !view.coding.is_plain());
     let (view, rim) = if exposes { lowering.expose_working_values(view, prefilters)? } else { (view, 0) };
-    let mut prepared = Cow::Borrowed(raster);
-    for pass in &lowering.passes {
-        prepared = Cow::Owned(pass.run_on_cpu(Level::best(), &prepared)?);
-    }
+    let graph = Graph { input: raster.layout(), passes: &lowering.passes };
+    let prepared = graph.run(Host::Simd(Level::best()), Cow::Borrowed(raster))?;
     let format = Side { layout: prepared.layout(), coding: view.coding };
     let source = Extended { raster: &prepared, format, edge, background: view.background };
     let sampler = PointSampler { source, options, size: raster.layout().size(), rim: rim as f64 };

@@ -28,7 +28,7 @@ impl Scale {
     }
 
     /// The size that the whole source takes on, before any cropping or padding.
-    fn scaled_size(&self, source: [i64; 2]) -> [i64; 2] {
+    pub(super) fn scaled_size(&self, source: [i64; 2]) -> [i64; 2] {
         let led_by =
             |axis: usize, side: u32| source.map(|len| (2 * len * i64::from(side) + source[axis]) / (2 * source[axis]));
         let size = match self.size {
@@ -47,7 +47,8 @@ impl Scale {
 
     pub(super) fn lower(&self, step: &Step, lowering: &mut Lowering) -> Result<()> {
         let source = lowering.layout.size();
-        let scaled = self.scaled_size(source);
+        let unreduced = lowering.unreduced.take().unwrap_or(source);
+        let scaled = self.scaled_size(unreduced);
         let (frame, fit) = match self.size {
             Size::Frame(width, height, fit) => ([width.into(), height.into()], fit),
             _ => (scaled, Fit::Stretch),
@@ -57,12 +58,12 @@ impl Scale {
         lowering.resized(canvas)?;
         let stretches = [0, 1].map(|axis| {
             let cropped = (scaled[axis] - kept[axis]) / 2;
-            lowering.change.scale[axis] *= scaled[axis] as f64 / source[axis] as f64;
+            lowering.change.scale[axis] *= scaled[axis] as f64 / unreduced[axis] as f64;
             Stretch { source_len: source[axis], scaled_len: scaled[axis], kept: cropped..cropped + kept[axis] }
         });
 
         let [(across, left), (down, top)] = [0, 1].map(|axis| {
-            let step = source[axis] as f64 / scaled[axis] as f64;
+            let step = unreduced[axis] as f64 / scaled[axis] as f64;
             (step, (stretches[axis].kept.start - (canvas[axis] - kept[axis]) / 2) as f64 * step)
         });
         lowering.change.then_move([across, 0.0, left, 0.0, down, top]);

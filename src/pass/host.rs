@@ -56,7 +56,7 @@ impl Tone {
                 for (mean, &sum) in means.iter_mut().zip(sums) {
                     *mean = tone::divide(sum, *mean);
                 }
-                let alpha_differs = format.layout.has_alpha() && (format.coding.linear || *self != Self::NEUTRAL);
+                let alpha_differs = format.has_alpha() && (format.coding.linear || *self != Self::NEUTRAL);
                 if alpha_differs {
                     Self::NEUTRAL.apply_to_all(&format, means, &mut alphas);
                 }

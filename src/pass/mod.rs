@@ -6,6 +6,7 @@
 pub(crate) mod blocks;
 pub(crate) mod convert;
 mod host;
+pub(crate) mod lookup;
 pub(crate) mod resample;
 pub(crate) mod sobel;
 pub(crate) mod tone;
@@ -26,6 +27,11 @@ pub(crate) trait Kernel: std::fmt::Debug + Send + Sync {
 
     /// Roughly how long one core takes for each output sample, in nanoseconds.
     fn cost(&self, frame: &Frame) -> f64;
+
+    /// Whether a thin area costs about as much as its whole footprint, so that bands must be tall to pay.
+    fn sums_footprint(&self) -> bool {
+        false
+    }
 
     /// The chunks of 16 bytes that the GPU's kernels may write after each row of the source.
     fn spare_chunks(&self, _: &Frame) -> usize {

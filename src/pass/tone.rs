@@ -51,12 +51,12 @@ impl Tone {
     pub fn mean(&self, format: &Side, sums: [f64; 4], count: f64) -> Pixel {
         let alpha_sum = sums[format.layout.channels - 1];
         let mut levels = [0.0; 4];
-        for channel in 0..format.layout.color_channels() {
+        for channel in 0..format.color_channels() {
             let mean = divide(sums[channel], if format.coding.weighted { alpha_sum } else { count });
             levels[channel] =
                 self.apply(format, if format.coding.linear { format.delinearize(mean as f32).into() } else { mean });
         }
-        if format.layout.has_alpha() {
+        if format.has_alpha() {
             levels[format.layout.channels - 1] = Self::NEUTRAL.apply(format, alpha_sum / count);
         }
         levels

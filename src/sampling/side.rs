@@ -18,11 +18,13 @@ pub(crate) struct Coding {
     pub weighted: bool,
     /// Colour is in linear light.
     pub linear: bool,
+    /// The last of two or four channels is data, to be treated as colour is.
+    pub bands: bool,
 }
 
 impl Coding {
     pub fn is_plain(self) -> bool {
-        self == Self::default()
+        !self.weighted && !self.linear
     }
 }
 
@@ -41,6 +43,16 @@ impl Side {
     #[inline(always)]
     pub fn maxval(&self) -> f32 {
         self.layout.maxval.into()
+    }
+
+    #[inline(always)]
+    pub fn has_alpha(&self) -> bool {
+        self.layout.has_alpha() && !self.coding.bands
+    }
+
+    /// The channels before alpha.
+    pub fn color_channels(&self) -> usize {
+        self.layout.channels - usize::from(self.has_alpha())
     }
 
     /// Whether working values are the stored integers, so that sums of them are exact in any order.
@@ -65,7 +77,7 @@ impl Side {
     /// The working values of a stored pixel.
     pub fn decode(&self, mut pixel: Pixel) -> Pixel {
         let alpha = pixel[self.layout.channels - 1];
-        for color in &mut pixel[..self.layout.color_channels()] {
+        for color in &mut pixel[..self.color_channels()] {
             if self.coding.linear {
                 *color = self.linearize(*color);
             }
@@ -79,7 +91,7 @@ impl Side {
     /// The levels that working values stand for, not yet rounded. Where nothing is visible, colour is 0.
     pub fn encode(&self, mut pixel: Pixel) -> Pixel {
         let alpha = pixel[self.layout.channels - 1];
-        for color in &mut pixel[..self.layout.color_channels()] {
+        for color in &mut pixel[..self.color_channels()] {
             if self.coding.weighted {
                 *color = if alpha <= 0.0 { 0.0 } else { *color / alpha };
             }

@@ -10,7 +10,7 @@ use crate::backend::cuda::{Gpu, Settings};
 use crate::device::Device;
 use crate::error::Result;
 use crate::image::{Raster, Sample, with_samples};
-use crate::plan::Plan;
+use crate::ops::plan::Plan;
 use cases::Case;
 use rayon::prelude::*;
 use std::collections::BTreeMap;

@@ -3,7 +3,7 @@
 use crate::canvas::{Canvas, noise};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
-use texresample::internal::difference_image;
+use texresample::difference_image;
 use texresample::{Depth, Failure, Layout, Limits, Metrics, Position, Raster, Samples, compare};
 
 fn row(maxval: u16, samples: Samples) -> Raster {

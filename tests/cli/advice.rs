@@ -103,7 +103,7 @@ fn no_flag_that_changes_pixels_is_called_ignored() {
                 let mut with = without.clone();
                 set(&mut with);
                 let plan = Plan::new(std::slice::from_ref(&with), &image, u64::MAX).unwrap();
-                if plan.warnings().iter().any(|warning| warning.starts_with(&format!("{flag} has no effect"))) {
+                if plan.warnings.iter().any(|warning| warning.starts_with(&format!("{flag} has no effect"))) {
                     assert!(pixels(&with) == pixels(&without), "{flag} in {with:?}");
                     warned += 1;
                 }

@@ -147,7 +147,7 @@ fn decode(format: &Side, values: &mut [f32]) {
 /// Changes every sample but alpha's, in a flat loop that vectorises.
 #[inline(always)]
 pub(super) fn map_colors(format: &Side, values: &mut [f32], change: impl Fn(f32) -> f32) {
-    let alpha_mask = if format.layout.has_alpha() { format.layout.channels as u32 - 1 } else { u32::MAX };
+    let alpha_mask = if format.has_alpha() { format.layout.channels as u32 - 1 } else { u32::MAX };
     for (index, value) in values.iter_mut().enumerate() {
         let changed = change(*value);
         *value = if index as u32 & alpha_mask == alpha_mask { *value } else { changed };

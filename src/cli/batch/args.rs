@@ -4,8 +4,8 @@ use crate::cli::device_choice::DeviceArg;
 use crate::cli::values::{self, Shard};
 use clap::{Args, ValueHint, value_parser};
 use std::path::PathBuf;
-use texresample::internal::DEFAULT_MAX_PIXELS;
-use texresample::internal::format::{Compression, DecodeOptions, EncodeOptions, Format, Subsampling};
+use texresample::DEFAULT_MAX_PIXELS;
+use texresample::engine::{Compression, EncodeOptions, Format, Subsampling};
 
 #[derive(Args, Debug)]
 #[command(next_help_heading = "Files")]
@@ -49,27 +49,24 @@ pub struct FileArgs {
     /// Trade encoding time for file size
     #[arg(long, value_name = "EFFORT", default_value = "default")]
     pub compression: Compression,
-    /// Drop the ICC profile, gamma and EXIF
+    /// Drop all metadata: profile, EXIF, XMP, comments, georeferencing
     #[arg(long)]
     pub strip: bool,
+    /// Decode a JPEG that scale will shrink at 1/2, 1/4 or 1/8. This changes pixels, equally on every device
+    #[arg(long)]
+    pub fast_decode: bool,
     /// Keep the pixels as stored, whatever the EXIF orientation says
     #[arg(long)]
     pub no_auto_orient: bool,
 }
 
 impl FileArgs {
-    pub fn decode_options(&self, run: &RunArgs) -> DecodeOptions {
-        DecodeOptions { max_pixels: run.max_pixels, auto_orient: !self.no_auto_orient }
-    }
-
     pub fn encode_options(&self) -> EncodeOptions {
-        EncodeOptions {
-            quality: self.quality,
-            compression: self.compression,
-            strip: self.strip,
-            subsampling: self.subsampling,
-            progressive: self.progressive,
-        }
+        let mut options = EncodeOptions::default();
+        (options.quality, options.subsampling, options.progressive) =
+            (self.quality, self.subsampling, self.progressive);
+        (options.compression, options.strip) = (self.compression, self.strip);
+        options
     }
 }
 
@@ -81,7 +78,7 @@ pub struct RunArgs {
     /// Threads to use [default: one for each core]
     #[arg(short, long, value_name = "N", allow_hyphen_values = true, value_parser = value_parser!(u16).range(1..=1024))]
     pub jobs: Option<u16>,
-    /// Bound the images in flight, such as 512M or 4G [default: half the memory]
+    /// Bound the process's memory, such as 512M or 4G [default: half the memory]
     #[arg(long, value_name = "SIZE", allow_hyphen_values = true, value_parser = values::bytes)]
     pub memory: Option<u64>,
     /// Refuse an input or an output with more pixels

@@ -24,15 +24,19 @@ pub fn memory_limit() -> u64 {
     limit
 }
 
-/// Lets a batch reuse the buffers it frees. By default glibc returns them, and each file faults in new pages.
-pub fn keep_freed_buffers() {
+/// Lets each thread keep about `bytes` of the buffers that it frees, where that is not more than a batch has use for.
+/// By default glibc returns them, and each file faults in new pages.
+pub fn keep_freed_buffers(bytes: u64) {
+    let bytes = bytes.clamp(128 << 10, 32 << 20) as i32;
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
     // SAFETY: these calls only set thresholds, to values in their documented ranges.
     unsafe {
-        libc::mallopt(libc::M_MMAP_THRESHOLD, 32 << 20);
-        libc::mallopt(libc::M_TRIM_THRESHOLD, 64 << 20);
-        libc::mallopt(libc::M_TOP_PAD, 32 << 20);
+        libc::mallopt(libc::M_MMAP_THRESHOLD, bytes);
+        libc::mallopt(libc::M_TRIM_THRESHOLD, 2 * bytes);
+        libc::mallopt(libc::M_TOP_PAD, bytes);
     }
+    #[cfg(not(all(target_os = "linux", target_env = "gnu")))]
+    let _ = bytes;
 }
 
 /// One hardware queue makes a CUDA context sooner, but would serialise the streams of a batch.
@@ -47,7 +51,7 @@ pub unsafe fn prefer_one_gpu_queue() {
     }
 }
 
-/// Exits without running exit handlers, which would wait for, or race with, a driver that is still starting.
+/// Exits without running exit handlers, which would wait for a driver, or race with one that is still starting.
 pub fn exit_at_once(code: i32) -> ! {
     #[cfg(unix)]
     // SAFETY: `_exit` has no preconditions; every output is complete and stdout holds no partial line.

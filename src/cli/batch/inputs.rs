@@ -6,7 +6,9 @@ use crate::cli::terminal::{self, counted, shown};
 use crate::cli::values::Shard;
 use crate::cli::{lists, streams, walk};
 use anyhow::{Context, Result, anyhow, bail, ensure};
+use std::collections::BTreeSet;
 use std::path::{Component, Path, PathBuf};
+use texresample::engine::FileKind;
 
 /// One file to read.
 #[derive(Debug)]
@@ -21,6 +23,13 @@ impl Input {
     pub fn name(&self) -> &Path {
         let folder = self.path.ancestors().nth(self.depth.unwrap_or(1));
         folder.and_then(|folder| self.path.strip_prefix(folder).ok()).unwrap_or(Path::new(""))
+    }
+
+    /// Whether this file gives way in a clash. Runs on folders that hold GIFs worked when those were not read.
+    pub fn yields_its_output(&self) -> bool {
+        let is_gif = |kind| matches!(kind, FileKind::Image(format) if format.extension() == "gif");
+        self.depth.is_some()
+            && (is_gif(FileKind::of_name(&self.path)) || FileKind::of_file(&self.path).is_ok_and(is_gif))
     }
 
     /// A file's share depends on its name alone, so other files may come, go and change order.
@@ -46,6 +55,8 @@ pub struct Inputs {
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Ignored {
     pub other_files: usize,
+    /// Images of kinds that we do not read.
+    pub unsupported: usize,
     /// Those passed over for want of `-r`.
     pub folders: usize,
 }
@@ -68,6 +79,7 @@ impl Inputs {
         }
         match (inputs.files.len(), inputs.from_folder, inputs.ignored.folders) {
             (0, false, _) => bail!("--files-from: the list names no files"),
+            (0, true, 0) if inputs.ignored.unsupported > 0 => bail!("no images found of a kind that can be read"),
             (0, true, 0) => bail!("no images found among {}", counted(inputs.ignored.other_files, "file")),
             (0, true, folders) => bail!("no images found; add -r to look in the {} below", counted(folders, "folder")),
             _ => Ok(inputs),
@@ -87,7 +99,9 @@ impl Inputs {
         for link in &listing.loops {
             terminal::warning(format_args!("{}: not followed: it links to a folder above it", shown(link)));
         }
+        warn_of_unsupported(folder, &listing.unsupported);
         self.from_folder = true;
+        self.ignored.unsupported += listing.unsupported.len();
         self.ignored.other_files += listing.other_files;
         self.ignored.folders += listing.unvisited_folders;
         // What could not be listed cannot be opened either, and is reported like any bad file.
@@ -96,6 +110,20 @@ impl Inputs {
         let paths = listing.images.into_iter().map(|name| folder.join(name)).chain(unreadable);
         self.files.extend(paths.map(|path| Input { depth: depth(&path), path }));
         Ok(())
+    }
+}
+
+/// One warning for each kind, however many files a phone has left.
+fn warn_of_unsupported(folder: &Path, files: &[(PathBuf, &str)]) {
+    const MAX_NAMES: usize = 5;
+    for kind in BTreeSet::from_iter(files.iter().map(|file| file.1)) {
+        let mut of_kind = files.iter().filter(|file| file.1 == kind);
+        let names =
+            Vec::from_iter(of_kind.by_ref().take(MAX_NAMES).map(|file| shown(&folder.join(&file.0)))).join(", ");
+        let more = Some(of_kind.count())
+            .filter(|&count| count > 0)
+            .map_or(String::new(), |count| format!(" and {count} more"));
+        terminal::warning(format_args!("{names}{more}: skipped: {kind} images are not supported"));
     }
 }
 

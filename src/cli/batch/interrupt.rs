@@ -28,7 +28,7 @@ pub fn list_replaced() {
 
 fn clean_up() {
     std::mem::forget(GATE.write());
-    texresample::internal::format::abandon_pending_writes();
+    texresample::engine::abandon_writes();
     list_replaced();
 }
 

@@ -3,10 +3,10 @@
 use super::args::FileArgs;
 use super::inputs::Input;
 use super::location::{FileId, Resolver};
-use super::naming::Destination;
+use super::naming::Naming;
 use crate::cli::streams;
 use crate::cli::terminal::shown;
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, bail};
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
@@ -22,7 +22,9 @@ pub struct Job {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Skip {
     /// It is this run's output for another input.
-    IsOutput,
+    IsOutput { is_replaced: bool },
+    /// It is a GIF from a folder, and a file in a format that was read before GIF was has the same output.
+    Yields,
     /// It was named before.
     Repeated,
     /// `--skip-existing` found its output.
@@ -30,31 +32,31 @@ pub enum Skip {
 }
 
 /// All jobs of a run. Clashes are sought before sharding, so that shards cannot overwrite each other.
-pub fn pair(inputs: Vec<Input>, destination: &Destination, args: &FileArgs) -> Result<Vec<Job>> {
-    let job = |input| Job { output: destination.output(&input, args), input, skip: None };
+pub fn pair(inputs: Vec<Input>, naming: &Naming, args: &FileArgs) -> Result<Vec<Job>> {
+    let job = |input| Job { output: naming.output(&input, args), input, skip: None };
     let mut jobs: Vec<Job> = inputs.into_iter().map(job).collect();
     let mut resolver = Resolver::default();
-    if matches!(destination, Destination::Beside(_)) && jobs.len() > 1 {
-        skip_own_outputs(&mut jobs, &mut resolver);
+    if matches!(naming, Naming::Beside(_)) && jobs.len() > 1 {
+        skip_own_outputs(&mut jobs, &mut resolver, !args.skip_existing);
     }
-    if !matches!(destination, Destination::Stdout) {
+    if !matches!(naming, Naming::Stdout) {
         refuse_shared_outputs(&mut jobs, &mut resolver)?;
     }
-    if !matches!(destination, Destination::Stdout | Destination::InPlace) {
+    if !matches!(naming, Naming::Stdout | Naming::InPlace) {
         refuse_overwritten_inputs(&jobs, &mut resolver)?;
     }
     Ok(jobs)
 }
 
 /// A second `rotate *.pgm` finds the first one's results among its inputs.
-fn skip_own_outputs(jobs: &mut [Job], resolver: &mut Resolver) {
+fn skip_own_outputs(jobs: &mut [Job], resolver: &mut Resolver, is_replaced: bool) {
     let makers: HashMap<PathBuf, usize> = jobs.iter().map(|job| resolver.entry(&job.output)).zip(0..).collect();
     // An output's name is longer than its input's, so this order settles every maker first.
     let mut order: Vec<usize> = (0..jobs.len()).collect();
     order.sort_by_cached_key(|&index| jobs[index].input.path.file_stem().map(|stem| stem.len()));
     for index in order {
         if makers.get(&resolver.entry(&jobs[index].input.path)).is_some_and(|&maker| jobs[maker].skip.is_none()) {
-            jobs[index].skip = Some(Skip::IsOutput);
+            jobs[index].skip = Some(Skip::IsOutput { is_replaced });
         }
     }
 }
@@ -65,24 +67,32 @@ fn refuse_shared_outputs(jobs: &mut [Job], resolver: &mut Resolver) -> Result<()
         if jobs[index].skip.is_some() {
             continue;
         }
-        let earlier = *writers.entry(resolver.target(&jobs[index].output).into_boxed_path()).or_insert(index);
-        if earlier != index {
-            let [first, second] = [earlier, index].map(|index| &jobs[index].input.path);
-            ensure!(
-                resolver.target(first) == resolver.target(second),
-                "{} and {} would both be written to {}; give them separate runs, or their common folder with -r",
-                shown(first),
-                shown(second),
-                shown(&jobs[index].output)
-            );
-            jobs[index].skip = Some(Skip::Repeated);
+        let writer = writers.entry(resolver.target(&jobs[index].output).into_boxed_path()).or_insert(index);
+        if *writer == index {
+            continue;
         }
+        let [first, second] = [*writer, index].map(|index| &jobs[index].input);
+        if resolver.target(&first.path) == resolver.target(&second.path) {
+            jobs[index].skip = Some(Skip::Repeated);
+            continue;
+        }
+        let loser = match [first, second].map(Input::yields_its_output) {
+            [false, true] => index,
+            [true, false] => std::mem::replace(writer, index),
+            _ => bail!(
+                "{} and {} would both be written to {}; give them separate runs, or their common folder with -r",
+                shown(&first.path),
+                shown(&second.path),
+                shown(&jobs[index].output)
+            ),
+        };
+        jobs[loser].skip = Some(Skip::Yields);
     }
     Ok(())
 }
 
 fn refuse_overwritten_inputs(jobs: &[Job], resolver: &mut Resolver) -> Result<()> {
-    let active = || jobs.iter().filter(|job| job.skip != Some(Skip::IsOutput));
+    let active = || jobs.iter().filter(|job| !matches!(job.skip, Some(Skip::IsOutput { .. } | Skip::Yields)));
     let existing: HashMap<FileId, &Job> =
         active().filter_map(|job| Some((FileId::of(&resolver.entry(&job.output))?, job))).collect();
     if existing.is_empty() {

@@ -1,4 +1,4 @@
-//! Where each input's result goes, and in which format.
+//! Where each input's result goes.
 
 use super::args::FileArgs;
 use super::inputs::{Input, Inputs};
@@ -11,7 +11,7 @@ use texresample::internal::format::Format;
 
 /// The rule that names a run's outputs.
 #[derive(Debug)]
-pub enum Destination {
+pub enum Naming {
     /// Beside the input, with this word added to its name.
     Beside(&'static str),
     File(PathBuf),
@@ -20,7 +20,7 @@ pub enum Destination {
     Stdout,
 }
 
-impl Destination {
+impl Naming {
     pub fn choose(args: &FileArgs, inputs: &Inputs, operation: &'static str) -> Result<Self> {
         let first = &inputs.files[0].path;
         if args.in_place {
@@ -99,15 +99,6 @@ impl Destination {
             Self::File(path) => path.clone(),
             Self::InPlace => input.path.clone(),
             Self::Stdout => "-".into(),
-        }
-    }
-
-    /// The format of `output`, for an input that was found to be in `own`.
-    pub fn format(&self, output: &Path, own: Format, args: &FileArgs) -> Format {
-        match (self, &args.format) {
-            (Self::InPlace, _) => own,
-            (_, Some(asked)) => asked.format,
-            (_, None) => Format::from_path(output).unwrap_or(own),
         }
     }
 }

@@ -1,24 +1,23 @@
 //! What a run tells its user as files finish: JSON, messages and the progress bar.
 
 use super::args::RunArgs;
-use super::dispatch::NoGpu;
-use super::interrupt;
 use super::jobs::{Job, Skip};
-use super::tally::Tally;
+use super::observer::NoGpu;
+use super::tally::RunTally;
+use super::{interrupt, lock};
 use crate::cli::check::Checker;
 use crate::cli::exit::{Exit, is_closed_pipe};
-use crate::cli::record::{Milliseconds, Record, Status, json_name};
+use crate::cli::record::{Record, Status, json_name};
 use crate::cli::terminal::{self, escaped, shown};
 use anyhow::Result;
 use indicatif::{ProgressBar, ProgressState, ProgressStyle};
 use std::collections::HashSet;
 use std::io::{self, ErrorKind, IsTerminal};
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Mutex, MutexGuard, PoisonError};
-use std::time::Instant;
 
-/// What is known of a file so far.
-pub struct Outcome<'a> {
+/// What there is to say of a file that has ended.
+pub struct FileReport<'a> {
     pub job: &'a Job,
     /// Its `warnings` follow from the options, so each is printed once in a run.
     pub record: Record,
@@ -27,14 +26,6 @@ pub struct Outcome<'a> {
     /// The result line of each check.
     pub check_lines: Vec<String>,
     pub written: bool,
-    started: Instant,
-}
-
-impl<'a> Outcome<'a> {
-    pub fn new(job: &'a Job) -> Self {
-        let record = Record::new(&job.input.path);
-        Self { job, record, own_warnings: Vec::new(), check_lines: Vec::new(), written: false, started: Instant::now() }
-    }
 }
 
 pub struct Progress<'a> {
@@ -43,7 +34,7 @@ pub struct Progress<'a> {
     json: bool,
     quiet: bool,
     bar: Option<ProgressBar>,
-    tally: Mutex<Tally>,
+    tally: Mutex<RunTally>,
     warned: Mutex<HashSet<String>>,
     stdout_failed: AtomicBool,
 }
@@ -72,23 +63,27 @@ impl<'a> Progress<'a> {
 
     pub fn skipped(&self, job: &Job, skip: Skip) {
         let mut record = Record { status: Status::Skipped, ..Record::new(&job.input.path) };
-        let note = |reason| self.above_bar(|| terminal::say(format!("{}: skipped: {reason}", shown(&job.input.path))));
+        let line = |reason| format!("{}: skipped: {reason}", shown(&job.input.path));
+        let note = |reason| self.above_bar(|| terminal::say(line(reason)));
         match skip {
             Skip::OutputExists => record.output = Some(json_name(&job.output)),
+            Skip::IsOutput { is_replaced: true } => {
+                self.warn(&line("it is this run's output for another input, and is replaced"));
+            }
+            Skip::Yields => self.warn(&line("its output would be that of a file in another format")),
             _ if self.quiet => {}
-            Skip::IsOutput => note("it is this run's output for another input"),
+            Skip::IsOutput { .. } => note("it is this run's output for another input"),
             Skip::Repeated => note("it was named before"),
         }
         self.checker.inspect(|checker| checker.note_skipped(&job.input.path));
         self.publish(&record, false, Exit::Done);
     }
 
-    pub fn finished(&self, outcome: Outcome, result: Result<Status>) {
+    pub fn finished(&self, report: FileReport, result: Result<Status>) {
         // After Ctrl-C writes fail on purpose, and that is not the file's fault.
         drop(interrupt::hold_off());
-        let Outcome { job, mut record, own_warnings, check_lines, written, started } = outcome;
+        let FileReport { job, mut record, own_warnings, check_lines, written } = report;
         let about_file = |message: &str| format!("{}: {}", shown(&job.input.path), escaped(message));
-        record.ms.total = Milliseconds(started.elapsed());
         record.output = written.then(|| json_name(&job.output));
         let is_new = |warning: &&String| lock(&self.warned).insert(warning.to_string());
         for warning in own_warnings.iter().chain(record.warnings.iter().filter(is_new)) {
@@ -121,7 +116,7 @@ impl<'a> Progress<'a> {
     }
 
     /// Removes the bar, and gives up the counts.
-    pub fn end(&self) -> Tally {
+    pub fn end(&self) -> RunTally {
         self.bar.iter().for_each(ProgressBar::finish_and_clear);
         std::mem::take(&mut lock(&self.tally))
     }
@@ -161,8 +156,4 @@ fn bar(files: usize) -> ProgressBar {
     let bar = ProgressBar::new(files as u64).with_style(style);
     bar.tick();
     bar
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -2,7 +2,7 @@
 
 use super::inputs::Ignored;
 use super::jobs::Job;
-use super::naming::Destination;
+use super::naming::Naming;
 use crate::cli::exit::Exit;
 use crate::cli::record::{Record, Status};
 use crate::cli::terminal::{counted, shown};
@@ -10,7 +10,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 #[derive(Default)]
-pub struct Tally {
+pub struct RunTally {
     pub exit: Exit,
     pub files: usize,
     /// How many outputs each device made.
@@ -21,7 +21,7 @@ pub struct Tally {
     failed: usize,
 }
 
-impl Tally {
+impl RunTally {
     pub fn add(&mut self, record: &Record, written: bool, exit: Exit) {
         self.exit = self.exit.max(exit);
         self.files += 1;
@@ -37,9 +37,13 @@ impl Tally {
         }
     }
 
+    pub fn used_gpu(&self) -> bool {
+        self.written.keys().any(|device| device.starts_with("gpu"))
+    }
+
     /// The closing line of a run on one named file. If that failed, its error has said all.
-    pub fn line_for_one(&self, job: &Job, destination: &Destination, elapsed: Duration) -> Option<String> {
-        let output = if matches!(destination, Destination::Stdout) { "stdout".into() } else { shown(&job.output) };
+    pub fn line_for_one(&self, job: &Job, naming: &Naming, elapsed: Duration) -> Option<String> {
+        let output = if matches!(naming, Naming::Stdout) { "stdout".into() } else { shown(&job.output) };
         let [width, height] = self.last_size;
         match self.written.keys().next() {
             Some(device) => Some(format!("wrote {output} ({width}x{height}) on {device} in {}", spoken(elapsed))),
@@ -48,12 +52,12 @@ impl Tally {
     }
 
     /// The closing line of a batch.
-    pub fn line_for_many(&self, destination: &Destination, ignored: Ignored, elapsed: Duration) -> String {
-        let place = match destination {
-            Destination::Beside(operation) => format!("as *_{operation}.*"),
-            Destination::File(path) | Destination::Folder(path) => format!("to {}", shown(path)),
-            Destination::InPlace => "in place".into(),
-            Destination::Stdout => "to stdout".into(),
+    pub fn line_for_many(&self, naming: &Naming, ignored: Ignored, elapsed: Duration) -> String {
+        let place = match naming {
+            Naming::Beside(operation) => format!("as *_{operation}.*"),
+            Naming::File(path) | Naming::Folder(path) => format!("to {}", shown(path)),
+            Naming::InPlace => "in place".into(),
+            Naming::Stdout => "to stdout".into(),
         };
         let devices: Vec<String> = match self.written.len() {
             1 => self.written.keys().map(|device| format!(" on {device}")).collect(),
@@ -65,6 +69,7 @@ impl Tally {
             (self.skipped, "file", "skipped"),
             (self.mismatched, "check", "failed"),
             (self.failed, "file", "failed"),
+            (ignored.unsupported, "unsupported image", "skipped"),
             (ignored.other_files, "non-image file", "skipped"),
             (ignored.folders, "folder", "skipped (-r descends)"),
         ];

@@ -6,6 +6,7 @@ use super::judge::{CheckSide, Judge};
 use super::paths::Footprint;
 use super::verdict::{GpuRole, UnreadPart};
 use crate::cli::exit::Exit;
+use crate::cli::images::ImageReader;
 use crate::cli::record::{Milliseconds, Record, Status, json_name};
 use crate::cli::streams::is_standard;
 use crate::cli::terminal::{self, counted, escaped, shown};
@@ -17,9 +18,9 @@ use std::fs;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
+use texresample::DEFAULT_MAX_PIXELS;
 use texresample::Image;
-use texresample::internal::DEFAULT_MAX_PIXELS;
-use texresample::internal::format::{DecodeOptions, Decoder};
+use texresample::engine::Source;
 
 pub const EXAMPLES: &str = "\
 Examples:
@@ -75,7 +76,7 @@ pub fn run(args: &CompareArgs) -> Result<Exit> {
     let judge = Judge::new(&args.shared, pairs.iter().map(|pair| pair.name.as_path()), &mut footprint)?;
     pairs.iter().flat_map(|pair| &pair.paths).try_for_each(|path| footprint.spare_input(path))?;
     unreadable.iter().try_for_each(|(path, _)| footprint.spare(path))?;
-    let options = DecodeOptions { max_pixels: args.max_pixels, auto_orient: !args.no_auto_orient };
+    let reader = ImageReader::new(args.max_pixels, !args.no_auto_orient);
 
     let mut tally = PairCounts::default();
     for (path, cause) in unreadable {
@@ -85,8 +86,8 @@ pub fn run(args: &CompareArgs) -> Result<Exit> {
     }
     let mut waiting = pairs.as_slice();
     while !waiting.is_empty() {
-        let (group, rest) = waiting.split_at(group_len(waiting, &options));
-        let results: Vec<_> = group.par_iter().map(|pair| pair.check(&judge, &options)).collect();
+        let (group, rest) = waiting.split_at(group_len(waiting, &reader));
+        let results: Vec<_> = group.par_iter().map(|pair| pair.check(&judge, &reader)).collect();
         results.iter().try_for_each(|(record, line)| tally.announce(args, record, line.as_deref()))?;
         waiting = rest;
     }
@@ -135,11 +136,11 @@ fn pair_up(args: &CompareArgs) -> Result<(Vec<FilePair>, Unreadable)> {
 }
 
 /// How many of `pairs` to hold in memory at once, going by their headers.
-fn group_len(pairs: &[FilePair], options: &DecodeOptions) -> usize {
+fn group_len(pairs: &[FilePair], reader: &ImageReader) -> usize {
     let mut bytes = 0u64;
     let fits = |pair: &&FilePair| {
-        let decoders = pair.paths.iter().filter(|path| path.is_file()).flat_map(|path| Decoder::open(path, options));
-        bytes = decoders.fold(bytes, |sum, decoder| sum.saturating_add(decoder.layout().bytes()));
+        let files = pair.paths.iter().filter(|path| path.is_file());
+        bytes = files.fold(bytes, |sum, path| sum.saturating_add(reader.bytes(Source::File(path.clone()))));
         bytes <= BYTES_IN_FLIGHT
     };
     if pairs.len() == 1 { 1 } else { pairs.iter().take(PAIRS_IN_FLIGHT).take_while(fits).count().max(1) }
@@ -147,10 +148,10 @@ fn group_len(pairs: &[FilePair], options: &DecodeOptions) -> usize {
 
 impl FilePair {
     /// The pair's record, and its result line unless it ended in an error.
-    fn check(&self, judge: &Judge, options: &DecodeOptions) -> (Record, Option<String>) {
+    fn check(&self, judge: &Judge, reader: &ImageReader) -> (Record, Option<String>) {
         let start = Instant::now();
         let mut record = Record::new(&self.paths[0]);
-        let line = self.fill_in(&mut record, judge, options).inspect_err(|error| {
+        let line = self.fill_in(&mut record, judge, reader).inspect_err(|error| {
             let message = format!("{error:#}");
             judge.reports.add_error(&json_name(&self.name), &message);
             (record.status, record.error) = (Status::Error, Some(message));
@@ -159,10 +160,10 @@ impl FilePair {
         (record, line.ok())
     }
 
-    fn fill_in(&self, record: &mut Record, judge: &Judge, options: &DecodeOptions) -> Result<String> {
+    fn fill_in(&self, record: &mut Record, judge: &Judge, reader: &ImageReader) -> Result<String> {
         let start = Instant::now();
         let (left, right) =
-            rayon::join(|| CheckedFile::load(&self.paths[0], options), || CheckedFile::load(&self.paths[1], options));
+            rayon::join(|| CheckedFile::load(&self.paths[0], reader), || CheckedFile::load(&self.paths[1], reader));
         let files = [left?, right?];
         record.ms.decode = Milliseconds(start.elapsed());
         record.warnings.extend(files.iter().flatten().flat_map(CheckedFile::warnings));

@@ -1,74 +1,67 @@
 //! Reading a file for a check: its first picture, and its bytes where that is not all.
 
+use crate::cli::images::ImageReader;
 use crate::cli::streams::is_standard;
 use crate::cli::terminal::shown;
-use crate::cli::walk;
 use anyhow::{Context, Result};
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read};
 use std::path::Path;
 use texresample::Image;
-use texresample::internal::format::{
-    DecodeOptions, Decoded, Decoder, FOREIGN_SNIFF_LEN, Format, Worth, foreign_kind, foreign_kind_by_name,
-};
+use texresample::engine::{FileKind, Format, Outcome, Source};
 
 pub(super) struct CheckedFile<'a> {
     path: &'a Path,
     /// The bytes of a pipe, which cannot be read again.
     piped: Option<Vec<u8>>,
     /// Or the kind of image, if it is one that we do not read.
-    decoded: Result<Decoded, &'static str>,
+    decoded: Result<(Image, Outcome), &'static str>,
 }
 
 impl<'a> CheckedFile<'a> {
     /// Reads a file, or stdin for `-`. `None` if there is no such file.
-    pub fn load(path: &'a Path, options: &DecodeOptions) -> Result<Option<Self>> {
+    pub fn load(path: &'a Path, reader: &ImageReader) -> Result<Option<Self>> {
         if !is_standard(path) && matches!(path.try_exists(), Ok(false)) {
             return Ok(None);
         }
-        Self::read(path, options).map(Some).with_context(|| shown(path))
+        Self::read(path, reader).map(Some).with_context(|| shown(path))
     }
 
-    fn read(path: &'a Path, options: &DecodeOptions) -> Result<Self> {
-        let piped = match is_standard(path) {
-            true => Some(read_if_image(io::stdin())?),
-            false if path.is_file() => None,
-            false => Some(read_if_image(File::open(path)?)?),
+    fn read(path: &'a Path, reader: &ImageReader) -> Result<Self> {
+        let (kind, piped) = match is_standard(path) {
+            true => read_if_image(io::stdin())?,
+            false if path.is_file() => (FileKind::of_file(path)?, None),
+            false => read_if_image(File::open(path)?)?,
         };
-        if let Some(kind) = piped.as_deref().map_or_else(|| walk::unsupported_kind(path), unsupported_kind) {
-            return Ok(Self { path, piped, decoded: Err(kind) });
-        }
-        let opened =
-            piped.clone().map_or_else(|| Decoder::open(path, options), |bytes| Decoder::from_bytes(bytes, options));
-        let decoded = match (opened, foreign_kind_by_name(path)) {
-            (Err(texresample::Error::InvalidImage(_)), Some(kind)) if piped.is_none() => Err(kind),
-            (opened, _) => Ok(opened?.decode()?),
+        let decoded = match (kind, FileKind::of_name(path)) {
+            (FileKind::Unsupported(kind), _) => Err(kind),
+            (FileKind::Other, FileKind::Unsupported(kind)) if piped.is_none() => Err(kind),
+            _ => Ok(reader.read(piped.clone().map_or_else(|| Source::File(path.into()), Source::Bytes))?),
         };
         Ok(Self { path, piped, decoded })
     }
 
     pub fn image(&self) -> Option<&Image> {
-        self.decoded.as_ref().ok().map(|decoded| &decoded.image)
+        self.decoded.as_ref().ok().map(|(image, _)| image)
     }
 
     pub fn format(&self) -> Option<Format> {
-        self.decoded.as_ref().ok().map(|decoded| decoded.format)
+        self.decoded.as_ref().ok().and_then(|(_, found)| found.source_format)
     }
 
     /// What the file holds that no comparison of pixels sees, as a plural noun.
     pub fn unread(&self) -> Option<String> {
         match &self.decoded {
-            Ok(decoded) => decoded.findings.has_later_images().then(|| "later pages or frames".into()),
+            Ok((_, found)) => found.has_later_images.then(|| "later pages or frames".into()),
             Err(kind) => Some(format!("{kind} images")),
         }
     }
 
     /// Each names the file. Later pages need none, since a check accounts for them.
     pub fn warnings(&self) -> Vec<String> {
-        let mut findings = self.decoded.as_ref().map(|decoded| decoded.findings.clone()).unwrap_or_default();
-        let unseen = std::mem::take(&mut findings.left_behind).into_iter().filter(|part| part.worth == Worth::Content);
+        let Ok((_, found)) = &self.decoded else { return Vec::new() };
         let warnings =
-            findings.warnings(true).into_iter().chain(unseen.map(|part| format!("not compared: {}", part.what)));
+            found.warnings.iter().cloned().chain(found.left_behind.iter().map(|what| format!("not compared: {what}")));
         warnings.map(|warning| format!("{}: {warning}", shown(self.path))).collect()
     }
 
@@ -96,16 +89,11 @@ impl<'a> CheckedFile<'a> {
     }
 }
 
-fn unsupported_kind(bytes: &[u8]) -> Option<&'static str> {
-    foreign_kind(&bytes[..bytes.len().min(FOREIGN_SNIFF_LEN)]).filter(|_| Format::sniff(bytes).is_none())
-}
-
 /// A stream may never end, so its start is looked at first.
-fn read_if_image(mut stream: impl Read) -> io::Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    stream.by_ref().take(FOREIGN_SNIFF_LEN as u64).read_to_end(&mut bytes)?;
-    if Format::sniff(&bytes).is_some() || foreign_kind(&bytes).is_some() {
+fn read_if_image(mut stream: impl Read) -> io::Result<(FileKind, Option<Vec<u8>>)> {
+    let (kind, mut bytes) = FileKind::of_start(&mut stream)?;
+    if kind != FileKind::Other {
         stream.read_to_end(&mut bytes)?;
     }
-    Ok(bytes)
+    Ok((kind, Some(bytes)))
 }

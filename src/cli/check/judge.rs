@@ -5,15 +5,15 @@ use super::file::CheckedFile;
 use super::paths::{DiffTarget, Footprint, write_file};
 use super::report::Reports;
 use super::verdict::{CheckVerdict, Finding, GpuRole};
+use crate::cli::images;
 use crate::cli::record::json_name;
 use crate::cli::terminal::{self, escaped};
 use anyhow::Result;
 use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::Mutex;
-use texresample::internal::difference_image;
-use texresample::internal::format::{self, EncodeOptions};
-use texresample::{Depth, Image, Limits, Raster, Samples, compare};
+use texresample::engine::EncodeOptions;
+use texresample::{Depth, Image, Limits, Raster, Samples, compare, difference_image};
 
 /// One side of a check: a device or a file, and its image if it has one that we read.
 #[derive(Clone)]
@@ -101,8 +101,8 @@ impl Judge {
         if let (Some(diff), Some([left, right]), Some(_)) = (&self.diff, images, verdict.metrics()) {
             let (path, format) = diff.file(name);
             let image = Image::from(difference_image(&*left.pixels()?, &*right.pixels()?)?);
-            write_file("--diff", &path, |mut file| {
-                format::encode(&image, format, &EncodeOptions::default(), &mut file).map(drop)
+            write_file("--diff", &path, |out| {
+                Ok(out.write_all(&images::encode(image, format, EncodeOptions::default())?)?)
             })?;
         }
         Ok(())

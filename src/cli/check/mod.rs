@@ -15,8 +15,8 @@ pub use args::{CheckArgs, Verify};
 pub use verdict::GpuRole;
 #[cfg(feature = "viewer")]
 pub use verdict::{figure, percent};
-pub use {CheckCase as Case, CheckOutcome as Outcome, GpuRole as Gpu};
 
+use super::images::{self, ImageReader};
 use super::record::json_name;
 use super::terminal::{self, shown};
 use anyhow::{Context, Result, bail};
@@ -25,7 +25,7 @@ use judge::{CheckSide, Judge};
 use paths::Footprint;
 use std::path::{Path, PathBuf};
 use texresample::Image;
-use texresample::internal::format::{self, DecodeOptions, Decoder, EncodeOptions, Format};
+use texresample::engine::{EncodeOptions, Format, Source};
 use texresample::ops::{Operation, Precision, Step};
 use verdict::{CheckVerdict, UnreadPart};
 
@@ -49,7 +49,7 @@ pub struct Made<'a> {
 pub struct Checker {
     verify: Option<Verify>,
     stored: Option<Stored>,
-    decode: DecodeOptions,
+    reader: ImageReader,
     encode: EncodeOptions,
     judge: Judge,
     footprint: Footprint,
@@ -94,7 +94,7 @@ impl Checker {
     pub fn new<'a>(
         args: &CheckArgs,
         cases: impl IntoIterator<Item = CheckCase<'a>>,
-        decode: DecodeOptions,
+        reader: ImageReader,
         encode: EncodeOptions,
     ) -> Result<Option<Self>> {
         if args.verify.is_none() && args.against.is_none() {
@@ -122,7 +122,7 @@ impl Checker {
             cases.iter().for_each(|case| footprint.add("the output", case.output));
             cases.iter().try_for_each(|case| footprint.spare(&stored.path(case)))?;
         }
-        Ok(Some(Self { verify: args.verify, stored, decode, encode, judge, footprint }))
+        Ok(Some(Self { verify: args.verify, stored, reader, encode, judge, footprint }))
     }
 
     /// Refuses a report or a diff that would replace `list`, which the run reads.
@@ -155,7 +155,7 @@ impl Checker {
             }
         }
         let path = self.stored.as_ref().context("--verify has no reference result to compare with")?.path(&case);
-        let stored = CheckedFile::load(&path, &self.decode)?;
+        let stored = CheckedFile::load(&path, &self.reader)?;
         self.judge.warn_later(stored.iter().flat_map(CheckedFile::warnings));
         let right = CheckSide::of_file(&path, stored.as_ref());
         if let Some(kind) = stored.as_ref().filter(|_| right.image.is_none()).and_then(CheckedFile::unread) {
@@ -175,9 +175,7 @@ impl Checker {
     }
 
     fn round_trip(&self, image: &Image, format: Format) -> Result<Image> {
-        let mut file = Vec::new();
-        format::encode(image, format, &self.encode, &mut file)?;
-        Ok(Decoder::from_bytes(file, &self.decode)?.decode()?.image)
+        Ok(self.reader.read(Source::Bytes(images::encode(image.clone(), format, self.encode)?))?.0)
     }
 
     /// Enters a file that ended in an error into the reports.

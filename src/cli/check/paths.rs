@@ -1,13 +1,13 @@
 //! Where diffs and reports go, and what they must not replace.
 
 use crate::cli::batch::location::{FileId, Resolver, is_special, names_folder};
-use crate::cli::streams::{self, is_standard};
+use crate::cli::streams::is_standard;
 use crate::cli::terminal::shown;
 use anyhow::{Context, Result, bail, ensure};
 use std::collections::HashMap;
-use std::io::{BufWriter, Write};
+use std::io::Write;
 use std::path::{Path, PathBuf};
-use texresample::internal::format::Format;
+use texresample::engine::{self, Format};
 
 /// What `--diff` names.
 pub(super) enum DiffTarget {
@@ -96,10 +96,5 @@ pub(super) fn write_file(
     path: &Path,
     content: impl FnOnce(&mut dyn Write) -> texresample::Result<()>,
 ) -> Result<()> {
-    let write = |file: &mut _| {
-        let mut buffered = BufWriter::new(file);
-        content(&mut buffered)?;
-        Ok(buffered.flush()?)
-    };
-    streams::write_file(path, false, write).with_context(|| format!("{flag} {}", shown(path)))
+    engine::write_file(path, content).with_context(|| format!("{flag} {}", shown(path)))
 }

@@ -9,7 +9,7 @@ use ratatui_image::protocol::{Protocol, halfblocks::Halfblocks, kitty::Kitty};
 
 /// How pixels reach the terminal.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
-pub enum Method {
+pub enum GraphicsMethod {
     /// Ask the terminal
     Auto,
     /// The kitty graphics protocol
@@ -26,14 +26,14 @@ pub struct Graphics(Picker);
 
 impl Graphics {
     /// Asks the terminal what it can do, and for the size of its characters.
-    pub fn detect(method: Method) -> Self {
-        let answer = (method != Method::Blocks).then(Picker::from_query_stdio);
+    pub fn detect(method: GraphicsMethod) -> Self {
+        let answer = (method != GraphicsMethod::Blocks).then(Picker::from_query_stdio);
         let mut picker = answer.and_then(Result::ok).unwrap_or_else(Picker::halfblocks);
         match method {
-            Method::Kitty => picker.set_protocol_type(ProtocolType::Kitty),
-            Method::Iterm2 => picker.set_protocol_type(ProtocolType::Iterm2),
-            Method::Sixel => picker.set_protocol_type(ProtocolType::Sixel),
-            Method::Auto | Method::Blocks => {}
+            GraphicsMethod::Kitty => picker.set_protocol_type(ProtocolType::Kitty),
+            GraphicsMethod::Iterm2 => picker.set_protocol_type(ProtocolType::Iterm2),
+            GraphicsMethod::Sixel => picker.set_protocol_type(ProtocolType::Sixel),
+            GraphicsMethod::Auto | GraphicsMethod::Blocks => {}
         }
         Self(picker)
     }

@@ -12,10 +12,10 @@ use super::device_choice::DeviceArg;
 use super::exit::Exit;
 use super::terminal::{self, shown};
 use anyhow::{Context, Result, ensure};
-use graphics::{Graphics, Method};
+use graphics::{Graphics, GraphicsMethod};
 use screen::Screen;
 use session::Session;
-use settings::Settings;
+use settings::ViewSettings;
 use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 use texresample::Image;
@@ -28,17 +28,17 @@ Example:
 Press ? for the keys. On leaving, the viewer prints the command that gives what was on screen.";
 
 #[derive(clap::Args, Debug)]
-pub struct Args {
+pub struct ViewArgs {
     /// The image to look at
     image: PathBuf,
     #[command(flatten)]
     device: DeviceArg,
     /// How pixels reach the terminal
     #[arg(long, value_name = "METHOD", default_value = "auto")]
-    graphics: Method,
+    graphics: GraphicsMethod,
 }
 
-pub fn run(args: &Args) -> Result<Exit> {
+pub fn run(args: &ViewArgs) -> Result<Exit> {
     #[cfg(unix)]
     super::batch::interrupt::signals::watch(screen::restore_for_good);
     ensure!(
@@ -46,8 +46,8 @@ pub fn run(args: &Args) -> Result<Exit> {
         "view needs a terminal (with ssh, add -t); in a script, run an operation such as `texresample sobel`"
     );
     let source = Image::open(&args.image).with_context(|| shown(&args.image))?;
-    let mut worker = Worker::new(source, args.device.device)?;
-    let first = worker.frame(Settings::default()).with_context(|| shown(&args.image))?;
+    let worker = Worker::new(source, args.device.device)?;
+    let first = worker.frame(ViewSettings::default()).with_context(|| shown(&args.image))?;
 
     let mut screen = Screen::take()?;
     let graphics = screen.exclusively(|| Graphics::detect(args.graphics));

@@ -1,6 +1,6 @@
 //! What the viewer draws: the picture or the list of keys, above two lines of status.
 
-use super::worker::Frame;
+use super::worker::Preview;
 use crate::cli::terminal::escaped;
 use ratatui::layout::{Constraint, Layout, Rect, Size};
 use ratatui::style::Stylize;
@@ -30,7 +30,7 @@ const KEYS: [(&str, &str); 17] = [
 ];
 
 pub struct Page<'a> {
-    pub frame: &'a Frame,
+    pub frame: &'a Preview,
     /// `None` shows the keys instead.
     pub picture: Option<&'a Protocol>,
     pub zoom: u32,
@@ -58,7 +58,7 @@ impl Page<'_> {
                 screen.render_widget(&keys, centred(Size::new(keys.width() as u16, keys.height() as u16)));
             }
         }
-        let Frame { settings, image, device_name, time, remark, .. } = self.frame;
+        let Preview { settings, image, device_name, time, remark, .. } = self.frame;
         let rate = 1.0 / time.as_secs_f64();
         let rate = format!("{rate:.*} fps", usize::from(rate < 10.0));
         // The device comes last, so that a narrow terminal cuts its long name rather than the rate.

@@ -3,9 +3,9 @@
 use super::graphics::Graphics;
 use super::page::{self, Page};
 use super::screen::Screen;
-use super::settings::Settings;
+use super::settings::ViewSettings;
 use super::viewport::Viewport;
-use super::worker::{Frame, Worker};
+use super::worker::{Preview, Worker};
 use crate::cli::exit::Exit;
 use anyhow::{Result, bail};
 use ratatui::crossterm::event::{self, Event, KeyCode, KeyEvent, KeyEventKind, KeyModifiers};
@@ -20,13 +20,13 @@ const TICK: Duration = Duration::from_millis(20);
 const PATIENCE: Duration = Duration::from_millis(300);
 
 pub struct Session {
-    requests: Sender<Settings>,
-    frames: Receiver<Result<Frame>>,
+    requests: Sender<ViewSettings>,
+    frames: Receiver<Result<Preview>>,
     graphics: Graphics,
-    wanted: Settings,
+    wanted: ViewSettings,
     /// When the worker was asked for the frame that it is making.
     asked: Option<Instant>,
-    shown: Frame,
+    shown: Preview,
     viewport: Viewport,
     /// The encoded picture of `shown`, and what it was made for.
     picture: Option<(Protocol, Viewport, Size)>,
@@ -44,7 +44,7 @@ enum Leaving {
 }
 
 impl Session {
-    pub fn new(worker: Worker, first: Frame, graphics: Graphics) -> Result<Self> {
+    pub fn new(worker: Worker, first: Preview, graphics: Graphics) -> Result<Self> {
         let (requests, frames) = worker.spawn()?;
         Ok(Self {
             requests,
@@ -62,7 +62,7 @@ impl Session {
     }
 
     /// Returns the frame that was last on screen.
-    pub fn run(mut self, screen: &mut Screen) -> Result<Frame> {
+    pub fn run(mut self, screen: &mut Screen) -> Result<Preview> {
         loop {
             if self.asked.is_none() && self.wanted != self.shown.settings {
                 self.requests.send(self.wanted)?;

@@ -34,7 +34,7 @@ pub enum Difference {
 
 /// `None` stands for the operation's default.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Settings {
+pub struct ViewSettings {
     pub mode: Mode,
     pub difference: Difference,
     variant: Variant,
@@ -48,7 +48,7 @@ pub struct Settings {
     edge: Option<Edge>,
 }
 
-impl Default for Settings {
+impl Default for ViewSettings {
     fn default() -> Self {
         Self {
             mode: Mode::Image,
@@ -66,7 +66,7 @@ impl Default for Settings {
     }
 }
 
-impl Settings {
+impl ViewSettings {
     pub fn press(&mut self, key: char) {
         match key {
             'i' => self.mode = Mode::Image,
@@ -244,8 +244,8 @@ mod tests {
     use proptest::prelude::*;
     use proptest::test_runner::RngSeed;
 
-    fn after(keys: &str) -> Settings {
-        let mut settings = Settings::default();
+    fn after(keys: &str) -> ViewSettings {
+        let mut settings = ViewSettings::default();
         keys.chars().for_each(|key| settings.press(key));
         settings
     }
@@ -283,7 +283,7 @@ mod tests {
 
         #[test]
         fn no_keys_lead_to_options_that_are_refused(keys in r"[itsbmrcxpfed=\[\]{}-]{0,60}") {
-            let checked = texresample::internal::check_steps(&[after(&keys).step().unwrap()]);
+            let checked = after(&keys).step().unwrap().check();
             prop_assert!(checked.is_ok(), "{checked:?}");
         }
     }

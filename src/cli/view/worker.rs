@@ -1,20 +1,23 @@
 //! Runs the operations on a thread of their own, so that a slow one never freezes the keys.
 
-use super::settings::{Difference, Settings};
+use super::settings::{Difference, ViewSettings};
 use crate::cli::check::{Verify, figure, percent};
-use crate::cli::device_choice::DeviceChoice;
 use anyhow::{Context, Result};
+use std::sync::Arc;
 use std::sync::mpsc::{Receiver, Sender, channel};
 use std::time::{Duration, Instant};
-use texresample::internal::{DEFAULT_MAX_PIXELS, Plan, difference_image};
-use texresample::{Device, Image, Limits, compare};
+use texresample::engine::{
+    Destination, DeviceChoice, Engine, EngineOptions, Observer, Outcome, Output, Request, Source,
+};
+use texresample::ops::Step;
+use texresample::{Device, Image, Limits, compare, difference_image};
 
 /// A quick operation runs again until this much time has passed, for a frame rate that is past its warm-up.
 const TIMING_SPAN: Duration = Duration::from_millis(30);
 
 /// One result, ready to show.
-pub struct Frame {
-    pub settings: Settings,
+pub struct Preview {
+    pub settings: ViewSettings,
     pub image: Image,
     pub device: DeviceChoice,
     pub device_name: String,
@@ -25,50 +28,50 @@ pub struct Frame {
 }
 
 pub struct Worker {
-    source: Image,
-    device: Device,
-    choice: DeviceChoice,
-    /// Whether the CPU may take over from a GPU that fails.
-    may_fall_back: bool,
-    warning: Option<String>,
+    source: Arc<Image>,
+    engine: Engine,
+    wish: DeviceChoice,
+}
+
+/// Passes on what the engine says of one request.
+struct Listener {
+    outcomes: Sender<Outcome>,
+    warnings: Sender<String>,
+}
+
+impl Observer for Listener {
+    fn finished(&self, outcome: Outcome) {
+        let _ = self.outcomes.send(outcome);
+    }
+
+    fn warn(&self, warning: &str) {
+        let _ = self.warnings.send(warning.into());
+    }
 }
 
 impl Worker {
     /// `auto` takes a GPU if there is one, since a session soon repays starting it.
     pub fn new(source: Image, wish: DeviceChoice) -> Result<Self> {
-        let (device, choice, warning) = match wish {
-            DeviceChoice::Cpu => (Device::cpu(), wish, None),
-            DeviceChoice::Reference => (Device::reference(), wish, None),
-            DeviceChoice::Gpu(index) => (Device::gpu(index)?, wish, None),
-            DeviceChoice::Auto => match Device::gpu(0) {
-                Ok(gpu) => (gpu, DeviceChoice::Gpu(0), None),
-                Err(texresample::Error::NoDriver) => (Device::cpu(), DeviceChoice::Cpu, None),
-                Err(error) => (Device::cpu(), DeviceChoice::Cpu, Some(error.to_string())),
-            },
-        };
-        let warning = warning.or_else(|| device.warnings().pop());
-        Ok(Self { source, device, choice, may_fall_back: wish == DeviceChoice::Auto, warning })
+        let mut options = EngineOptions::default();
+        options.device = if wish == DeviceChoice::Auto { DeviceChoice::PreferGpu } else { wish };
+        let engine = Engine::new(options);
+        engine.ready()?;
+        Ok(Self { source: Arc::new(source), engine, wish })
     }
 
     /// Starts the thread, which answers each request with a frame.
-    pub fn spawn(mut self) -> Result<(Sender<Settings>, Receiver<Result<Frame>>)> {
+    pub fn spawn(self) -> Result<(Sender<ViewSettings>, Receiver<Result<Preview>>)> {
         let ((ask, requests), (answer, frames)) = (channel(), channel());
         let serve = move || requests.iter().try_for_each(|settings| answer.send(self.frame(settings)).ok());
         std::thread::Builder::new().spawn(serve).context("cannot start a thread")?;
         Ok((ask, frames))
     }
 
-    pub fn frame(&mut self, settings: Settings) -> Result<Frame> {
-        let steps = [settings.step()?];
-        let plan = Plan::new(&steps, &self.source, DEFAULT_MAX_PIXELS)?;
-        let (mut image, time) = match self.timed(&plan) {
-            Err(error) if error.is_gpu_fault() && self.may_fall_back => {
-                (self.device, self.choice, self.warning) = (Device::cpu(), DeviceChoice::Cpu, Some(error.to_string()));
-                self.timed(&plan)?
-            }
-            result => result?,
-        };
-        let mut remark = self.warning.take().or_else(|| plan.warnings().first().cloned());
+    pub fn frame(&self, settings: ViewSettings) -> Result<Preview> {
+        let steps: Arc<[Step]> = Arc::new([settings.step()?]);
+        let (outcome, time, warning) = self.timed(&steps)?;
+        let mut image = outcome.result?.into_image().context("the engine gave no image")?;
+        let mut remark = warning.or_else(|| outcome.notices.first().cloned());
         if settings.difference != Difference::Off {
             let is_exact = settings.difference == Difference::Exact;
             let (verify, name) = if is_exact { (Verify::Exact, "exact") } else { (Verify::Reference, "reference") };
@@ -80,21 +83,28 @@ impl Worker {
             remark = Some(format!("difference from {name}: RMS {rms}, {share} mismatched, largest error {max}"));
             image = difference_image(&left, &right)?.into();
         }
-        Ok(Frame { settings, image, device: self.choice, device_name: self.device.name(), time, remark })
+        let device = match self.wish {
+            DeviceChoice::Auto if outcome.on_gpu => DeviceChoice::Gpu(0),
+            DeviceChoice::Auto => DeviceChoice::Cpu,
+            wish => wish,
+        };
+        Ok(Preview { settings, image, device, device_name: outcome.device.unwrap_or_default(), time, remark })
     }
 
-    fn timed(&self, plan: &Plan) -> texresample::Result<(Image, Duration)> {
-        let (first, mut fastest) = (Instant::now(), Duration::MAX);
-        // A GPU's first run of an operation also loads its kernels.
-        let mut is_warm = !self.device.is_gpu();
+    /// The last run's outcome, the fastest time, and any warning about the device.
+    fn timed(&self, steps: &Arc<[Step]>) -> Result<(Outcome, Duration, Option<String>)> {
+        let ((outcomes, finished), (warnings, warned)) = (channel(), channel());
+        let (listener, first, mut fastest) = (Listener { outcomes, warnings }, Instant::now(), None);
         loop {
-            let start = Instant::now();
-            let (image, _) = self.device.run(plan, &self.source)?;
-            fastest = fastest.min(start.elapsed());
-            if is_warm && first.elapsed() >= TIMING_SPAN {
-                return Ok((image, fastest));
+            let output = Output::new(steps.clone(), Destination::Image);
+            self.engine.run([Request::new(Source::Image(self.source.clone()), [output])], &listener);
+            let outcome = finished.try_recv()?;
+            // A GPU's first run of an operation also loads its kernels.
+            let is_warm = fastest.is_some() || !outcome.on_gpu;
+            let time = *fastest.insert(outcome.times.process.min(fastest.unwrap_or(Duration::MAX)));
+            if outcome.result.is_err() || (is_warm && first.elapsed() >= TIMING_SPAN) {
+                return Ok((outcome, time, warned.try_recv().ok()));
             }
-            is_warm = true;
         }
     }
 }

@@ -77,6 +77,10 @@ impl Kernel for Blocks {
         })
     }
 
+    fn sums_footprint(&self) -> bool {
+        true
+    }
+
     fn cost(&self, frame: &Frame) -> f64 {
         let read = frame.input.layout.pixels() as f64 / frame.output.layout.pixels() as f64;
         read * if frame.input.is_plain_integer() { 0.2 } else { 0.8 }

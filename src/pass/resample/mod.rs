@@ -6,6 +6,8 @@ mod cuda;
 mod reference;
 mod simd;
 
+pub(crate) use simd::GROUP as ROW_GROUP;
+
 use super::{Frame, Kernel, Rect};
 use crate::sampling::weights::Weights;
 use std::ops::Range;

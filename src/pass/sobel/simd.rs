@@ -17,7 +17,7 @@ pub(super) fn run(sobel: &Sobel, job: &CpuJob, output: &mut [u8]) -> Result<()> 
                 job.store(&levels, row);
             })?;
         }
-        if layout.has_alpha() {
+        if job.frame.output.has_alpha() {
             let source = &job.source.bytes[job.row_start(rows.start)..];
             with_constant!(layout.depth.bytes(), N in [1, 2, 4] => {
                 let samples = band.as_chunks_mut::<N>().0.iter_mut().zip(source.as_chunks::<N>().0);

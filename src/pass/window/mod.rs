@@ -89,6 +89,10 @@ impl Kernel for Window {
         super::grown(area, self.reach.map(|reach| reach.radius.into()))
     }
 
+    fn sums_footprint(&self) -> bool {
+        true
+    }
+
     fn cost(&self, frame: &Frame) -> f64 {
         if self.runs_in_integers(frame) { 0.5 } else { 3.5 }
     }

@@ -1,9 +1,10 @@
 //! The pictures of one file in the page: both sides under a slider, a heat map, and a zoom on the worst pixel.
 
 use crate::cli::check::verdict::CheckVerdict;
+use crate::cli::images;
 use base64::prelude::{BASE64_STANDARD, Engine};
-use texresample::internal::error_map;
-use texresample::internal::format::{self, EncodeOptions, Format};
+use texresample::engine::{EncodeOptions, Format};
+use texresample::error_map;
 use texresample::{Depth, Image, Layout, Position, Raster, Result, Samples};
 
 /// The side of the zoomed square, in pixels.
@@ -127,9 +128,9 @@ fn images(sides: &[Raster; 2], format: Format) -> Result<[String; 2]> {
 }
 
 fn image_tag(class: &str, raster: Raster, format: Format) -> Result<String> {
-    let mut file = Vec::new();
-    let options = EncodeOptions { quality: 70, ..EncodeOptions::default() };
-    format::encode(&Image::from(raster), format, &options, &mut file)?;
+    let mut options = EncodeOptions::default();
+    options.quality = 70;
+    let file = images::encode(raster.into(), format, options)?;
     let kind = if format == Format::Png { "png" } else { "jpeg" };
     let data = BASE64_STANDARD.encode(file);
     Ok(format!(r#"<img class="{class}" alt="" loading="lazy" src="data:image/{kind};base64,{data}">"#))

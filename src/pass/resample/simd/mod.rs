@@ -13,7 +13,7 @@ use crate::pass::len;
 use bytemuck::cast_slice_mut;
 use down::Down;
 
-const GROUP: usize = 8;
+pub(crate) const GROUP: usize = 8;
 /// Samples in a strip, on either side of the horizontal filter: small enough to stay in the cache.
 const STRIP_SAMPLES: i64 = 1536;
 

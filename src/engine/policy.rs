@@ -18,18 +18,18 @@ mod cost {
     pub const TRUST: f64 = 0.02;
 }
 
-/// One job's resampling, without its codecs.
+/// What of one job the GPU could do: its passes, and those codecs that it has.
 #[derive(Clone, Copy, Debug)]
 pub struct Work {
     /// The plan's estimate for one core.
     pub cpu_seconds: f64,
-    /// Input plus output.
+    /// What would cross the bus, both ways.
     pub bytes: u64,
 }
 
 /// How far the GPU is.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Gpu {
+pub enum GpuState {
     Closed,
     /// For this many seconds so far.
     Opening(f64),
@@ -52,7 +52,7 @@ pub struct Policy {
     /// The jobs that were decided, and what the GPU would have saved on them.
     decided: usize,
     savings: f64,
-    /// The jobs that the CPU finished: their estimates, their real times, and the times of their codecs.
+    /// The jobs that the CPU finished: their estimates, their real times, and the times of their other codecs.
     finished: usize,
     estimated: f64,
     measured: f64,
@@ -73,20 +73,20 @@ impl Policy {
     }
 
     /// Places a job that has `cores` to itself, with `jobs_left` not yet started.
-    pub fn decide(&mut self, work: Work, cores: f64, jobs_left: usize, gpu: Gpu) -> Decision {
+    pub fn decide(&mut self, work: Work, cores: f64, jobs_left: usize, gpu: GpuState) -> Decision {
         let on_cpu = work.cpu_seconds * self.correction();
         let on_gpu = cost::PER_JOB + work.bytes as f64 * cost::PER_BYTE + on_cpu * cost::PER_CPU_SECOND;
         let gain = on_cpu / cores - on_gpu;
         self.decided += 1;
         self.savings += gain.max(0.0) * cores;
         let entry_cost = match gpu {
-            Gpu::Closed => (cost::START + cost::EXIT) * cost::MARGIN,
-            Gpu::Opening(seconds) => (cost::START - seconds).max(cost::START / 2.0) * cost::MARGIN,
-            Gpu::Open => 0.0,
+            GpuState::Closed => (cost::START + cost::EXIT) * cost::MARGIN,
+            GpuState::Opening(seconds) => (cost::START - seconds).max(cost::START / 2.0) * cost::MARGIN,
+            GpuState::Open => 0.0,
         };
         if gain > entry_cost {
             Decision::Gpu
-        } else if gpu == Gpu::Closed && self.forecast_gain(on_cpu, jobs_left) > cost::EXIT * cost::MARGIN {
+        } else if gpu == GpuState::Closed && self.forecast_gain(on_cpu, jobs_left) > cost::EXIT * cost::MARGIN {
             Decision::CpuAndOpen
         } else {
             Decision::Cpu
@@ -122,20 +122,20 @@ mod tests {
     #[test]
     fn one_ordinary_file_never_starts_the_gpu() {
         for work in [SMALL, LIGHT, HEAVY] {
-            assert_eq!(Policy::new(16).decide(work, 16.0, 0, Gpu::Closed), Decision::Cpu);
+            assert_eq!(Policy::new(16).decide(work, 16.0, 0, GpuState::Closed), Decision::Cpu);
         }
     }
 
     #[test]
     fn one_file_that_repays_the_start_uses_it() {
         let huge = Work { cpu_seconds: 30.0, bytes: 5 << 30 };
-        assert_eq!(Policy::new(2).decide(huge, 2.0, 0, Gpu::Closed), Decision::Gpu);
-        assert_eq!(Policy::new(64).decide(huge, 64.0, 0, Gpu::Closed), Decision::Cpu);
+        assert_eq!(Policy::new(2).decide(huge, 2.0, 0, GpuState::Closed), Decision::Gpu);
+        assert_eq!(Policy::new(64).decide(huge, 64.0, 0, GpuState::Closed), Decision::Cpu);
     }
 
     #[test]
     fn only_a_long_and_heavy_batch_opens_it() {
-        let first = |work, jobs_left| Policy::new(16).decide(work, 1.0, jobs_left, Gpu::Closed);
+        let first = |work, jobs_left| Policy::new(16).decide(work, 1.0, jobs_left, GpuState::Closed);
         assert_eq!(first(HEAVY, 300), Decision::CpuAndOpen);
         assert_eq!(first(HEAVY, 8), Decision::Cpu);
         assert_eq!(first(LIGHT, 100_000), Decision::Cpu);
@@ -145,15 +145,15 @@ mod tests {
     #[test]
     fn an_open_gpu_takes_only_what_is_cheaper_there() {
         let mut policy = Policy::new(16);
-        assert_eq!(policy.decide(HEAVY, 1.0, 50, Gpu::Open), Decision::Gpu);
-        assert_eq!(policy.decide(LIGHT, 1.0, 50, Gpu::Open), Decision::Cpu);
+        assert_eq!(policy.decide(HEAVY, 1.0, 50, GpuState::Open), Decision::Gpu);
+        assert_eq!(policy.decide(LIGHT, 1.0, 50, GpuState::Open), Decision::Cpu);
     }
 
     #[test]
     fn ordinary_jobs_do_not_wait_for_it() {
         let work = Work { cpu_seconds: 0.2, ..HEAVY };
         for seconds in [0.0, 0.29, 5.0] {
-            assert_eq!(Policy::new(16).decide(work, 1.0, 300, Gpu::Opening(seconds)), Decision::Cpu);
+            assert_eq!(Policy::new(16).decide(work, 1.0, 300, GpuState::Opening(seconds)), Decision::Cpu);
         }
     }
 
@@ -161,9 +161,9 @@ mod tests {
     fn measured_times_correct_the_estimates() {
         let mut slow_machine = Policy::new(16);
         (0..20).for_each(|_| slow_machine.observe(LIGHT, 0.1, 0.05));
-        assert_eq!(slow_machine.decide(LIGHT, 1.0, 1000, Gpu::Closed), Decision::CpuAndOpen);
+        assert_eq!(slow_machine.decide(LIGHT, 1.0, 1000, GpuState::Closed), Decision::CpuAndOpen);
         let mut fast_machine = Policy::new(16);
         (0..20).for_each(|_| fast_machine.observe(HEAVY, 0.01, 0.05));
-        assert_eq!(fast_machine.decide(HEAVY, 1.0, 1000, Gpu::Closed), Decision::Cpu);
+        assert_eq!(fast_machine.decide(HEAVY, 1.0, 1000, GpuState::Closed), Decision::Cpu);
     }
 }

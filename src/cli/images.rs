@@ -1,0 +1,48 @@
+//! Single images in and out, for the commands that look at pixels themselves.
+
+use std::sync::Arc;
+use texresample::engine::{
+    Delivery, Destination, DeviceChoice, EncodeOptions, Engine, EngineOptions, Format, Outcome, Output, Request, Source,
+};
+use texresample::{Image, Result};
+
+pub const LATER_IMAGES: &str = "the file holds more than one image; only the first is used";
+
+pub struct ImageReader {
+    engine: Engine,
+    auto_orient: bool,
+}
+
+impl ImageReader {
+    pub fn new(max_pixels: u64, auto_orient: bool) -> Self {
+        Self { engine: host_engine(max_pixels), auto_orient }
+    }
+
+    /// A file's first image, and what else was found.
+    pub fn read(&self, source: Source) -> Result<(Image, Outcome)> {
+        let mut request = Request::new(source, [Output::new([], Destination::Image)]);
+        request.auto_orient = self.auto_orient;
+        let mut outcome = self.engine.run_one(request).remove(0);
+        let delivery = std::mem::replace(&mut outcome.result, Ok(Delivery::Withheld))?;
+        Ok((delivery.into_image().expect("an image was asked for"), outcome))
+    }
+
+    /// The memory that [`Self::read`] gives, going by the header.
+    pub fn bytes(&self, source: Source) -> u64 {
+        self.engine.inspect(source).map_or(0, |(_, layout)| layout.bytes())
+    }
+}
+
+pub fn encode(image: Image, format: Format, encoding: EncodeOptions) -> Result<Vec<u8>> {
+    let mut output = Output::new([], Destination::Bytes);
+    (output.format, output.encoding) = (Some(format), encoding);
+    let outcome = host_engine(u64::MAX).run_one(Request::new(Source::Image(Arc::new(image)), [output])).remove(0);
+    Ok(outcome.result?.into_bytes().expect("bytes were asked for"))
+}
+
+/// It never waits for memory, which its callers bound themselves.
+fn host_engine(max_pixels: u64) -> Engine {
+    let mut options = EngineOptions::default();
+    (options.device, options.memory, options.max_pixels) = (DeviceChoice::Cpu, u64::MAX, max_pixels);
+    Engine::new(options)
+}

@@ -1,0 +1,150 @@
+//! One request on the host: in bands where that saves memory and time, else whole.
+
+use super::devices::Load;
+use super::task::{Job, Origin, Pixels, Task};
+use super::worker::{Run, contained};
+use super::{Delivery, Times};
+use crate::backend::cpu::Level;
+use crate::device::host_name;
+use crate::error::Result;
+use crate::format::{self, Decoder};
+use crate::graph::Host;
+use crate::graph::bands::{Banding, Outlet, StripShape};
+use crate::image::Raster;
+use std::borrow::Cow;
+use std::io::Cursor;
+use std::sync::Arc;
+use std::time::Instant;
+
+/// A smaller image has too few bands to overlap.
+const MIN_BANDED_BYTES: u64 = 6 << 20;
+
+/// How the host would take a request.
+pub(super) struct CpuRoute {
+    bands: Option<Banding>,
+    /// The most memory that this takes.
+    pub bytes: u64,
+}
+
+impl CpuRoute {
+    pub fn is_banded(&self) -> bool {
+        self.bands.is_some()
+    }
+}
+
+impl Run<'_> {
+    /// The way through `task` on up to `threads`, within `room` bytes if it can be.
+    pub fn cpu_route(&self, task: &Task, room: u64, threads: usize) -> CpuRoute {
+        let whole = CpuRoute { bands: None, bytes: task.whole_bytes() };
+        let (Pixels::Coded(decoder), [job], Host::Simd(level)) =
+            (&task.pixels, &task.jobs[..], self.engine.devices.host)
+        else {
+            return whole;
+        };
+        let graph = job.plan.graph();
+        let is_large = graph.input.bytes().max(graph.peak_bytes() / 2) >= MIN_BANDED_BYTES || whole.bytes > room;
+        let only_reads = graph.passes.is_empty() && job.outcome.format.is_none();
+        if !is_large || only_reads || job.is_reviewed || !decoder.gives_bands() {
+            return whole;
+        }
+        // Any fault of the writer's shows again when it is started for good.
+        let start = |format| {
+            format::start(&job.outline(&task.origin), format, &job.encoding, Some(level), &mut Cursor::new(Vec::new()))
+        };
+        let writer = job.outcome.format.and_then(|format| contained(|| start(format)).ok());
+        let strips =
+            writer.map(|writer| StripShape { rows: writer.strip_rows(), reads_row_above: writer.reads_row_above() });
+        let Some(bands) = Banding::cut(graph, strips, room.saturating_sub(task.reading_bytes()).max(room / 2), threads)
+        else {
+            return whole;
+        };
+        let held_by_writer = if job.encoding.progressive { job.encoding_bytes() } else { 0 };
+        let rest = bands.rest_of(graph).map_or(held_by_writer, |rest| rest.peak_bytes() + job.encoding_bytes());
+        CpuRoute { bytes: task.reading_bytes() + bands.bytes() + rest, bands: Some(bands) }
+    }
+
+    pub fn run_on_cpu(&self, mut task: Task, route: &CpuRoute, load: Load) {
+        let (host, work) = (self.engine.devices.host, task.work());
+        let conclude = |job: Job, result: Result<Delivery>| {
+            let Times { decode, process, encode, .. } = job.outcome.times;
+            if result.is_ok() {
+                self.engine.devices.observe(work, process.as_secs_f64() * load.cores, (decode + encode).as_secs_f64());
+            }
+            self.finish(job, result);
+        };
+        if let (Some(bands), Pixels::Coded(decoder), Host::Simd(level)) = (&route.bands, &mut task.pixels, host) {
+            let mut job = task.jobs.remove(0);
+            let result = contained(|| self.run_in_bands(&mut job, &mut task.origin, decoder, bands, level));
+            return conclude(job, result);
+        }
+        let mut image = match task.decode() {
+            Ok(image) => Some(image),
+            Err(error) => return self.fail(task.jobs, &error),
+        };
+        let Task { pixels, origin, jobs, .. } = task;
+        drop(pixels);
+        let last = jobs.len() - 1;
+        for (place, mut job) in jobs.into_iter().enumerate() {
+            // The last output may use the source up.
+            let image = if place == last { image.take() } else { image.clone() };
+            let image = Arc::try_unwrap(image.expect("only the last output takes it"));
+            let result = contained(|| match image {
+                Ok(own) => self.run_whole(&mut job, &origin, Cow::Owned(own.stored)),
+                Err(shared) => self.run_whole(&mut job, &origin, Cow::Borrowed(&shared.stored)),
+            });
+            conclude(job, result);
+        }
+    }
+
+    fn run_whole(&self, job: &mut Job, origin: &Origin, source: Cow<Raster>) -> Result<Delivery> {
+        job.check_replacing(origin)?;
+        let expected = job.run_reference(origin, &source)?;
+        let (host, started) = (self.engine.devices.host, Instant::now());
+        let made = job.graph().run(host, source)?;
+        (job.outcome.times.process, job.outcome.times.kernels) = (started.elapsed(), started.elapsed());
+        job.note_maker(host_name(host), false);
+        self.conclude(job, origin, made, expected)
+    }
+
+    fn run_in_bands(
+        &self,
+        job: &mut Job,
+        origin: &mut Origin,
+        decoder: &mut Decoder,
+        bands: &Banding,
+        level: Level,
+    ) -> Result<Delivery> {
+        job.check_replacing(origin)?;
+        job.outcome.bands = bands.count();
+        let (plan, host) = (job.plan.clone(), Host::Simd(level));
+        let mut run = |job: &mut Job, origin: &mut Origin, outlet: Outlet| {
+            let [reading, working, writing] =
+                bands.run(plan.graph(), level, &mut |rows| decoder.read_rows(rows), outlet)?;
+            decoder.finish(&mut origin.findings)?;
+            let times = &mut job.outcome.times;
+            (times.decode, times.process, times.kernels, times.encode) =
+                (times.decode + reading, working, working, writing);
+            job.note_maker(host_name(host), false);
+            job.check_replacing(origin)
+        };
+        let Some(rest) = bands.rest_of(plan.graph()) else {
+            let source_path = origin.path.clone();
+            let delivery = self.deliver(job, source_path.as_deref(), &mut |job, out| {
+                let format = job.outcome.format.expect("bands are strips only of a format");
+                let writer = format::start(&job.outline(origin), format, &job.encoding, Some(level), out)?;
+                run(job, origin, Outlet::File(&*writer, out))?;
+                job.outcome.notices.extend(writer.finish(out)?);
+                Ok(())
+            });
+            job.report_findings(origin);
+            return delivery;
+        };
+        let mut filled = Raster::zeroed(rest.input)?;
+        run(job, origin, Outlet::Image(&mut filled))?;
+        let started = Instant::now();
+        let made = rest.run(host, Cow::Owned(filled))?;
+        job.outcome.times.process += started.elapsed();
+        job.outcome.times.kernels = job.outcome.times.process;
+        self.conclude(job, origin, made, None)
+    }
+}

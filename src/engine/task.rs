@@ -1,0 +1,132 @@
+//! A request whose header is read and whose outputs are planned. No pixel has been touched.
+
+use super::policy::Work;
+use super::worker::contained;
+use super::{Destination, EncodeOptions, Format, Outcome, Source};
+use crate::error::{Error, Result};
+use crate::format::jpeg::JpegReader;
+use crate::format::{DecodeOptions, Decoder, Findings};
+use crate::image::metadata::Metadata;
+use crate::image::{Image, Layout};
+use crate::ops::plan::{Plan, Subject};
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Instant;
+
+pub(super) struct Task {
+    pub pixels: Pixels,
+    pub origin: Origin,
+    /// Never empty.
+    pub jobs: Vec<Job>,
+    pub requests_left: usize,
+}
+
+pub(super) enum Pixels {
+    Coded(Box<Decoder>),
+    /// As stored: not yet upright.
+    Decoded(Arc<Image>),
+}
+
+/// What the outputs need to know of their source, beside its pixels.
+pub(super) struct Origin {
+    pub path: Option<PathBuf>,
+    pub metadata: Metadata,
+    pub findings: Findings,
+}
+
+/// One output.
+pub(super) struct Job {
+    pub plan: Arc<Plan>,
+    pub destination: Destination,
+    pub encoding: EncodeOptions,
+    pub is_reviewed: bool,
+    /// What the reference runs, for the review.
+    pub reference: Option<Arc<Plan>>,
+    pub outcome: Outcome,
+    pub started: Instant,
+}
+
+impl Pixels {
+    pub fn open(source: Source, max_pixels: u64, auto_orient: bool) -> Result<Self> {
+        let options = &DecodeOptions { max_pixels, auto_orient };
+        Ok(Self::Coded(Box::new(match source {
+            Source::File(path) => Decoder::open(&path, options)?,
+            Source::Bytes(bytes) => Decoder::from_bytes(bytes, options)?,
+            Source::Reader(mut reader) => Decoder::from_stream(&mut reader, options)?,
+            Source::Image(image) => return Ok(Self::Decoded(image)),
+        })))
+    }
+
+    pub fn format(&self) -> Option<Format> {
+        if let Self::Coded(decoder) = self { Some(decoder.format()) } else { None }
+    }
+
+    /// With any palette looked up.
+    pub fn layout(&self) -> Layout {
+        match self {
+            Self::Coded(decoder) => decoder.layout(),
+            Self::Decoded(image) => image.layout(),
+        }
+    }
+
+    pub fn as_jpeg(&mut self) -> Option<&mut JpegReader> {
+        if let Self::Coded(decoder) = self { decoder.as_jpeg() } else { None }
+    }
+
+    /// A copy of a JPEG's bytes.
+    pub fn jpeg_file(&mut self) -> Result<Vec<u8>> {
+        Ok(self.as_jpeg().ok_or(Error::Internal)?.coded()?.1.to_vec())
+    }
+
+    pub fn subject(&self) -> Subject {
+        match self {
+            Self::Coded(decoder) => Subject::of_file(decoder),
+            Self::Decoded(image) => Subject::of(image),
+        }
+    }
+}
+
+impl Task {
+    pub fn new(pixels: Pixels, path: Option<PathBuf>, jobs: Vec<Job>, requests_left: usize) -> Self {
+        let (metadata, findings) = match &pixels {
+            Pixels::Coded(decoder) => (decoder.header.metadata.clone(), decoder.header.findings.clone()),
+            Pixels::Decoded(image) => (image.metadata.clone(), Findings::default()),
+        };
+        Self { pixels, origin: Origin { path, metadata, findings }, jobs, requests_left }
+    }
+
+    /// Decodes on the host, unless that is done.
+    pub fn decode(&mut self) -> Result<Arc<Image>> {
+        let image = match &mut self.pixels {
+            Pixels::Decoded(image) => return Ok(image.clone()),
+            Pixels::Coded(decoder) => {
+                let started = Instant::now();
+                let image = contained(|| decoder.read_all(&mut self.origin.findings));
+                self.jobs.iter_mut().for_each(|job| job.outcome.times.decode += started.elapsed());
+                Arc::new(image?)
+            }
+        };
+        self.pixels = Pixels::Decoded(image.clone());
+        Ok(image)
+    }
+
+    pub fn work(&self) -> Work {
+        let graphs = || self.jobs.iter().map(|job| job.plan.graph());
+        let bytes = self.jobs[0].plan.graph().input.bytes() + graphs().map(|graph| graph.output().bytes()).sum::<u64>();
+        Work { cpu_seconds: graphs().map(|graph| graph.cpu_seconds()).sum(), bytes }
+    }
+
+    /// The most memory that it takes with its images held whole.
+    pub fn whole_bytes(&self) -> u64 {
+        let of_job = |job: &Job| {
+            let output = job.plan.graph().output().bytes();
+            let review = job.reference.as_ref().map_or(0, |plan| plan.graph().peak_bytes()) + output;
+            job.plan.graph().peak_bytes() + job.encoding_bytes() + if job.is_reviewed { review } else { 0 }
+        };
+        self.reading_bytes().saturating_add(self.jobs.iter().map(of_job).max().unwrap_or(0))
+    }
+
+    pub fn reading_bytes(&self) -> u64 {
+        if let Pixels::Coded(decoder) = &self.pixels { decoder.working_bytes() } else { 0 }
+    }
+}
