@@ -72,7 +72,7 @@ template <int LANES, typename T> INLINE void means_of_integers(const Source& sou
 }
 
 struct alignas(16) PaintedRow {
-    // The row of `means`, or -1 where the source is kept.
+    // The row of the means, or -1 where the source is kept.
     int means_row;
     // The places in a block that take its colour.
     int start, end;
@@ -81,11 +81,10 @@ struct alignas(16) PaintedRow {
 
 struct Paint {
     Grid across;
-    const PaintedRow* rows;
-    const u8* means;
-    i64 means_pitch;
+    Table<PaintedRow> rows;
+    // Of the means, which lie in scratch memory.
+    int means_pitch;
     int first_block;
-    int padding;
 };
 
 // A thread takes one chunk of 16 rows, and builds it anew only where a row differs from the one above.
@@ -106,7 +105,7 @@ template <int LANES, typename T> INLINE void paint(const Source& source, const T
     for (int y = blockIdx.y * 16; y < min(int(blockIdx.y) * 16 + 16, target.height); y++) {
         PaintedRow row = rows[y % 16];
         if (row.means_row < 0 || !covered || row.means_row != above.means_row || row.start != above.start || row.end != above.end) {
-            const Color* colors = (const Color*)(paint.means + row.means_row * paint.means_pitch) - paint.first_block;
+            const Color* colors = (const Color*)(target.scratch + i64(row.means_row) * paint.means_pitch) - paint.first_block;
             Array<u32, SAMPLES> samples = {};
             if (source.chunks && (row.means_row < 0 || right <= grid.covered_start || left >= grid.covered_end)) {
                 bytes = held_chunk(source, u32(left - source.left) / PIXELS, target.top + y - source.top);
@@ -139,11 +138,11 @@ template <int LANES, typename T> INLINE void paint(const Source& source, const T
     }
 }
 
-KERNEL_FOR_LANES(means, 256, Means, means_of_floats)
+KERNEL_FOR_LANES(means, 256, Own<Means>, means_of_floats)
 #undef MIN_BLOCKS
 #define MIN_BLOCKS 8
-KERNEL_FOR_LANES_OF(means_u8, 128, Means, means_of_integers, u8)
-KERNEL_FOR_LANES_OF(means_u16, 128, Means, means_of_integers, u16)
-KERNEL_FOR_LANES_OF(paint_u8, 128, Paint, paint, u8)
-KERNEL_FOR_LANES_OF(paint_u16, 128, Paint, paint, u16)
-KERNEL_FOR_LANES_OF(paint_f32, 128, Paint, paint, u32)
+KERNEL_FOR_LANES_OF(means_u8, 128, Own<Means>, means_of_integers, u8)
+KERNEL_FOR_LANES_OF(means_u16, 128, Own<Means>, means_of_integers, u16)
+KERNEL_FOR_LANES_OF(paint_u8, 128, Own<Paint>, paint, u8)
+KERNEL_FOR_LANES_OF(paint_u16, 128, Own<Paint>, paint, u16)
+KERNEL_FOR_LANES_OF(paint_f32, 128, Own<Paint>, paint, u32)

@@ -1,11 +1,6 @@
-// What every kernel is given. The structs mirror src/device/cuda/arguments.rs.
+// What the kernels of passes are given. The structs that come from the host mirror src/backend/cuda/arguments.rs.
 #pragma once
-
-typedef unsigned char u8;
-typedef unsigned short u16;
-typedef unsigned int u32;
-typedef long long i64;
-typedef unsigned long long u64;
+#include "base.cuh"
 
 enum Depth { U8, U16, F32 };
 enum Edge { CLAMP, WRAP, MIRROR, MIRROR101, BORDER, EXTRAPOLATE };
@@ -26,6 +21,8 @@ struct Source {
     // Three views of `data`: stored samples by pixel, the same bytes in chunks of 16, and the linear filter.
     // All are 0 past the texture limits; the last also if this GPU's filter differs from the model.
     u64 texels, chunks, filtered;
+    // They show other images too. This is their row where `data` starts.
+    float first_row;
     const u8* data;
     i64 pitch;
     // The part that is held. Under WRAP it may run past the image's end and go on from 0.
@@ -33,7 +30,6 @@ struct Source {
     // Of the whole image.
     int width, height;
     int edge;
-    int padding;
     Format format;
     // Stored samples; for floats, their bits.
     u32 background[4];
@@ -45,25 +41,87 @@ struct Target {
     i64 pitch;
     int left, top, width, height;
     Format format;
+    // The image's own memory, as much as the pass asked for.
+    u8* scratch;
 };
 
-#define INLINE __device__ __forceinline__
-// For long, rarely run code that would otherwise be copied into every unrolled loop.
-#define OUTLINED static __device__ __noinline__
-#define UNROLLED _Pragma("unroll")
-#define ROLLED _Pragma("unroll 1")
+// A launch serves many images, one for each layer of its grid. This is what they have in common.
+struct LaunchHeader {
+    const void* tasks;
+    Format input, output;
+    int window_left, window_top, area_left, area_top;
+    u32 background[4];
+    int edge;
+    u32 task_bytes;
+};
+
+// How each image's task starts.
+struct alignas(16) Placement {
+    // The grid may be larger than this image needs.
+    u32 blocks_across, blocks_down;
+    int area_width, area_height, window_width, window_height, source_width, source_height;
+    const u8* source;
+    u8* target;
+    int source_pitch, target_pitch;
+    float first_row;
+    int padding;
+    u64 texels, chunks, filtered;
+    u8* scratch;
+};
+
+// A kernel's arguments. What all images of a launch share lies in the constant bank, and so takes no registers.
+// Each image's own follows its placement.
+template <typename Shared_, typename Own_> struct Both : Shared_, Own_ {
+    struct Launch : LaunchHeader, Shared_ {};
+    struct Task : Placement, Own_ {};
+
+    static INLINE Both of(const Launch& launch, const Task& task) { return {(const Shared_&)launch, (const Own_&)task}; }
+};
+
+struct Nothing {};
+template <typename T> using Shared = Both<T, Nothing>;
+template <typename T> using Own = Both<Nothing, T>;
+
+// Says that a pointer which was read from memory is to global memory, as those among a kernel's parameters are known to be.
+template <typename T> INLINE T* global(T* pointer) {
+#ifdef __CUDA_ARCH__
+    __builtin_assume(__isGlobal(pointer));
+#endif
+    return pointer;
+}
+
+// The address of a table, in an image's own arguments.
+template <typename T> struct Table {
+    const T* start;
+    INLINE operator const T*() const { return global(start); }
+    INLINE bool is_null() const { return !start; }
+};
+
+template <typename Arguments, auto BODY> INLINE void run_task(const typename Arguments::Launch& launch) {
+    using Task = typename Arguments::Task;
+#ifndef __CUDA_ARCH__
+    if (launch.task_bytes != sizeof(Task)) abort();
+#endif
+    union {
+        uint4 quads[sizeof(Task) / 16];
+        Task task;
+    } loaded;
+    UNROLLED for (int quad = 0; quad < sizeof(Task) / 16; quad++) loaded.quads[quad] = __ldg((const uint4*)((const Task*)launch.tasks + blockIdx.z) + quad);
+    const Task& task = loaded.task;
+    if (blockIdx.x >= task.blocks_across || blockIdx.y >= task.blocks_down) return;
+    const Source source = {task.texels, task.chunks, task.filtered, task.first_row, global(task.source), task.source_pitch,
+                           launch.window_left, launch.window_top, task.window_width, task.window_height, task.source_width, task.source_height,
+                           launch.edge, launch.input, {launch.background[0], launch.background[1], launch.background[2], launch.background[3]}};
+    const Target target = {global(task.target), task.target_pitch, launch.area_left, launch.area_top, task.area_width, task.area_height,
+                           launch.output, global(task.scratch)};
+    BODY(source, target, Arguments::of(launch, task));
+}
 
 // How many blocks must fit a multiprocessor, which bounds a kernel's registers. Files redefine it where that measured faster.
 #define MIN_BLOCKS 4
 
-// All kernels have one signature, and blocks are one-dimensional.
-#ifndef KERNEL
-#define KERNEL(name, threads, Arguments, ...)                                                       \
-    extern "C" __global__ void __launch_bounds__(threads, MIN_BLOCKS)                                         \
-        name(const Source source, const Target target, const Arguments arguments) {                 \
-        __VA_ARGS__(source, target, arguments);                                                     \
-    }
-#endif
+// The kernel of a pass. Its body takes the source, the target and the `Arguments`, which are some `Both`.
+#define KERNEL(name, threads, Arguments, ...) ENTRY(name, threads, MIN_BLOCKS, Arguments::Launch, run_task<Arguments, __VA_ARGS__>)
 
 #define KERNEL_FOR_LANES(name, threads, Arguments, body)  \
     KERNEL(name##_1, threads, Arguments, body<1>)         \
@@ -74,12 +132,6 @@ struct Target {
     KERNEL(name##_1, threads, Arguments, body<1, variant>)            \
     KERNEL(name##_2, threads, Arguments, body<2, variant>)            \
     KERNEL(name##_4, threads, Arguments, body<4, variant>)
-
-template <typename T, int N> struct Array {
-    T items[N];
-    INLINE T& operator[](int index) { return items[index]; }
-    INLINE const T& operator[](int index) const { return items[index]; }
-};
 
 template <int LANES> using Pixel = Array<float, LANES>;
 

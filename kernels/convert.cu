@@ -6,7 +6,7 @@ struct Convert {
 };
 
 struct Lookup {
-    const u32* colors;
+    Table<u32> colors;
 };
 
 INLINE float rescale_exactly(const Format& from, const Format& to, double level) {
@@ -53,5 +53,5 @@ INLINE void lookup(const Source& source, const Target& target, const Lookup& pal
     ((u32*)(target.data + y * target.pitch))[x] = palette.colors[index];
 }
 
-KERNEL_FOR_LANES(convert, 256, Convert, convert)
-KERNEL(lookup_4, 256, Lookup, lookup)
+KERNEL_FOR_LANES(convert, 256, Shared<Convert>, convert)
+KERNEL(lookup_4, 256, Own<Lookup>, lookup)

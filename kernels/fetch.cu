@@ -1,5 +1,5 @@
 // Plain fetches, to hold the texture unit against its model.
-#include "common.cuh"
+#include "base.cuh"
 
 struct Fetches {
     u64 texture;
@@ -9,11 +9,11 @@ struct Fetches {
     int one_dimensional;
 };
 
-INLINE void fetch_points(const Source&, const Target&, const Fetches& fetches) {
+INLINE void fetch_points(const Fetches& fetches) {
     int index = blockIdx.x * 256 + threadIdx.x;
     if (index >= fetches.count) return;
     float2 point = fetches.points[index];
     fetches.results[index] = fetches.one_dimensional ? tex1D<float4>(fetches.texture, point.x) : tex2D<float4>(fetches.texture, point.x, point.y);
 }
 
-KERNEL(fetch, 256, Fetches, fetch_points)
+ENTRY(fetch, 256, 4, Fetches, fetch_points)

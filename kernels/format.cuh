@@ -1,4 +1,4 @@
-// Stored samples and working values, as in src/sampling/format.rs and transfer.rs, and stores of them.
+// Stored samples and working values, as in src/sampling/side.rs and transfer.rs, and stores of them.
 #pragma once
 #include "common.cuh"
 

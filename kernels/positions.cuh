@@ -11,8 +11,8 @@ struct alignas(16) Position {
 
 struct Positions {
     // For the target's columns and rows; null for the positions of NVIDIA's sample, which use the floats.
-    const Position* columns;
-    const Position* rows;
+    Table<Position> columns;
+    Table<Position> rows;
     float cos, sin, half_width, half_height;
     int normalized_bits;
     int bias;
@@ -25,7 +25,7 @@ OUTLINED i64 normalized_position(float turned, int len, int bits) {
 
 // `x` and `y` count from the target's corner.
 INLINE Position position_of(const Source& source, const Target& target, const Positions& positions, int x, int y) {
-    if (positions.columns) {
+    if (!positions.columns.is_null()) {
         Position column = positions.columns[x], row = positions.rows[y];
         return {column.x + row.x + positions.bias, column.y + row.y + positions.bias};
     }
@@ -51,7 +51,7 @@ INLINE Box footprint(const Source& source, const Target& target, const Positions
         box = {min(box.left, __shfl_xor_sync(~0u, box.left, other)), min(box.top, __shfl_xor_sync(~0u, box.top, other)),
                max(box.right, __shfl_xor_sync(~0u, box.right, other)), max(box.bottom, __shfl_xor_sync(~0u, box.bottom, other))};
     }
-    int slack = !positions.columns, before = (TAPS - 1) / 2 + slack, after = TAPS / 2 + 1 + slack;
+    int slack = positions.columns.is_null(), before = (TAPS - 1) / 2 + slack, after = TAPS / 2 + 1 + slack;
     return {box.left - before, box.top - before, box.right + after, box.bottom + after};
 }
 

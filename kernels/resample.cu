@@ -14,15 +14,13 @@ struct alignas(16) Strip {
 
 // The tables cover the target's columns and rows.
 struct Resample {
-    const Taps* across;
-    const Taps* down;
+    Table<Taps> across;
+    Table<Taps> down;
     // Tap after tap, so that neighbouring threads read neighbouring weights.
-    const float* across_weights;
+    Table<float> across_weights;
     // Row after row, `down_stride` apart.
-    const float* down_weights;
-    const Strip* strips;
-    // For the two kernels of long filters: the vertical sums under the single strip.
-    float* columns;
+    Table<float> down_weights;
+    Table<Strip> strips;
     int down_stride;
     // In an enlargement, the source rows from a block to one that starts about when it ends. Else 0.
     int rows_ahead;
@@ -49,11 +47,12 @@ template <int LANES> INLINE Pixel<LANES> filter_down(const Source& source, const
                                [&](int tap) { return working_texel<LANES>(source, column, row_of(source, taps.first + tap)); });
 }
 
-// Filters of any length, in two kernels. A block takes 256 pixels of one row.
-template <int LANES> INLINE void long_down(const Source& source, const Target&, const Resample& resample) {
+// Filters of any length, in two kernels, with the vertical sums under the single strip in scratch memory.
+// A block takes 256 pixels of one row.
+template <int LANES> INLINE void long_down(const Source& source, const Target& target, const Resample& resample) {
     Strip strip = resample.strips[0];
     int x = blockIdx.x * 256 + threadIdx.x, width = strip.source_right - strip.source_left;
-    if (x < width) ((Pixel<LANES>*)resample.columns)[i64(blockIdx.y) * width + x] = filter_down<LANES>(source, resample, strip.source_left + x, blockIdx.y);
+    if (x < width) ((Pixel<LANES>*)target.scratch)[i64(blockIdx.y) * width + x] = filter_down<LANES>(source, resample, strip.source_left + x, blockIdx.y);
 }
 
 template <int LANES> INLINE void long_across(const Source&, const Target& target, const Resample& resample) {
@@ -61,7 +60,7 @@ template <int LANES> INLINE void long_across(const Source&, const Target& target
     int x = blockIdx.x * 256 + threadIdx.x;
     if (x >= target.width) return;
     Taps taps = resample.across[x];
-    auto first = (const Pixel<LANES>*)resample.columns + i64(blockIdx.y) * (strip.source_right - strip.source_left) + (taps.first - strip.source_left);
+    auto first = (const Pixel<LANES>*)target.scratch + i64(blockIdx.y) * (strip.source_right - strip.source_left) + (taps.first - strip.source_left);
     store_working(target, x, blockIdx.y, weighted_sum<LANES>(taps.count, resample.across_weights + x, target.width, [&](int tap) { return first[tap]; }));
 }
 
@@ -236,8 +235,8 @@ template <int LANES, typename T> INLINE void fused(const Source& source, const T
     }
 }
 
-KERNEL_FOR_LANES(long_down, 256, Resample, long_down)
-KERNEL_FOR_LANES(long_across, 256, Resample, long_across)
-KERNEL_FOR_LANES_OF(fused_u8, 256, Resample, fused, u8)
-KERNEL_FOR_LANES_OF(fused_u16, 256, Resample, fused, u16)
-KERNEL_FOR_LANES_OF(fused_f32, 256, Resample, fused, u32)
+KERNEL_FOR_LANES(long_down, 256, Own<Resample>, long_down)
+KERNEL_FOR_LANES(long_across, 256, Own<Resample>, long_across)
+KERNEL_FOR_LANES_OF(fused_u8, 256, Own<Resample>, fused, u8)
+KERNEL_FOR_LANES_OF(fused_u16, 256, Own<Resample>, fused, u16)
+KERNEL_FOR_LANES_OF(fused_f32, 256, Own<Resample>, fused, u32)

@@ -48,10 +48,15 @@ OUTLINED uint4 load_texel(const u8* row, int column, int lanes, int depth) {
     return make_uint4(load(0), load(1), load(2), load(3));
 }
 
+// The stored samples at a held column and row, of a source that has textures.
+INLINE uint4 held_texel(const Source& source, int column, int row) {
+    return tex2D<uint4>(source.texels, float(column), float(row) + source.first_row);
+}
+
 // The stored samples at a located column and row.
 template <int LANES> INLINE uint4 texel(const Source& source, int column, int row) {
     if ((column | row) < 0) return background(source);
-    if (source.texels) return tex2D<uint4>(source.texels, float(column), float(row));
+    if (source.texels) return held_texel(source, column, row);
     return load_texel(source.data + row * source.pitch, column, LANES, source.format.depth);
 }
 
@@ -60,17 +65,19 @@ template <int LANES> INLINE Pixel<LANES> working_texel(const Source& source, int
 }
 
 // A chunk of the held part. Kernels that read chunks are launched only if the source has textures
-// and is held in one piece from a multiple of 16 pixels. Bytes past a row's end are arbitrary.
+// and is held in one piece from a multiple of 16 pixels. Bytes outside the held part are arbitrary.
 INLINE uint4 held_chunk(const Source& source, int chunk, int row) {
-    return tex2D<uint4>(source.chunks, float(chunk), float(row));
+    return tex2D<uint4>(source.chunks, float(chunk), float(row) + source.first_row);
 }
 
-// Asks for a held row's byte, and those round it, without tying up a register until they come.
-INLINE void prefetch(const Source& source, int byte, int row) {
+// Asks for a byte, and those round it, without tying up a register until they come.
+INLINE void prefetch(const u8* byte) {
 #ifdef __CUDA_ARCH__
-    asm volatile("prefetch.global.L1 [%0];" ::"l"(source.data + row * source.pitch + byte));
+    asm volatile("prefetch.global.L1 [%0];" ::"l"(byte));
 #endif
 }
+
+INLINE void prefetch(const Source& source, int byte, int row) { prefetch(source.data + row * source.pitch + byte); }
 
 template <int LANES, typename T> INLINE uint4 background_chunk(const Source& source) {
     Array<u32, 16 / sizeof(T)> samples;

@@ -155,9 +155,9 @@ template <int LANES, typename T> INLINE void on_words(const Source& source, cons
     }
 }
 
-KERNEL_FOR_LANES_OF(sobel_texture, 256, Stencil, sobel, false)
-KERNEL_FOR_LANES_OF(sobel_shared, 256, Stencil, sobel, true)
-KERNEL_FOR_LANES_OF(sobel_bytes, 128, Stencil, on_bytes, false)
-KERNEL_FOR_LANES_OF(sobel_u16, 128, Stencil, on_words, u16)
-KERNEL_FOR_LANES_OF(sobel_f32, 128, Stencil, on_words, u32)
-KERNEL_FOR_LANES_OF(mean_bytes, 128, Stencil, on_bytes, true)
+KERNEL_FOR_LANES_OF(sobel_texture, 256, Shared<Stencil>, sobel, false)
+KERNEL_FOR_LANES_OF(sobel_shared, 256, Shared<Stencil>, sobel, true)
+KERNEL_FOR_LANES_OF(sobel_bytes, 128, Shared<Stencil>, on_bytes, false)
+KERNEL_FOR_LANES_OF(sobel_u16, 128, Shared<Stencil>, on_words, u16)
+KERNEL_FOR_LANES_OF(sobel_f32, 128, Shared<Stencil>, on_words, u32)
+KERNEL_FOR_LANES_OF(mean_bytes, 128, Shared<Stencil>, on_bytes, true)

@@ -2,14 +2,18 @@
 // fetched and decoded about twice rather than once for every tap.
 #include "positions.cuh"
 
-struct ExactWarp {
-    Positions positions;
+struct ExactFilter {
     // For each tap, its weight as a polynomial in the position's fraction, from the constant up.
     float polynomials[6][12];
     // Cells in a staged row. The host picks the number that spreads a turned row over the memory banks.
     int stride;
-    int padding;
 };
+
+struct WarpPositions {
+    Positions positions;
+};
+
+using ExactWarp = Both<ExactFilter, WarpPositions>;
 
 // A staged pixel, as working values.
 template <int LANES_> struct alignas(4 * LANES_) FloatCell {
@@ -97,7 +101,7 @@ template <typename Cell> INLINE void stage(const Source& source, Box box, int st
             uint4 stored[4];
             UNROLLED for (int step = 0; step < 4; step++) {
                 int y = threadIdx.x / 16 + 16 * step;
-                if (y < height) stored[step] = tex2D<uint4>(source.texels, float(box.left - source.left + x), float(box.top - source.top + y));
+                if (y < height) stored[step] = held_texel(source, box.left - source.left + x, box.top - source.top + y);
             }
             UNROLLED for (int step = 0; step < 4; step++) {
                 int y = threadIdx.x / 16 + 16 * step;
@@ -123,14 +127,14 @@ template <typename Cell, int TAPS> INLINE void interpolate(const Source& source,
         return;
     }
     // From the first tap that the box holds, positions fit 32 bits. Exact warps have no bias.
-    Position column = warp.positions.columns ? warp.positions.columns[min(x, target.width - 1)] : Position{};
+    Position column = !warp.positions.columns.is_null() ? warp.positions.columns[min(x, target.width - 1)] : Position{};
     u32 column_x = u32(column.x) - (u32(box.left + TAPS / 2 - 1) << FRACTION_BITS), column_y = u32(column.y) - (u32(box.top + TAPS / 2 - 1) << FRACTION_BITS);
     stage(source, box, warp.stride, cells);
     __syncthreads();
 
     bool stores_bytes = is_plain_full_bytes(target.format);
     ROLLED for (int y = top + threadIdx.x / 32; y < bottom; y += 8) {
-        Position position = warp.positions.columns ? warp.positions.rows[y] : position_of(source, target, warp.positions, x, y);
+        Position position = !warp.positions.columns.is_null() ? warp.positions.rows[y] : position_of(source, target, warp.positions, x, y);
         u32 fixed_x = u32(position.x) + column_x, fixed_y = u32(position.y) + column_y;
         Array<float, TAPS> across = weights_at<TAPS>(warp, fixed_x, Cell::SUM_SCALE), down = weights_at<TAPS>(warp, fixed_y, Cell::WEIGHT_SCALE);
         const Cell* square = cells + (fixed_y >> FRACTION_BITS) * warp.stride + (fixed_x >> FRACTION_BITS);

@@ -9,7 +9,7 @@ struct alignas(16) FetchPair {
 struct TextureWarp {
     Positions positions;
     // For each 256th of a pixel; null for the linear filter.
-    const FetchPair* pairs;
+    Table<FetchPair> pairs;
 };
 
 // One channel of the linear filter, in software: `blend` in src/sampling/texture.rs.
@@ -64,7 +64,7 @@ template <int LANES> INLINE Pixel<LANES> fetch_linear(const Source& source, i64 
     }
     Pixel<LANES> pixel;
     if (adjacent && source.filtered) {
-        pixel = filtered_at<LANES>(source, float(column * 256 + across + 128) / 256.0f, float(row * 256 + down + 128) / 256.0f);
+        pixel = filtered_at<LANES>(source, float(column * 256 + across + 128) / 256.0f, float(row * 256 + down + 128) / 256.0f + source.first_row);
     } else {
         Pixel<LANES> a = {}, b = {}, c = {}, d = {};
         ROLLED for (int corner = 0; corner < 4; corner++) a = b, b = c, c = d, d = extended_levels<LANES>(source, x + corner % 2, y + corner / 2);
@@ -160,7 +160,7 @@ template <int LANES> INLINE void linear_bytes(const Source& source, const Target
     };
     // Under the exponent of 32768, a position's top 16 bits are its value in steps of 1/256.
     auto coordinate = [](u32 fixed, float corner) { return __uint_as_float(__byte_perm(fixed, 0x47000000, 0x7632)) + corner; };
-    float corner_x = float(box.left - source.left) - 32767.5f, corner_y = float(box.top - source.top) - 32767.5f;
+    float corner_x = float(box.left - source.left) - 32767.5f, corner_y = float(box.top - source.top) + source.first_row - 32767.5f;
     Pixel<LANES> fetched[16];
     UNROLLED for (int index = 0; index < 16; index++) {
         auto column = columns[index % 4], row = rows[index / 4];
@@ -188,7 +188,7 @@ template <int LANES> INLINE void linear_bytes(const Source& source, const Target
     store_tile([&](int chunk, int y) { return tile[y][chunk]; });
 }
 
-KERNEL_FOR_LANES(nearest, 256, TextureWarp, nearest)
-KERNEL_FOR_LANES(linear, 256, TextureWarp, linear)
-KERNEL_FOR_LANES(cubic, 256, TextureWarp, cubic)
-KERNEL_FOR_LANES(linear_bytes, 256, TextureWarp, linear_bytes)
+KERNEL_FOR_LANES(nearest, 256, Own<TextureWarp>, nearest)
+KERNEL_FOR_LANES(linear, 256, Own<TextureWarp>, linear)
+KERNEL_FOR_LANES(cubic, 256, Own<TextureWarp>, cubic)
+KERNEL_FOR_LANES(linear_bytes, 256, Own<TextureWarp>, linear_bytes)

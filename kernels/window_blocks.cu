@@ -9,18 +9,22 @@ struct Reach {
     INLINE int len() const { return 2 * radius + 1; }
 };
 
-struct BlockSums {
+struct BlockWindow {
     Reach across, down;
     Tone tone;
     double count;
-    // The vertical sums: a row for each of the target's, of the held columns and one for the background.
-    double* columns;
-    // For long windows, the same column after column, so that threads that walk along rows read side by side.
-    // `columns` then only holds partial sums. Else null.
-    double* transposed;
     // The blocks of windows that a block of `across_short` takes, and that a thread of `down` does.
     int blocks_across, blocks_down;
 };
+
+// Scratch memory starts with the vertical sums: a row for each of the target's, of the held columns and one for the background.
+struct Scratch {
+    // For long windows, where the same lie column after column, so that threads that walk along rows read side by side.
+    // The start then only holds partial sums. Else 0.
+    u64 transposed;
+};
+
+using BlockSums = Both<BlockWindow, Scratch>;
 
 template <int LANES> struct alignas(LANES == 1 ? 8 : 16) Stored {
     Sums<LANES> sums;
@@ -77,11 +81,11 @@ template <int LANES> INLINE void down(const Source& source, const Target& target
     const Reach& reach = window.down;
     int column = blockIdx.x * 256 + threadIdx.x, stride = source.held_width + 1, first_block = blockIdx.y * window.blocks_down;
     if (column >= stride) return;
-    auto slot = [&](int y) -> Stored<LANES>& { return ((Stored<LANES>*)window.columns)[i64(y - target.top) * stride + column]; };
+    auto slot = [&](int y) -> Stored<LANES>& { return ((Stored<LANES>*)target.scratch)[i64(y - target.top) * stride + column]; };
     auto sum_blocks = [&](auto batch, auto value) {
         ROLLED for (int block = first_block; block < first_block + window.blocks_down; block++) {
             sum_block<LANES, sizeof batch>(reach, block, target.top, target.top + target.height, value, slot, [&](int y, Sums<LANES> sums) {
-                (window.transposed ? ((Stored<LANES>*)window.transposed)[i64(column) * target.height + y - target.top] : slot(y)) = {sums};
+                (window.transposed ? ((Stored<LANES>*)(target.scratch + window.transposed))[i64(column) * target.height + y - target.top] : slot(y)) = {sums};
             });
         }
     };
@@ -117,8 +121,8 @@ INLINE int summed_column(const Source& source, int x) {
 template <int LANES> INLINE void across_long(const Source& source, const Target& target, const BlockSums& window) {
     int y = blockIdx.y * 128 + threadIdx.x;
     if (y >= target.height) return;
-    auto value = [&](int x) { return Stored<LANES>(((const Stored<LANES>*)window.transposed)[i64(summed_column(source, x)) * target.height + y]).sums; };
-    auto slot = [&](int x) -> Stored<LANES>& { return ((Stored<LANES>*)window.columns)[i64(x - target.left) * target.height + y]; };
+    auto value = [&](int x) { return Stored<LANES>(((const Stored<LANES>*)(target.scratch + window.transposed))[i64(summed_column(source, x)) * target.height + y]).sums; };
+    auto slot = [&](int x) -> Stored<LANES>& { return ((Stored<LANES>*)target.scratch)[i64(x - target.left) * target.height + y]; };
     sum_block<LANES, 1>(window.across, blockIdx.x, target.left, target.left + target.width, value, slot, [&](int x, Sums<LANES> sums) {
         store_levels(target, x - target.left, y, mean(window.tone, target.format, sums, window.count));
     });
@@ -132,7 +136,7 @@ template <int LANES> INLINE void across_short(const Source& source, const Target
     const Reach& reach = window.across;
     int len = reach.len(), first = (target.left / len + blockIdx.x * window.blocks_across) * len;
     int centres = min(window.blocks_across * len, target.left + target.width - first), blocks = (centres + len - 1) / len + 1;
-    auto row = (const Stored<LANES>*)window.columns + i64(blockIdx.y) * (source.held_width + 1);
+    auto row = (const Stored<LANES>*)target.scratch + i64(blockIdx.y) * (source.held_width + 1);
     auto value = [&](int x) { return Stored<LANES>(row[summed_column(source, x)]).sums; };
     int left = first - reach.radius;
     if (holds(source, left, source.top, left + blocks * len, source.top)) {

@@ -10,16 +10,11 @@ constexpr int BATCH = 16;
 // Those that a thread of `margins` takes.
 constexpr int MARGIN_ROWS = 8;
 
-struct Running {
+struct RunningWindow {
     Tone tone;
-    // The first of the spare chunks after each held row. They take the chunks that reach outside the
-    // image: `halo` on its left, then `halo + 1` on its right.
-    int margins;
     int radius_down;
     // The chunks on each side of a block's own that their windows reach into.
     int halo;
-    // Rows for each block.
-    int rows;
     int rounds_only;
     // Division by `count` is a product with `reciprocal`, from that byte of its high word on. It is 0 where none is exact.
     u32 count, reciprocal, quotient_byte;
@@ -29,13 +24,22 @@ struct Running {
     int padding;
 };
 
+struct BlockRows {
+    int rows;
+};
+
+using Running = Both<RunningWindow, BlockRows>;
+
+// For each held row, scratch memory takes the chunks that reach outside the image: `halo` on its left, then `halo + 1` on its right.
+INLINE int margin_pitch(const Running& window) { return 16 * (2 * window.halo + 1); }
+
 // Edges are written out first, so that no thread of the main kernel keeps the others waiting.
-template <int LANES, typename T> INLINE void margins(const Source& source, const Target&, const Running& window) {
+template <int LANES, typename T> INLINE void margins(const Source& source, const Target& target, const Running& window) {
     constexpr int PIXELS = 16 / sizeof(T) / LANES;
     int pixel = blockIdx.x * 32 + threadIdx.x % 32, top = (blockIdx.y * 8 + threadIdx.x / 32) * MARGIN_ROWS;
     if (pixel >= (2 * window.halo + 1) * PIXELS) return;
     int x = pixel - window.halo * PIXELS, column = column_of(source, x < 0 ? x : x + (source.width & -PIXELS));
-    Target spare = {(u8*)source.data + 16 * window.margins, source.pitch};
+    Target spare = {target.scratch, margin_pitch(window)};
     uint4 texels[MARGIN_ROWS];
     UNROLLED for (int row = 0; row < MARGIN_ROWS; row++) texels[row] = texel<LANES>(source, column, min(top + row, source.held_height - 1));
     UNROLLED for (int row = 0; row < MARGIN_ROWS; row++) {
@@ -130,14 +134,17 @@ template <int LANES, typename T, int ROWS> INLINE void running(const Source& sou
     int thread = threadIdx.x, own_chunks = blockDim.x - 2 * window.halo, chunk = blockIdx.x * own_chunks + thread - window.halo;
     bool stores = thread >= window.halo && thread < window.halo + own_chunks && chunk * PIXELS < target.width;
     int in_image = target.left / PIXELS + chunk, whole_chunks = source.width / PIXELS;
-    int held = in_image < 0 ? window.margins + window.halo + in_image
-               : in_image < whole_chunks ? in_image - source.left / PIXELS : window.margins + window.halo + min(in_image - whole_chunks, window.halo);
+    bool in_margin = u32(in_image) >= u32(whole_chunks);
+    int pitch = in_margin ? margin_pitch(window) : int(source.pitch);
+    // A chunk that is not held reaches no window that is stored, so any may stand for it.
+    int held = in_image < 0 ? window.halo + in_image : in_margin ? window.halo + in_image - whole_chunks : in_image - source.left / PIXELS;
+    const u8* column = (in_margin ? target.scratch : source.data) + min(u32(held), u32(pitch / 16 - 1)) * 16;
     // The background is chosen only when the row is used, so that nothing waits for the fetch before then.
-    auto fetch = [&](int y) { return held_chunk(source, held, row_of(source, target.top + y)); };
+    auto fetch = [&](int y) { return __ldg((const uint4*)(column + i64(max(row_of(source, target.top + y), 0)) * pitch)); };
     // So few warps fit that a row's fetch alone would keep too few bytes in flight. Rows past the edge are skipped.
     auto ask_for = [&](int y) {
         int row = target.top + y - source.top;
-        if (u32(row) < u32(source.held_height) && u32(16 * held) < source.pitch) prefetch(source, 16 * held, row);
+        if (u32(row) < u32(source.held_height)) prefetch(column + i64(row) * pitch);
     };
     auto values_of = [&](int y, uint4 fetched) {
         bool outside = source.edge == BORDER && u32(target.top + y) >= u32(source.height);

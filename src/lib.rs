@@ -42,10 +42,10 @@ pub use sampling::{Edge, Filter, texture};
 pub mod internal {
     pub use crate::backend::cpu::Level;
     pub use crate::backend::cuda::GpuInfo;
-    pub use crate::device::Timings;
     pub use crate::device::timing::{KernelTimes, median, noise, time_kernels};
+    pub use crate::graph::gpu::Timings;
     pub use crate::ops::plan::Plan;
-    pub use crate::selftest::{Outcome, check_fetches, check_passes};
+    pub use crate::selftest::{CheckOutcome, check_fetches, check_passes};
 
     pub mod format {
         pub use crate::engine::files::{Decoded, encode};

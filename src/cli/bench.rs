@@ -26,7 +26,7 @@ const USUAL_WORK: [&str; 9] = [
 ];
 
 #[derive(clap::Args)]
-pub struct Args {
+pub struct BenchArgs {
     /// The image to work on, which adds its decoding and encoding times [default: noise]
     #[arg(conflicts_with_all = ["size", "channels", "depth"])]
     image: Option<PathBuf>,
@@ -62,14 +62,14 @@ struct Measurement<'a> {
     width: u32,
     height: u32,
     channels: usize,
-    ms: Stages,
+    ms: StageTimes,
     /// Of the larger of input and output, over the kernels' time.
     megapixels_per_second: f64,
     ratio_to_copy: f64,
 }
 
 #[derive(Serialize)]
-struct Stages {
+struct StageTimes {
     decode: Option<f64>,
     plan: f64,
     upload: f64,
@@ -85,7 +85,7 @@ struct Subject {
     file: Option<(Format, Duration)>,
 }
 
-pub fn run(args: &Args) -> Result<Exit> {
+pub fn run(args: &BenchArgs) -> Result<Exit> {
     let texts: Vec<&str> =
         if args.steps.is_empty() { USUAL_WORK.into() } else { args.steps.iter().map(String::as_str).collect() };
     let parse = |text: &&str| steps::step(text).map_err(|reason| anyhow!("--step '{text}': {reason}"));
@@ -160,7 +160,7 @@ fn measure<'a>(
         width,
         height,
         channels,
-        ms: Stages {
+        ms: StageTimes {
             decode: subject.file.map(|(_, time)| milliseconds(time)),
             plan: milliseconds(planning),
             upload: milliseconds(median(runs.iter().map(|run| run.upload).collect())),

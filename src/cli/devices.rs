@@ -8,13 +8,13 @@ use texresample::Device;
 use texresample::internal::{GpuInfo, Level};
 
 #[derive(clap::Args)]
-pub struct Args {
+pub struct DevicesArgs {
     /// Print one JSON object for each device
     #[arg(long)]
     json: bool,
 }
 
-pub fn run(args: &Args) -> Result<Exit> {
+pub fn run(args: &DevicesArgs) -> Result<Exit> {
     let print =
         |text: String, object: serde_json::Value| terminal::print(if args.json { object.to_string() } else { text });
     let gpus = GpuInfo::list().inspect_err(|error| terminal::say(error)).unwrap_or_default();

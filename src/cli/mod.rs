@@ -61,13 +61,13 @@ enum Command {
     Compare(check::compare::CompareArgs),
     /// List the GPUs and the CPU's SIMD level
     #[command(after_help = "Example:\n  texresample devices")]
-    Devices(devices::Args),
+    Devices(devices::DevicesArgs),
     /// Check this machine's devices against the reference
     #[command(after_help = "Example:\n  texresample selftest --device gpu")]
-    Selftest(selftest::Args),
+    Selftest(selftest::SelftestArgs),
     /// Time this machine's devices, stage by stage
     #[command(after_help = "Example:\n  texresample bench photo.png --step 'rotate --filter cubic'")]
-    Bench(bench::Args),
+    Bench(bench::BenchArgs),
     /// Preview the operations live, in the terminal
     #[cfg(feature = "viewer")]
     #[command(after_help = view::EXAMPLES)]

@@ -8,14 +8,14 @@ use std::collections::BTreeMap;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use texresample::internal::format::write_atomically;
-use texresample::internal::{GpuInfo, Level, Outcome, check_fetches, check_passes};
+use texresample::internal::{CheckOutcome, GpuInfo, Level, check_fetches, check_passes};
 use texresample::{Device, Error};
 
 /// Failures to print for each device. One fault tends to fail hundreds of cases.
 const SHOWN_FAILURES: usize = 10;
 
 #[derive(clap::Args)]
-pub struct Args {
+pub struct SelftestArgs {
     #[command(flatten)]
     device: DeviceArg,
     /// Run one case in seven
@@ -29,7 +29,7 @@ pub struct Args {
     json: bool,
 }
 
-pub fn run(args: &Args) -> Result<Exit> {
+pub fn run(args: &SelftestArgs) -> Result<Exit> {
     let (levels, gpus) = match args.device.device {
         DeviceChoice::Gpu(index) => (Vec::new(), vec![Device::gpu(index)?]),
         DeviceChoice::Cpu => (Level::available(), Vec::new()),
@@ -66,7 +66,7 @@ fn every_gpu() -> Result<Vec<Device>, Error> {
     }
 }
 
-fn report(Outcome { name, cases, samples, failures, .. }: &Outcome, json: bool) -> std::io::Result<()> {
+fn report(CheckOutcome { name, cases, samples, failures, .. }: &CheckOutcome, json: bool) -> std::io::Result<()> {
     if json {
         let passed = failures.is_empty();
         return terminal::print(
@@ -78,7 +78,7 @@ fn report(Outcome { name, cases, samples, failures, .. }: &Outcome, json: bool) 
     failures.iter().take(SHOWN_FAILURES).try_for_each(|failure| terminal::print(format_args!("         {failure}")))
 }
 
-fn record(path: &Path, gpu: &Device, outcomes: &[Outcome]) -> Result<(), Error> {
+fn record(path: &Path, gpu: &Device, outcomes: &[CheckOutcome]) -> Result<(), Error> {
     let of_gpu = outcomes.iter().filter(|outcome| outcome.name.ends_with(&gpu.name()));
     let hashes: BTreeMap<_, _> = of_gpu.flat_map(|outcome| &outcome.hashes).collect();
     write_atomically(path, false, |file| {

@@ -6,23 +6,13 @@ use crate::backend::cpu::Level;
 use crate::backend::cuda;
 use crate::error::Result;
 use crate::graph::Host;
+use crate::graph::gpu::{self, Timings};
 use crate::image::Image;
 use crate::image::{DEFAULT_MAX_PIXELS, Raster};
 use crate::ops::Step;
 use crate::ops::plan::Plan;
 use std::borrow::Cow;
-use std::time::{Duration, Instant};
-
-/// Where a run's time went. Only a GPU uploads and downloads.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Timings {
-    /// Copying the input to the device.
-    pub upload: Duration,
-    /// The passes.
-    pub kernels: Duration,
-    /// Copying the output back.
-    pub download: Duration,
-}
+use std::time::Instant;
 
 /// Something that runs operations. All devices give the same bytes, and all take calls from many threads.
 ///
@@ -95,7 +85,7 @@ impl Device {
                 let output = Raster::owned(plan.graph().run(*host, Cow::Borrowed(&image.stored))?)?;
                 (output, Timings { kernels: started.elapsed(), ..Timings::default() })
             }
-            Processor::Gpu(gpu) => gpu.run(&plan.passes, &image.stored, gpu.settings)?,
+            Processor::Gpu(gpu) => gpu::run(gpu, &plan.passes, &image.stored, gpu.settings)?,
         };
         Ok((plan.result(&image.metadata, output), timings))
     }

@@ -3,12 +3,12 @@
 use super::{Device, Processor};
 use crate::backend::cpu;
 use crate::error::Result;
-use crate::graph::Host;
+use crate::graph::{Host, gpu};
 use crate::image::Image;
+use crate::image::random::Random;
 use crate::image::{Layout, Raster};
 use crate::memory;
 use crate::ops::plan::Plan;
-use crate::selftest::random::Random;
 use rayon::prelude::*;
 use std::time::{Duration, Instant};
 
@@ -49,7 +49,7 @@ pub fn time_kernels(device: &Device, plan: &Plan, image: &Image, repeats: usize)
     };
     let kernels = match &device.0 {
         Processor::Gpu(gpu) => {
-            let [kernels, copy] = gpu.time(&plan.passes, source, repeats)?.map(median);
+            let [kernels, copy] = gpu::time(gpu, &plan.passes, source, repeats)?.map(median);
             return Ok(KernelTimes { kernels, copy });
         }
         Processor::Host(Host::Reference) => repeat(&mut || device.run(plan, image).map(drop))?,

@@ -39,7 +39,9 @@ impl Run<'_> {
             let made = task.decode().and_then(|image| {
                 let device = self.engine.devices.gpu(self.observer)?;
                 let gpu = device.as_gpu().expect("it is a GPU");
-                let run = |job: &super::task::Job| gpu.run(job.graph().passes, &image.stored, gpu.settings);
+                let run = |job: &super::task::Job| {
+                    crate::graph::gpu::run(gpu, job.graph().passes, &image.stored, gpu.settings)
+                };
                 Ok((task.jobs.iter().map(run).collect::<Result<Vec<_>, _>>()?, device.name(), image))
             });
             match made {

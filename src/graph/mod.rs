@@ -4,6 +4,7 @@
 //! little memory, and the GPU's tiles to cut an image that does not fit it.
 
 pub(crate) mod bands;
+pub(crate) mod gpu;
 
 use crate::backend::cpu::Level;
 use crate::error::Result;

@@ -3,6 +3,7 @@
 mod generic;
 mod layout;
 pub(crate) mod metadata;
+pub(crate) mod random;
 mod raster;
 
 pub(crate) use generic::{Sample, levels, saturate, with_channels, with_constant, with_depth, with_samples};

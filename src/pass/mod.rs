@@ -5,6 +5,7 @@
 
 pub(crate) mod blocks;
 pub(crate) mod convert;
+mod cuda;
 mod host;
 pub(crate) mod lookup;
 pub(crate) mod resample;
@@ -15,7 +16,8 @@ pub(crate) mod window;
 
 pub(crate) use crate::sampling::{Frame, Rect, grown, len};
 
-use crate::backend::{cpu, cuda};
+use crate::backend::cpu;
+use crate::backend::cuda::GpuJob;
 use crate::error::Result;
 use crate::image::Raster;
 use std::ops::Range;
@@ -44,8 +46,8 @@ pub(crate) trait Kernel: std::fmt::Debug + Send + Sync {
     /// Computes the job's rows into `output`.
     fn simd(&self, job: &cpu::CpuJob, output: &mut [u8]) -> Result<()>;
 
-    /// Queues the kernels that compute the job's area.
-    fn cuda(&self, job: &mut cuda::GpuJob) -> Result<()>;
+    /// Records the launches that compute the job's area.
+    fn cuda(&self, job: &mut GpuJob) -> Result<()>;
 }
 
 /// A kernel, with the rasters' formats that it was planned for.

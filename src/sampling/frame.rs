@@ -22,6 +22,10 @@ impl Frame {
         Extended { raster, format: self.input, edge: self.edge, background: self.background }
     }
 
+    pub fn whole_input(&self) -> Rect {
+        self.input.layout.size().map(|len| 0..len)
+    }
+
     pub fn whole_output(&self) -> Rect {
         self.output.layout.size().map(|len| 0..len)
     }

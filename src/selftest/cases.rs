@@ -1,7 +1,7 @@
 //! The jobs that every device must get right: each kind of work, crossed with every sample type, channel
 //! count and edge mode. Sizes and the remaining options are drawn by seed.
 
-use super::random::Random;
+use crate::image::random::Random;
 use crate::image::{Depth, Layout, Raster, Samples};
 use crate::ops::*;
 use crate::sampling::{Edge, Filter};
@@ -26,7 +26,7 @@ const SIZES: [(u32, u32); 14] = [
 ];
 const LARGE_SIZES: [(u32, u32); 3] = [(300, 270), (2200, 21), (19, 700)];
 
-pub(crate) struct Case {
+pub(crate) struct PassCase {
     /// The kind of work, such as `rotate Cubic Exact`.
     pub group: String,
     pub steps: Vec<Step>,
@@ -34,7 +34,7 @@ pub(crate) struct Case {
     seed: u64,
 }
 
-impl Case {
+impl PassCase {
     pub fn raster(&self) -> Raster {
         if self.group == RAMP {
             return Raster::new(self.layout, Samples::F32((0..100u8).map(f32::from).collect()))
@@ -175,7 +175,7 @@ fn layout(random: &mut Random, channels: usize, depth: Depth) -> Layout {
     }
 }
 
-pub(crate) fn all() -> Vec<Case> {
+pub(crate) fn all() -> Vec<PassCase> {
     let (kinds, mut cases) = (kinds(), Vec::new());
     // Bytes have the most kernels of their own, so they get two draws.
     let formats = || {
@@ -194,7 +194,7 @@ pub(crate) fn all() -> Vec<Case> {
         {
             let layout = layout(random, channels, depth);
             let step = maker(random, layout);
-            cases.push(Case {
+            cases.push(PassCase {
                 group: group.clone(),
                 steps: vec![with_shared_options(random, step, edge)],
                 layout,
@@ -210,11 +210,16 @@ pub(crate) fn all() -> Vec<Case> {
         let mut steps = [rotate(Filter::Linear, Precision::Auto), scale(Filter::Cubic), moving_average(&[1, 2])]
             .map(|maker| maker(random, layout));
         steps[random.below(3)].depth = Some(last_depth);
-        cases.push(Case { group: "chain with --depth".into(), steps: steps.into(), layout, seed: random.next() });
+        cases.push(PassCase { group: "chain with --depth".into(), steps: steps.into(), layout, seed: random.next() });
     }
     for edge in edges(false) {
         let step = Step { edge: Some(edge), ..MovingAverage { radius: [13, 0], ..MovingAverage::default() }.into() };
-        cases.push(Case { group: RAMP.into(), steps: vec![step], layout: Layout::new(100, 1, 1, Depth::F32), seed: 0 });
+        cases.push(PassCase {
+            group: RAMP.into(),
+            steps: vec![step],
+            layout: Layout::new(100, 1, 1, Depth::F32),
+            seed: 0,
+        });
     }
     cases
 }

@@ -2,22 +2,23 @@
 //! and the test suite both run it.
 
 mod cases;
-pub(crate) mod fetches;
-pub(crate) mod random;
+mod fetches;
 
 use crate::backend::cpu::{self, Level};
-use crate::backend::cuda::{Gpu, Settings};
+use crate::backend::cuda::probe::{FetchCase, canonical_bits, first_difference};
+use crate::backend::cuda::{Gpu, GpuSettings};
 use crate::device::Device;
 use crate::error::Result;
+use crate::graph;
 use crate::image::{Raster, Sample, with_samples};
 use crate::ops::plan::Plan;
-use cases::Case;
+use cases::PassCase;
 use rayon::prelude::*;
 use std::collections::BTreeMap;
 
 /// How one candidate did.
 #[derive(Clone, Debug, Default)]
-pub struct Outcome {
+pub struct CheckOutcome {
     /// What was checked.
     pub name: String,
     /// How many cases ran.
@@ -30,8 +31,8 @@ pub struct Outcome {
     pub hashes: BTreeMap<String, u32>,
 }
 
-impl Outcome {
-    fn of<'a>(name: String, verdicts: impl Iterator<Item = &'a Verdict>) -> Self {
+impl CheckOutcome {
+    fn of<'a>(name: String, verdicts: impl Iterator<Item = &'a CaseVerdict>) -> Self {
         let mut outcome = Self { name, ..Self::default() };
         for verdict in verdicts {
             outcome.cases += 1;
@@ -44,29 +45,20 @@ impl Outcome {
     }
 }
 
-struct Verdict {
+struct CaseVerdict {
     group: String,
     samples: u64,
     hash: u32,
     failure: Option<String>,
 }
 
-impl Verdict {
+impl CaseVerdict {
     fn new(group: &str, found: &[f32], expected: &[f32], describe: impl FnOnce(usize) -> String) -> Self {
         let bytes: Vec<u8> = found.iter().flat_map(|&value| canonical_bits(value).to_le_bytes()).collect();
         let failure = first_difference(found, expected)
             .map(|at| format!("{:?} instead of {:?} at {}", found[at], expected[at], describe(at)));
         Self { group: group.into(), samples: found.len() as u64, hash: crc32fast::hash(&bytes), failure }
     }
-}
-
-/// All NaNs count as one value.
-fn canonical_bits(value: f32) -> u32 {
-    if value.is_nan() { u32::MAX } else { value.to_bits() }
-}
-
-fn first_difference(found: &[f32], expected: &[f32]) -> Option<usize> {
-    found.iter().zip(expected).position(|(&found, &expected)| canonical_bits(found) != canonical_bits(expected))
 }
 
 fn levels(raster: &Raster) -> Vec<f32> {
@@ -77,28 +69,33 @@ fn levels(raster: &Raster) -> Vec<f32> {
 }
 
 /// Checks `gpu`'s texture unit against the model. Without one, gives the model's own hashes.
-pub fn check_fetches(gpu: Option<&Device>) -> Result<Outcome> {
-    let verdict = |case: &fetches::FetchCase| {
+pub fn check_fetches(gpu: Option<&Device>) -> Result<CheckOutcome> {
+    let verdict = |case: &FetchCase| {
         let modelled = case.modelled();
         let found = gpu.and_then(Device::as_gpu).map_or_else(|| Ok(modelled.clone()), |gpu| case.measured(gpu))?;
         let describe = |at: usize| format!("{:?}, channel {}, of {}", case.points[at / 4], at % 4, case.name);
-        let verdict = Verdict::new(&case.group, found.as_flattened(), modelled.as_flattened(), describe);
-        Ok(Verdict { samples: case.points.len() as u64, ..verdict })
+        let verdict = CaseVerdict::new(&case.group, found.as_flattened(), modelled.as_flattened(), describe);
+        Ok(CaseVerdict { samples: case.points.len() as u64, ..verdict })
     };
     let verdicts = fetches::cases().iter().map(verdict).collect::<Result<Vec<_>>>()?;
-    Ok(Outcome::of(format!("texture fetches on {}", gpu.map_or("the model".into(), Device::name)), verdicts.iter()))
+    Ok(CheckOutcome::of(
+        format!("texture fetches on {}", gpu.map_or("the model".into(), Device::name)),
+        verdicts.iter(),
+    ))
 }
 
 enum Candidate<'a> {
     Cpu(Level),
-    Gpu(&'a Gpu, Settings),
+    Gpu(&'a Gpu, GpuSettings),
 }
 
 impl Candidate<'_> {
     /// Every output starts as junk, so that a sample left unwritten shows.
     fn run(&self, plan: &Plan, source: &Raster) -> Result<Raster> {
         match *self {
-            Self::Gpu(gpu, settings) => Ok(gpu.run(&plan.passes, source, Settings { junk: true, ..settings })?.0),
+            Self::Gpu(gpu, settings) => {
+                Ok(graph::gpu::run(gpu, &plan.passes, source, GpuSettings { junk: true, ..settings })?.0)
+            }
             Self::Cpu(level) => plan.passes.iter().try_fold(source.clone(), |source, pass| {
                 let mut output = Raster::zeroed(pass.frame.output.layout)?;
                 output.bytes_mut().fill(0xa5);
@@ -121,27 +118,27 @@ impl Candidate<'_> {
 /// Checks each of `levels` and `gpus` against the reference, on one case in `every`.
 ///
 /// A GPU is checked three ways: as it runs, in small tiles, and filtering in software.
-pub fn check_passes(levels: &[Level], gpus: &[Device], every: usize) -> Result<Vec<Outcome>> {
+pub fn check_passes(levels: &[Level], gpus: &[Device], every: usize) -> Result<Vec<CheckOutcome>> {
     let mut candidates: Vec<_> =
         levels.iter().map(|&level| (Device::cpu_at(level).name(), Candidate::Cpu(level))).collect();
     for gpu in gpus.iter().filter_map(Device::as_gpu) {
         let (name, settings) = (gpu.name(), gpu.settings);
         candidates.push((name.clone(), Candidate::Gpu(gpu, settings)));
-        candidates.push((format!("{name} in tiles"), Candidate::Gpu(gpu, Settings { max_side: 48, ..settings })));
+        candidates.push((format!("{name} in tiles"), Candidate::Gpu(gpu, GpuSettings { max_side: 48, ..settings })));
         candidates.push((
             format!("{name} filtering in software"),
-            Candidate::Gpu(gpu, Settings { hardware_filter: false, ..settings }),
+            Candidate::Gpu(gpu, GpuSettings { hardware_filter: false, ..settings }),
         ));
     }
-    let cases: Vec<Case> = cases::all().into_iter().step_by(every).collect();
+    let cases: Vec<PassCase> = cases::all().into_iter().step_by(every).collect();
     let verdicts = cases.par_iter().map(|case| judge(case, &candidates)).collect::<Result<Vec<_>>>()?;
     let outcome = |(index, (name, _)): (usize, (String, _))| {
-        Outcome::of(format!("passes on {name}"), verdicts.iter().map(|case| &case[index]))
+        CheckOutcome::of(format!("passes on {name}"), verdicts.iter().map(|case| &case[index]))
     };
     Ok(candidates.into_iter().enumerate().map(outcome).collect())
 }
 
-fn judge(case: &Case, candidates: &[(String, Candidate)]) -> Result<Vec<Verdict>> {
+fn judge(case: &PassCase, candidates: &[(String, Candidate)]) -> Result<Vec<CaseVerdict>> {
     let (source, plan) = (case.raster(), Plan::for_layout(&case.steps, case.layout, u64::MAX)?);
     let reference =
         plan.passes.iter().try_fold(source.clone(), |source, pass| pass.kernel.reference(&pass.frame, &source))?;
@@ -151,7 +148,7 @@ fn judge(case: &Case, candidates: &[(String, Candidate)]) -> Result<Vec<Verdict>
         format!("({x}, {y}), channel {channel}, of {:?} on {:?}", case.steps, case.layout)
     };
     let verdict = |(_, candidate): &(String, Candidate)| {
-        Ok(Verdict::new(&case.group, &levels(&candidate.run(&plan, &source)?), &expected, describe))
+        Ok(CaseVerdict::new(&case.group, &levels(&candidate.run(&plan, &source)?), &expected, describe))
     };
     candidates.iter().map(verdict).collect()
 }

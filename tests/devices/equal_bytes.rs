@@ -2,14 +2,14 @@
 
 use crate::common::{Scratch, testdata};
 use std::collections::BTreeMap;
-use texresample::internal::{Level, Outcome, check_fetches, check_passes, noise};
+use texresample::internal::{CheckOutcome, Level, check_fetches, check_passes, noise};
 use texresample::ops::{Alpha, MovingAverage, Rotate, Scale, Size, Sobel, Step};
 use texresample::{Depth, Device, Layout};
 
 #[track_caller]
-pub fn assert_passed(outcomes: &[Outcome]) {
+pub fn assert_passed(outcomes: &[CheckOutcome]) {
     assert!(!outcomes.is_empty());
-    for Outcome { name, cases, failures, .. } in outcomes {
+    for CheckOutcome { name, cases, failures, .. } in outcomes {
         assert!(
             *cases > 100 && failures.is_empty(),
             "{name}: {} failed, such as {:#?}",

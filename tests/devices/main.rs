@@ -5,4 +5,7 @@ mod common;
 mod equal_bytes;
 mod laws;
 #[cfg(target_os = "linux")]
+#[path = "../common/mock.rs"]
+mod mock;
+#[cfg(target_os = "linux")]
 mod mock_driver;

@@ -3,19 +3,10 @@
 
 use crate::common::{Run, Scratch};
 use crate::equal_bytes::{assert_large_images_match_the_reference, assert_passed};
-use std::path::PathBuf;
+use crate::mock::{LIBRARY_FOLDER, in_a_process_with_the_mock};
 use std::process::Command;
-use std::sync::LazyLock;
 use texresample::Device;
 use texresample::internal::check_passes;
-
-static LIBRARY_FOLDER: LazyLock<PathBuf> = LazyLock::new(|| {
-    let folder = PathBuf::from(concat!(env!("CARGO_TARGET_TMPDIR"), "/mock-driver"));
-    std::fs::create_dir_all(&folder).unwrap();
-    let makefile = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/devices/mock/Makefile");
-    Run::of(Command::new("make").args(["-j2", "-f", makefile]).current_dir(&folder)).exits(0);
-    folder
-});
 
 fn run(scratch: &Scratch, settings: &[(&str, &str)], arguments: &str) -> Run {
     Run::of(scratch.command(arguments).env("LD_LIBRARY_PATH", &*LIBRARY_FOLDER).envs(settings.iter().copied()))
@@ -41,15 +32,11 @@ fn batch(files: usize, step: &str) -> Scratch {
 #[test]
 #[ignore = "needs make and a C++ compiler"]
 fn the_kernels_source_gives_the_bytes_of_the_reference() {
-    // The library path is read when a process starts, so the test runs itself again.
-    if std::env::var_os("MOCK_CUDA_DEVICES").is_some() {
+    in_a_process_with_the_mock("the_kernels_source", || {
         let gpus = [Device::gpu(0).unwrap()];
         assert_large_images_match_the_reference(&gpus);
-        return assert_passed(&check_passes(&[], &gpus, 1).unwrap());
-    }
-    let mut again = Command::new(std::env::current_exe().unwrap());
-    again.args(["--ignored", "--nocapture", "the_kernels_source"]).env("MOCK_CUDA_DEVICES", "1");
-    assert!(Run::of(again.env("LD_LIBRARY_PATH", &*LIBRARY_FOLDER)).exits(0).text().contains("1 passed"));
+        assert_passed(&check_passes(&[], &gpus, 1).unwrap());
+    });
 }
 
 #[test]
@@ -108,6 +95,23 @@ fn a_gpu_that_fails_mid_batch_leaves_no_wrong_file() {
             assert_eq!(scratch.read(format!("out/{file}")), scratch.read(format!("expected/{file}")), "{fault}");
         }
     }
+}
+
+#[test]
+#[ignore = "needs make and a C++ compiler"]
+fn a_result_code_that_is_newer_than_the_program_is_an_error_like_any_other() {
+    let scratch = Scratch::new();
+    for call in ["cuModuleLoadData 1", "cuMemAlloc_v2 1", "cuLaunchKernel 7", "cuStreamSynchronize 2"] {
+        for code in ["225", "721", "917", "123456"] {
+            run(&scratch, &[("MOCK_CUDA_FAIL", call), ("MOCK_CUDA_CODE", code)], "rotate camera.pgm --device gpu")
+                .exits(3)
+                .says("the GPU failed")
+                .says(&format!("error {code}"));
+        }
+    }
+    run(&scratch, &[("MOCK_CUDA_FAIL", "cuLaunchKernel 1")], "rotate camera.pgm --device gpu")
+        .exits(3)
+        .says("cuLaunchKernel: CUDA_ERROR_LAUNCH_FAILED");
 }
 
 #[test]

@@ -1,9 +1,8 @@
-//! The structs that kernels are given, laid out as in `kernels/common.cuh` and `kernels/tone.cuh`.
+//! The structs that the kernels of passes are given, laid out as in `kernels/common.cuh`.
 
-use super::Surface;
+use super::DevicePtr;
 use crate::image::Depth;
-use crate::pass::{Frame, Rect, len, tone};
-use crate::sampling;
+use crate::sampling::{Frame, Rect, Side};
 use bytemuck::{Pod, Zeroable};
 
 #[repr(C)]
@@ -15,11 +14,11 @@ struct SideArgument {
     weighted: i32,
     linear: i32,
     padding: i32,
-    linear_levels: u64,
+    linear_levels: DevicePtr<f32>,
 }
 
-impl From<sampling::Side> for SideArgument {
-    fn from(format: sampling::Side) -> Self {
+impl From<Side> for SideArgument {
+    fn from(format: Side) -> Self {
         Self {
             depth: format.layout.depth as i32,
             channels: format.layout.channels as i32,
@@ -27,6 +26,38 @@ impl From<sampling::Side> for SideArgument {
             weighted: format.coding.weighted.into(),
             linear: format.coding.linear.into(),
             ..Zeroable::zeroed()
+        }
+    }
+}
+
+/// What the images of one launch have in common.
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+pub(super) struct LaunchHeader {
+    /// For each image, its [`Placement`] and then the kernel's own struct.
+    pub tasks: DevicePtr<u8>,
+    input: SideArgument,
+    output: SideArgument,
+    window_corner: [i32; 2],
+    area_corner: [i32; 2],
+    background: [u32; 4],
+    edge: i32,
+    task_bytes: u32,
+}
+
+impl LaunchHeader {
+    pub fn new(frame: &Frame, [window, area]: [&Rect; 2], linear_levels: DevicePtr<f32>, task_bytes: usize) -> Self {
+        let stored = |level: f32| if frame.input.layout.depth == Depth::F32 { level.to_bits() } else { level as u32 };
+        let corner = |rect: &Rect| rect.each_ref().map(|range| range.start as i32);
+        Self {
+            tasks: DevicePtr::NULL,
+            input: SideArgument { linear_levels, ..frame.input.into() },
+            output: frame.output.into(),
+            window_corner: corner(window),
+            area_corner: corner(area),
+            background: frame.background.map(stored),
+            edge: frame.edge as i32,
+            task_bytes: task_bytes as u32,
         }
     }
 }
@@ -40,80 +71,20 @@ pub(super) struct Views {
     pub filtered: u64,
 }
 
-/// Rows of pixels, and where they lie in the whole image.
+/// One image of a launch: its sizes, and where its pixels are.
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
-struct Placed {
-    data: u64,
-    pitch: i64,
-    corner: [i32; 2],
-    size: [i32; 2],
-}
-
-impl Placed {
-    fn new(surface: &Surface, area: &Rect) -> Self {
-        let (corner, size) =
-            (area.each_ref().map(|range| range.start as i32), area.each_ref().map(|range| len(range) as i32));
-        Self { data: surface.address, pitch: surface.pitch as i64, corner, size }
-    }
-}
-
-#[repr(C)]
-#[derive(Clone, Copy, Pod, Zeroable)]
-pub(super) struct Source {
+pub(super) struct Placement {
+    pub blocks: [u32; 2],
+    pub area_size: [i32; 2],
+    pub window_size: [i32; 2],
+    pub source_size: [i32; 2],
+    pub source: DevicePtr<u8>,
+    pub target: DevicePtr<u8>,
+    pub source_pitch: i32,
+    pub target_pitch: i32,
+    pub first_row: f32,
+    pub padding: i32,
     pub views: Views,
-    held: Placed,
-    size: [i32; 2],
-    edge: i32,
-    padding: i32,
-    format: SideArgument,
-    background: [u32; 4],
-}
-
-impl Source {
-    pub fn new(frame: &Frame, surface: &Surface, window: &Rect, views: Views, linear_levels: u64) -> Self {
-        let stored = |level: f32| if surface.depth == Depth::F32 { level.to_bits() } else { level as u32 };
-        Self {
-            views,
-            held: Placed::new(surface, window),
-            size: frame.input.layout.size().map(|len| len as i32),
-            edge: frame.edge as i32,
-            padding: 0,
-            format: SideArgument { linear_levels, ..frame.input.into() },
-            background: frame.background.map(stored),
-        }
-    }
-}
-
-#[repr(C)]
-#[derive(Clone, Copy, Pod, Zeroable)]
-pub(super) struct Target {
-    area: Placed,
-    format: SideArgument,
-}
-
-impl Target {
-    pub fn new(frame: &Frame, surface: &Surface, area: &Rect) -> Self {
-        Self { area: Placed::new(surface, area), format: frame.output.into() }
-    }
-}
-
-#[repr(C)]
-#[derive(Clone, Copy, Pod, Zeroable)]
-pub(crate) struct Tone {
-    gain: f64,
-    threshold: f64,
-    has_threshold: i32,
-    truncates: i32,
-}
-
-impl From<tone::Tone> for Tone {
-    fn from(tone: tone::Tone) -> Self {
-        Self {
-            gain: tone.gain,
-            threshold: tone.threshold.unwrap_or(0.0),
-            has_threshold: tone.threshold.is_some().into(),
-            truncates: tone.truncates.into(),
-        }
-    }
+    pub scratch: DevicePtr<u8>,
 }

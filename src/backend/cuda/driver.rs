@@ -3,41 +3,16 @@
 //! Every handle keeps the context alive and makes it current before it is released, so handles may move
 //! between threads. Other calls need [`Context::bind`] to have run on the calling thread.
 
+use super::call::{NO_DEVICE, OUT_OF_MEMORY, check, code_of, driver};
 use crate::error::{Error, Result};
-use cudarc::driver::sys::{self, CUdevice_attribute, CUresult};
+use cudarc::driver::sys::CUevent_flags::{CU_EVENT_BLOCKING_SYNC, CU_EVENT_DISABLE_TIMING};
+use cudarc::driver::sys::{self, CUdevice_attribute};
 use std::ffi::{CStr, CString};
 use std::sync::Arc;
 use std::time::Duration;
 
 /// The CUDA release that compiled the PTX, as the driver numbers it.
 const OLDEST_DRIVER: i32 = 12_000;
-
-/// Calls a driver function, turning its failure into an error that names it.
-macro_rules! call {
-    ($function:ident($($argument:expr),* $(,)?)) => {
-        $crate::backend::cuda::driver::check(stringify!($function), cudarc::driver::sys::$function($($argument),*))
-    };
-}
-pub(super) use call;
-
-pub(super) fn check(function: &str, result: CUresult) -> Result<()> {
-    let advice = match result {
-        CUresult::CUDA_SUCCESS => return Ok(()),
-        CUresult::CUDA_ERROR_NO_DEVICE => {
-            "the NVIDIA driver shows no GPU: check nvidia-smi and CUDA_VISIBLE_DEVICES, and start a container with --gpus all"
-        }
-        CUresult::CUDA_ERROR_STUB_LIBRARY => {
-            "libcuda is the toolkit's stub: take its stubs folder off the library path"
-        }
-        CUresult::CUDA_ERROR_SYSTEM_DRIVER_MISMATCH | CUresult::CUDA_ERROR_COMPAT_NOT_SUPPORTED_ON_DEVICE => {
-            "the NVIDIA driver's library and kernel module differ: reboot, or reinstall the driver"
-        }
-        CUresult::CUDA_ERROR_UNSUPPORTED_PTX_VERSION => "the NVIDIA driver is too old: install version 525 or later",
-        CUresult::CUDA_ERROR_OUT_OF_MEMORY => "the GPU is out of memory: free some, or use --device cpu",
-        _ => "the GPU failed: check nvidia-smi, or use --device cpu",
-    };
-    Err(Error::Gpu(format!("{advice} ({function}: {result:?})")))
-}
 
 /// Loads and starts the driver, and counts its GPUs.
 pub(super) fn count_devices() -> Result<u32> {
@@ -47,17 +22,17 @@ pub(super) fn count_devices() -> Result<u32> {
         if !sys::is_culib_present() {
             return Err(Error::NoDriver);
         }
-        call!(cuDriverGetVersion(&mut version))?;
+        driver!(cuDriverGetVersion(&mut version))?;
         if version < OLDEST_DRIVER {
             let (major, minor) = (version / 1000, version % 1000 / 10);
             return Err(Error::Gpu(format!(
                 "the NVIDIA driver is too old (it has CUDA {major}.{minor}, and 12.0 is needed): install version 525 or later"
             )));
         }
-        call!(cuInit(0))?;
-        call!(cuDeviceGetCount(&mut count))?;
+        driver!(cuInit(0))?;
+        driver!(cuDeviceGetCount(&mut count))?;
     }
-    check("cuDeviceGetCount", if count == 0 { CUresult::CUDA_ERROR_NO_DEVICE } else { CUresult::CUDA_SUCCESS })?;
+    check("cuDeviceGetCount", if count == 0 { NO_DEVICE } else { 0 })?;
     Ok(count as u32)
 }
 
@@ -75,28 +50,28 @@ impl Card {
         }
         let mut device = 0;
         // SAFETY: the driver is started, and the pointer is to a local.
-        unsafe { call!(cuDeviceGet(&mut device, index as i32)) }?;
+        unsafe { driver!(cuDeviceGet(&mut device, index as i32)) }?;
         Ok(Self(device))
     }
 
     pub fn name(self) -> Result<String> {
         let mut name = [0u8; 256];
         // SAFETY: the length given is less than the buffer's.
-        unsafe { call!(cuDeviceGetName(name.as_mut_ptr().cast(), 255, self.0)) }?;
+        unsafe { driver!(cuDeviceGetName(name.as_mut_ptr().cast(), 255, self.0)) }?;
         Ok(CStr::from_bytes_until_nul(&name).unwrap_or_default().to_string_lossy().into_owned())
     }
 
     pub fn attribute(self, attribute: CUdevice_attribute) -> Result<u32> {
         let mut value = 0;
         // SAFETY: the pointer is to a local.
-        unsafe { call!(cuDeviceGetAttribute(&mut value, attribute, self.0)) }?;
+        unsafe { driver!(cuDeviceGetAttribute(&mut value, attribute, self.0)) }?;
         Ok(value as u32)
     }
 
     pub fn total_memory(self) -> Result<u64> {
         let mut bytes = 0;
         // SAFETY: the pointer is to a local.
-        unsafe { call!(cuDeviceTotalMem_v2(&mut bytes, self.0)) }?;
+        unsafe { driver!(cuDeviceTotalMem_v2(&mut bytes, self.0)) }?;
         Ok(bytes as u64)
     }
 }
@@ -111,20 +86,20 @@ impl Context {
     pub fn open(card: Card) -> Result<Arc<Self>> {
         let mut handle = std::ptr::null_mut();
         // SAFETY: the pointer is to a local.
-        unsafe { call!(cuDevicePrimaryCtxRetain(&mut handle, card.0)) }?;
+        unsafe { driver!(cuDevicePrimaryCtxRetain(&mut handle, card.0)) }?;
         let context = Arc::new(Self { card, handle: handle as usize });
         context.bind().map(|()| context)
     }
 
     pub fn bind(&self) -> Result<()> {
         // SAFETY: the context is retained until `self` drops.
-        unsafe { call!(cuCtxSetCurrent(self.handle as _)) }
+        unsafe { driver!(cuCtxSetCurrent(self.handle as _)) }
     }
 
     pub fn free_memory(&self) -> Result<u64> {
         let (mut free, mut total) = (0, 0);
         // SAFETY: the pointers are to locals.
-        unsafe { call!(cuMemGetInfo_v2(&mut free, &mut total)) }?;
+        unsafe { driver!(cuMemGetInfo_v2(&mut free, &mut total)) }?;
         Ok(free as u64)
     }
 }
@@ -132,7 +107,7 @@ impl Context {
 impl Drop for Context {
     fn drop(&mut self) {
         // SAFETY: this undoes the retain in `open`, and every handle that needs the context is gone.
-        let _ = unsafe { sys::cuDevicePrimaryCtxRelease_v2(self.card.0) };
+        unsafe { code_of!(cuDevicePrimaryCtxRelease_v2(self.card.0)) };
     }
 }
 
@@ -149,7 +124,7 @@ macro_rules! handle {
             fn drop(&mut self) {
                 let _ = self.context.bind();
                 // SAFETY: `raw` came from the matching call, and is released once.
-                let _ = unsafe { cudarc::driver::sys::$release(self.raw as _) };
+                unsafe { $crate::backend::cuda::call::code_of!($release(self.raw as _)) };
             }
         }
     };
@@ -173,8 +148,8 @@ impl Memory {
     pub fn new(context: &Arc<Context>, bytes: usize) -> Result<Option<Self>> {
         let mut raw = 0;
         // SAFETY: the pointer is to a local.
-        match unsafe { sys::cuMemAlloc_v2(&mut raw, bytes) } {
-            CUresult::CUDA_ERROR_OUT_OF_MEMORY => Ok(None),
+        match unsafe { code_of!(cuMemAlloc_v2(&mut raw, bytes)) } {
+            OUT_OF_MEMORY => Ok(None),
             result => check("cuMemAlloc", result).map(|()| Some(Self { context: context.clone(), raw })),
         }
     }
@@ -186,7 +161,7 @@ impl Pinned {
         let mut raw = std::ptr::null_mut();
         // SAFETY: on success `raw` points to `bytes` bytes.
         unsafe {
-            call!(cuMemHostAlloc(&mut raw, bytes, 0))?;
+            driver!(cuMemHostAlloc(&mut raw, bytes, 0))?;
             raw.write_bytes(0, bytes);
         }
         Ok(Self { context: context.clone(), raw: raw as u64 })
@@ -197,40 +172,50 @@ impl Stream {
     pub fn new(context: &Arc<Context>) -> Result<Self> {
         let mut raw = std::ptr::null_mut();
         // SAFETY: the pointer is to a local.
-        unsafe { call!(cuStreamCreate(&mut raw, sys::CUstream_flags::CU_STREAM_NON_BLOCKING as u32)) }?;
+        unsafe { driver!(cuStreamCreate(&mut raw, sys::CUstream_flags::CU_STREAM_NON_BLOCKING as u32)) }?;
         Ok(Self { context: context.clone(), raw: raw as u64 })
     }
 
     pub fn wait(&self) -> Result<()> {
         // SAFETY: the stream is alive.
-        unsafe { call!(cuStreamSynchronize(self.raw as _)) }
+        unsafe { driver!(cuStreamSynchronize(self.raw as _)) }
     }
 }
 
 impl Event {
-    pub fn new(context: &Arc<Context>) -> Result<Self> {
+    /// One that takes times, and whose waits spin: they end sooner, but keep a core busy.
+    pub fn spinning(context: &Arc<Context>) -> Result<Self> {
+        Self::new(context, 0)
+    }
+
+    /// One whose waits leave the core to other threads.
+    pub fn sleeping(context: &Arc<Context>) -> Result<Self> {
+        Self::new(context, CU_EVENT_BLOCKING_SYNC as u32 | CU_EVENT_DISABLE_TIMING as u32)
+    }
+
+    fn new(context: &Arc<Context>, flags: u32) -> Result<Self> {
         let mut raw = std::ptr::null_mut();
         // SAFETY: the pointer is to a local.
-        unsafe { call!(cuEventCreate(&mut raw, 0)) }?;
+        unsafe { driver!(cuEventCreate(&mut raw, flags)) }?;
         Ok(Self { context: context.clone(), raw: raw as u64 })
     }
 
     pub fn record(&self, stream: &Stream) -> Result<()> {
         // SAFETY: both handles are alive.
-        unsafe { call!(cuEventRecord(self.raw as _, stream.raw as _)) }
+        unsafe { driver!(cuEventRecord(self.raw as _, stream.raw as _)) }
     }
 
     /// Returns at once if the event was never recorded.
     pub fn wait(&self) -> Result<()> {
         // SAFETY: the event is alive.
-        unsafe { call!(cuEventSynchronize(self.raw as _)) }
+        unsafe { driver!(cuEventSynchronize(self.raw as _)) }
     }
 
     /// Both events must have completed.
     pub fn since(&self, earlier: &Self) -> Result<Duration> {
         let mut milliseconds = 0.0;
         // SAFETY: both handles are alive, and the pointer is to a local.
-        unsafe { call!(cuEventElapsedTime(&mut milliseconds, earlier.raw as _, self.raw as _)) }?;
+        unsafe { driver!(cuEventElapsedTime(&mut milliseconds, earlier.raw as _, self.raw as _)) }?;
         Ok(Duration::from_secs_f64(f64::from(milliseconds.max(0.0)) / 1000.0))
     }
 }
@@ -242,9 +227,9 @@ impl Module {
         let (mut raw, mut function) = (std::ptr::null_mut(), std::ptr::null_mut());
         // SAFETY: both strings end in NUL, and the other pointers are to locals.
         unsafe {
-            call!(cuModuleLoadData(&mut raw, ptx.as_ptr().cast()))?;
+            driver!(cuModuleLoadData(&mut raw, ptx.as_ptr().cast()))?;
             let module = Self { context: context.clone(), raw: raw as u64 };
-            call!(cuModuleGetFunction(&mut function, raw, name.as_ptr()))?;
+            driver!(cuModuleGetFunction(&mut function, raw, name.as_ptr()))?;
             Ok((module, function as u64))
         }
     }

@@ -1,31 +1,65 @@
-//! Loads kernels from the embedded PTX on demand, and launches them.
+//! Kernels as their callers declare them, loaded from the embedded PTX on demand.
 
-use super::arguments::{Source, Target};
-use super::driver::{Context, Module, Stream, call};
+use super::driver::{Context, Module};
 use crate::error::Result;
 use std::collections::HashMap;
+use std::marker::PhantomData;
 use std::sync::{Arc, Mutex, PoisonError};
 
 /// Each file in `kernels/`, and its PTX.
 const FILES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/ptx.rs"));
 
-/// The kernels loaded so far.
+/// An `ENTRY` of `kernels/`, whose one argument is an `A`.
+#[derive(Clone, Copy)]
+pub(crate) struct CudaKernel<A> {
+    pub(super) name: KernelName,
+    arguments: PhantomData<A>,
+}
+
+impl<A> CudaKernel<A> {
+    /// The kernel `name` in `kernels/{file}.cu`.
+    pub const fn new(file: &'static str, name: &'static str) -> Self {
+        Self {
+            name: KernelName { file, parts: [name, "", ""], argument_bytes: size_of::<A>() },
+            arguments: PhantomData,
+        }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct KernelName {
+    pub file: &'static str,
+    /// They are only joined when the kernel is loaded.
+    pub parts: [&'static str; 3],
+    pub argument_bytes: usize,
+}
+
+/// A module and its kernel, once loaded. Each has its own lock, so that lanes compile side by side.
+type Loaded = Arc<Mutex<Option<(Module, u64)>>>;
+
+/// The kernels asked for so far.
 #[derive(Default)]
-pub(super) struct Kernels(Mutex<HashMap<String, (Module, u64)>>);
+pub(super) struct Kernels(Mutex<HashMap<KernelName, Loaded>>);
 
 impl Kernels {
-    /// The kernel at `path`, such as `convert/convert_1`.
-    pub fn get(&self, context: &Arc<Context>, path: &str) -> Result<u64> {
-        let mut loaded = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(&(_, function)) = loaded.get(path) {
+    pub fn get(&self, context: &Arc<Context>, kernel: KernelName) -> Result<u64> {
+        let entry = self.0.lock().unwrap_or_else(PoisonError::into_inner).entry(kernel).or_default().clone();
+        let mut loaded = entry.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some((_, function)) = *loaded {
             return Ok(function);
         }
-        let (file, name) = path.split_once('/').expect("a path names a file and a kernel");
-        let (_, ptx) = FILES.iter().find(|entry| entry.0 == file).expect("the file is in kernels/");
-        let (module, function) = Module::load(context, only_kernel(ptx, name), name)?;
-        loaded.insert(path.into(), (module, function));
-        Ok(function)
+        let name = kernel.parts.concat();
+        let (_, file) = FILES.iter().find(|entry| entry.0 == kernel.file).expect("the file is in kernels/");
+        let ptx = only_kernel(file, &name);
+        assert_eq!(argument_bytes(&ptx, &name), Some(kernel.argument_bytes), "the arguments of {name}");
+        context.bind()?;
+        Ok(loaded.insert(Module::load(context, ptx, &name)?).1)
     }
+}
+
+/// The size of the struct that the kernel `name` takes.
+fn argument_bytes(ptx: &str, name: &str) -> Option<usize> {
+    ptx.split_once(&format!(".b8 {name}_param_0["))?.1.split_once(']')?.0.parse().ok()
 }
 
 /// `ptx` without its other kernels: the driver compiles all that it is given, and most jobs need one.
@@ -49,42 +83,6 @@ fn only_kernel(ptx: &str, name: &str) -> String {
     kept
 }
 
-/// A kernel with all its arguments.
-pub(super) struct Launch {
-    pub function: u64,
-    pub blocks: [usize; 2],
-    pub threads: usize,
-    pub source: Source,
-    pub target: Target,
-    pub arguments: Vec<u8>,
-}
-
-impl Launch {
-    /// The memory and textures that the arguments name must live until the stream has run it.
-    pub fn enqueue(&self, stream: &Stream) -> Result<()> {
-        let arguments = [bytemuck::bytes_of(&self.source), bytemuck::bytes_of(&self.target), &self.arguments];
-        let mut pointers = arguments.map(|bytes| bytes.as_ptr().cast_mut().cast());
-        let ([columns, rows], threads) = (self.blocks.map(|count| count as u32), self.threads as u32);
-        let (function, stream) = (self.function as _, stream.raw as _);
-        // SAFETY: every kernel takes these three structs, which the driver copies before it returns.
-        unsafe {
-            call!(cuLaunchKernel(
-                function,
-                columns,
-                rows,
-                1,
-                threads,
-                1,
-                1,
-                0,
-                stream,
-                pointers.as_mut_ptr(),
-                std::ptr::null_mut()
-            ))
-        }
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -94,6 +92,7 @@ mod tests {
         for (_, ptx) in FILES {
             for name in ptx.lines().filter_map(|line| line.strip_prefix(".visible .entry ")) {
                 let alone = only_kernel(ptx, name.trim_end_matches('('));
+                assert!(argument_bytes(&alone, name.trim_end_matches('(')).is_some(), "{name}");
                 assert_eq!(alone.matches(".entry").count(), 1, "{name}");
                 assert_eq!(alone.matches('{').count(), alone.matches('}').count(), "{name}");
                 assert_eq!(alone.matches(".func").count(), ptx.matches(".func").count(), "{name}");

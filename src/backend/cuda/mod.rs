@@ -1,43 +1,44 @@
-//! The GPU device: one context, shared by a few lanes so that one job's copies overlap another's kernels.
+//! The GPU: one context, shared by a few lanes so that one lane's copies overlap another's kernels.
+//!
+//! A [`Lane`] hands out device memory and queues copies and kernels. A pass records its launches in a [`GpuJob`], and
+//! [`Batches`] join those of many images.
 
-pub(crate) mod arguments;
+mod arena;
+mod arguments;
+mod batches;
+mod call;
 mod driver;
 mod job;
 mod kernels;
 mod lane;
-mod probe;
-mod run;
+mod pinned;
+mod pointer;
+pub(crate) mod probe;
+mod rasters;
 mod settings;
 mod staging;
+mod surface;
 mod texture;
-mod tiles;
 
-pub(crate) use job::GpuJob;
-pub(crate) use probe::Storage;
-pub(crate) use settings::Settings;
-pub(crate) use texture::Surface;
+pub(crate) use batches::{Batches, PassRecipe, ReadyLaunches};
+pub(crate) use job::{GpuJob, PassKernel};
+pub(crate) use kernels::CudaKernel;
+pub(crate) use lane::Lane;
+pub(crate) use pinned::PinnedBuffer;
+pub(crate) use pointer::DevicePtr;
+pub(crate) use settings::GpuSettings;
+pub(crate) use surface::{Surface, chunk_pixels};
 
-use crate::device::Timings;
 use crate::error::{Error, Result};
-use crate::image::{Layout, Raster};
-use crate::pass::{Pass, Rect, len};
-use crate::selftest::fetches;
 use cudarc::driver::sys::CUdevice_attribute::*;
 use driver::{Card, Context};
-use lane::Lane;
-use run::Runner;
+use std::ops::{Deref, DerefMut};
 use std::sync::{Arc, Condvar, Mutex, PoisonError};
-use std::time::Duration;
 
-/// Jobs in flight. One thread packs pixels at a fraction of what the bus carries.
-const MAX_LANES: usize = 8;
+/// Lanes in use at once. One thread packs pixels at a fraction of what the bus carries.
+pub(crate) const MAX_LANES: usize = 8;
 /// Positions in 256ths of a pixel are exact in f32 up to here, and a grid's rows stay within their limit.
 const MAX_SIDE: u32 = 65_000;
-
-/// The pixels of `layout` in a chunk of 16 bytes of device memory.
-pub(crate) fn chunk_pixels(layout: Layout) -> usize {
-    16 / layout.channels.next_power_of_two() / layout.depth.bytes()
-}
 
 /// A GPU as `texresample devices` lists it.
 #[derive(Clone, Debug)]
@@ -70,13 +71,20 @@ impl GpuInfo {
     }
 }
 
-pub(crate) struct Gpu {
-    info: GpuInfo,
+/// What the lanes of a GPU share.
+struct Hardware {
     context: Arc<Context>,
     kernels: kernels::Kernels,
-    pitch_alignment: usize,
+    pinned: Arc<pinned::PinnedPool>,
     multiprocessors: usize,
-    pub settings: Settings,
+    /// The longest side of a texture.
+    max_side: usize,
+}
+
+pub(crate) struct Gpu {
+    info: GpuInfo,
+    hardware: Arc<Hardware>,
+    pub settings: GpuSettings,
     /// The idle lanes. `None` is one that has yet to be made.
     lanes: Mutex<Vec<Option<Lane>>>,
     lane_returned: Condvar,
@@ -92,25 +100,30 @@ impl Gpu {
                 "{label} has compute capability {major}.{minor}, and 6.0 is needed: use --device cpu"
             )));
         }
+        let alignment = card.attribute(CU_DEVICE_ATTRIBUTE_TEXTURE_PITCH_ALIGNMENT)? as usize;
+        if !surface::PITCH_ALIGNMENT.is_multiple_of(alignment) {
+            let label = info.label();
+            return Err(Error::Gpu(format!("{label} aligns textures' rows to {alignment} bytes: use --device cpu")));
+        }
         let context = Context::open(card)?;
         let max_side = MAX_SIDE
-            .min(card.attribute(CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE2D_LINEAR_WIDTH)?)
+            .min(card.attribute(CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE2D_LINEAR_WIDTH)? - 128)
             .min(card.attribute(CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE2D_LINEAR_HEIGHT)?)
-            .min(card.attribute(CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE2D_LINEAR_PITCH)? / 16 - 512);
+            .min(card.attribute(CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE2D_LINEAR_PITCH)? / 16 - 8)
+            as usize;
         // One share more than there are lanes leaves room for kernels' code and for other processes.
         let memory = context.free_memory()? / (MAX_LANES as u64 + 1);
-        let settings = Settings { max_side: max_side as usize, memory, hardware_filter: true, junk: false };
+        let settings = GpuSettings { max_side, memory, hardware_filter: true, junk: false, separate: false };
+        let multiprocessors = card.attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)? as usize;
+        let (kernels, pinned) = Default::default();
         let mut gpu = Self {
             info,
-            context,
-            kernels: kernels::Kernels::default(),
-            pitch_alignment: card.attribute(CU_DEVICE_ATTRIBUTE_TEXTURE_PITCH_ALIGNMENT)?.max(16) as usize,
-            multiprocessors: card.attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)? as usize,
+            hardware: Arc::new(Hardware { context, kernels, pinned, multiprocessors, max_side }),
             settings: settings.lowered_by_environment()?,
             lanes: Mutex::new((0..MAX_LANES).map(|_| None).collect()),
             lane_returned: Condvar::new(),
         };
-        gpu.settings.hardware_filter = fetches::filter_matches_model(&gpu)?;
+        gpu.settings.hardware_filter = probe::filter_matches_model(&gpu)?;
         Ok(gpu)
     }
 
@@ -128,49 +141,54 @@ impl Gpu {
         (!self.settings.hardware_filter).then(differs).into_iter().collect()
     }
 
-    pub fn run(&self, passes: &[Pass], source: &Raster, settings: Settings) -> Result<(Raster, Timings)> {
-        self.with_lane(|lane| Runner { gpu: self, lane, settings, timings: Timings::default() }.run(passes, source))
+    /// At least `bytes` of pinned host memory, which may hold anything.
+    pub fn pinned(&self, bytes: usize) -> Result<PinnedBuffer> {
+        self.hardware.pinned.take(&self.hardware.context, bytes)
     }
 
-    /// See [`Runner::time`].
-    pub fn time(&self, passes: &[Pass], source: &Raster, repeats: usize) -> Result<[Vec<Duration>; 2]> {
-        self.with_lane(|lane| {
-            Runner { gpu: self, lane, settings: self.settings, timings: Timings::default() }
-                .time(passes, source, repeats)
-        })
+    /// An empty lane, as soon as one is idle.
+    ///
+    /// A rayon thread must not wait on rayon while it holds one: it could steal a job that waits for that lane.
+    pub fn lane(&self) -> Result<LaneLoan<'_>> {
+        self.lane_with(self.settings)
     }
 
-    /// `work` must not use rayon: a thread that stole another job while holding a lane could wait for itself.
-    fn with_lane<R>(&self, work: impl FnOnce(&mut Lane) -> Result<R>) -> Result<R> {
-        self.context.bind()?;
+    /// Like [`Self::lane`], under other settings.
+    pub fn lane_with(&self, settings: GpuSettings) -> Result<LaneLoan<'_>> {
         let idle = self.lanes.lock().unwrap_or_else(PoisonError::into_inner);
         let lane =
             self.lane_returned.wait_while(idle, |idle| idle.is_empty()).unwrap_or_else(PoisonError::into_inner).pop();
-        let mut loan = Loan { gpu: self, lane: None };
-        let mut lane = lane.flatten().map_or_else(|| Lane::new(&self.context), Ok)?;
-        let result = work(&mut lane)?;
+        let mut loan = LaneLoan { gpu: self, lane: None };
+        let mut lane = lane.flatten().map_or_else(|| Lane::new(&self.hardware, settings), Ok)?;
+        lane.settings = settings;
+        lane.reset()?;
         loan.lane = Some(lane);
-        Ok(result)
-    }
-
-    /// The shape of `area` of an image in device memory, as yet without an address.
-    fn surface(&self, layout: Layout, area: &Rect, spare_chunks: usize) -> Surface {
-        let (width, lanes) = (len(&area[0]), layout.channels.next_power_of_two());
-        let row_bytes = width * lanes * layout.depth.bytes() + 16 * spare_chunks;
-        // Long rows start on a cache line.
-        let pitch =
-            row_bytes.next_multiple_of(if row_bytes > 1024 { 128 } else { 1 }).next_multiple_of(self.pitch_alignment);
-        Surface { address: 0, pitch, width, height: len(&area[1]), lanes, depth: layout.depth }
+        Ok(loan)
     }
 }
 
-/// Returns a lane's place in the pool however its job ends. A lane that failed is not used again.
-struct Loan<'a> {
+/// A lane that goes back to its GPU when dropped. What was reserved on it ends then.
+pub(crate) struct LaneLoan<'a> {
     gpu: &'a Gpu,
+    /// `None` only while the loan is being made, so that a failure then still gives the place back.
     lane: Option<Lane>,
 }
 
-impl Drop for Loan<'_> {
+impl Deref for LaneLoan<'_> {
+    type Target = Lane;
+
+    fn deref(&self) -> &Lane {
+        self.lane.as_ref().expect("a loan has its lane")
+    }
+}
+
+impl DerefMut for LaneLoan<'_> {
+    fn deref_mut(&mut self) -> &mut Lane {
+        self.lane.as_mut().expect("a loan has its lane")
+    }
+}
+
+impl Drop for LaneLoan<'_> {
     fn drop(&mut self) {
         self.gpu.lanes.lock().unwrap_or_else(PoisonError::into_inner).push(self.lane.take());
         self.gpu.lane_returned.notify_one();

@@ -1,16 +1,19 @@
 //! Real fetches from the texture unit, to hold it against the model.
 
-use super::kernels::Launch;
-use super::texture::{Array, Texture};
-use super::{Gpu, Surface};
+use super::texture::{Array, Texels, Texture};
+use super::{CudaKernel, DevicePtr, Gpu, GpuSettings};
 use crate::error::Result;
-use crate::image::Raster;
-use crate::sampling::texture::Sampler;
+use crate::image::random::Random;
+use crate::image::{Depth, Layout, Raster};
+use crate::sampling::texture::{AddressMode, FilterMode, Sampler};
 use bytemuck::{Pod, Zeroable};
+
+pub(crate) const DEPTHS: [Depth; 3] = [Depth::U8, Depth::U16, Depth::F32];
+const FETCH: CudaKernel<Fetches> = CudaKernel::new("fetch", "fetch");
 
 /// Where a texture's texels are kept.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Storage {
+pub(crate) enum TexelStorage {
     Pitched,
     Array,
     /// The raster's first row, read by `tex1D`.
@@ -21,59 +24,108 @@ pub(crate) enum Storage {
 #[derive(Clone, Copy, Pod, Zeroable)]
 struct Fetches {
     texture: u64,
-    points: u64,
-    results: u64,
+    points: DevicePtr<[f32; 2]>,
+    results: DevicePtr<[f32; 4]>,
     count: i32,
     one_dimensional: i32,
 }
 
-impl Gpu {
-    /// What the hardware returns at each of `points`. Channels that `raster` lacks are 0.
-    pub fn fetch(
-        &self,
-        raster: &Raster,
-        storage: Storage,
-        sampler: Sampler,
-        points: &[[f32; 2]],
-    ) -> Result<Vec<[f32; 4]>> {
-        self.with_lane(|lane| {
-            lane.begin(u64::MAX, false)?;
-            let whole = raster.layout().size().map(|len| 0..len);
-            let surface = self.surface(raster.layout(), &whole, 0);
-            let surface = Surface { address: lane.reserve(surface.bytes())?, ..surface };
-            lane.staging.upload(&lane.stream, raster, &whole, &surface)?;
-            lane.stream.wait()?;
-            let one_dimensional = storage == Storage::Array1d;
-            let array = (storage != Storage::Pitched)
-                .then(|| Array::copy_of(&self.context, &surface, one_dimensional))
-                .transpose()?;
-            let texture = match &array {
-                Some(array) => Texture::of_array(array, sampler)?,
-                None => Texture::pitched(&self.context, &surface, Some(sampler))?,
-            };
+pub(crate) struct FetchCase {
+    pub group: String,
+    pub name: String,
+    raster: Raster,
+    storage: TexelStorage,
+    sampler: Sampler,
+    pub points: Vec<[f32; 2]>,
+}
 
-            let mut results = vec![[0.0f32; 4]; points.len()];
-            let bytes: &mut [u8] = bytemuck::cast_slice_mut(&mut results);
-            let fetches = Fetches {
-                texture: texture.raw,
-                points: lane.table(bytemuck::cast_slice(points))?,
-                results: lane.reserve(bytes.len())?,
-                count: points.len() as i32,
-                one_dimensional: one_dimensional.into(),
+impl FetchCase {
+    pub fn new(random: &mut Random, layout: Layout, storage: TexelStorage, sampler: Sampler, count: usize) -> Self {
+        let Layout { width, height, channels, depth, .. } = layout;
+        let Sampler { filter, address, normalized } = sampler;
+        let units = if normalized { "normalised" } else { "texel" };
+        let name =
+            format!("{width}x{height}x{channels} {depth:?} {storage:?} {filter:?} {address:?} {units} coordinates");
+        let mut coordinate = |len: u32| {
+            let texels = match random.below(4) {
+                // On the weights' steps, and on the ties between them.
+                0 => random.below(512 * (len as usize + 2)) as f32 / 512.0 - 1.0,
+                1 => random.below(2 * len as usize + 5) as f32 / 2.0 - 1.0,
+                2 => (random.fraction() * 5.0 - 2.0) * len as f32,
+                _ => random.fraction() * len as f32,
             };
-            lane.enqueue(&[Launch {
-                function: self.kernels.get(&self.context, "fetch/fetch")?,
-                blocks: [points.len().div_ceil(256), 1],
-                threads: 256,
-                source: Zeroable::zeroed(),
-                target: Zeroable::zeroed(),
-                arguments: bytemuck::bytes_of(&fetches).to_vec(),
-            }])?;
-            lane.staging.receive(&lane.stream, fetches.results, bytes.len(), |start, piece| {
-                bytes[start..start + piece.len()].copy_from_slice(piece);
-            })?;
-            results.iter_mut().for_each(|result| result[raster.layout().channels..].fill(0.0));
-            Ok(results)
-        })
+            if normalized { texels / len as f32 } else { texels }
+        };
+        let points = (0..count).map(|_| [coordinate(width), coordinate(height)]).collect();
+        let group = format!("fetch {storage:?} {depth:?} {filter:?}");
+        let raster = if depth == Depth::F32 && random.below(4) == 0 {
+            random.extreme_floats(layout)
+        } else {
+            random.raster(layout, true)
+        };
+        Self { group, name, raster, storage, sampler, points }
     }
+
+    pub fn modelled(&self) -> Vec<[f32; 4]> {
+        let fetch = |&[x, y]: &[f32; 2]| match self.storage {
+            TexelStorage::Array1d => self.sampler.fetch_1d(&self.raster, x),
+            _ => self.sampler.fetch(&self.raster, x, y),
+        };
+        self.points.iter().map(fetch).collect()
+    }
+
+    /// What the hardware returns at each point. Channels that the raster lacks are 0.
+    pub fn measured(&self, gpu: &Gpu) -> Result<Vec<[f32; 4]>> {
+        let (mut lane, context) = (
+            gpu.lane_with(GpuSettings { memory: gpu.settings.memory.max(8 << 20), ..gpu.settings })?,
+            &gpu.hardware.context,
+        );
+        // A lane's first surface starts an allocation, as a texture must.
+        let surface = lane.upload(&[&self.raster])?[0];
+        let (sheet, first_row) = surface.sheet(self.raster.layout().height as usize);
+        assert_eq!(first_row, 0);
+        let texels = Texels { width: surface.layout.width as usize, ..sheet };
+        let one_dimensional = self.storage == TexelStorage::Array1d;
+        let array = (self.storage != TexelStorage::Pitched)
+            .then(|| lane.wait().and_then(|()| Array::copy_of(context, &texels, one_dimensional)))
+            .transpose()?;
+        let texture = match &array {
+            Some(array) => Texture::of_array(array, self.sampler)?,
+            None => Texture::pitched(context, &texels, Some(self.sampler))?,
+        };
+        let count = self.points.len();
+        let fetches = Fetches {
+            texture: texture.raw,
+            points: lane.table(&self.points)?,
+            results: lane.reserve(count)?,
+            count: count as i32,
+            one_dimensional: one_dimensional.into(),
+        };
+        lane.launch(FETCH, [count.div_ceil(256), 1], 256, &fetches)?;
+        let mut results = lane.read(fetches.results, count)?;
+        results.iter_mut().for_each(|result| result[surface.layout.channels..].fill(0.0));
+        Ok(results)
+    }
+}
+
+/// The short check that a GPU passes before its texture unit may filter: 768 fetches as the kernels make them.
+pub(super) fn filter_matches_model(gpu: &Gpu) -> Result<bool> {
+    let (mut random, sampler) = (Random(2), Sampler::new(FilterMode::Linear, AddressMode::Clamp));
+    for (depth, channels) in DEPTHS.into_iter().flat_map(|depth| [(depth, 1), (depth, 4)]) {
+        let case =
+            FetchCase::new(&mut random, Layout::new(19, 13, channels, depth), TexelStorage::Pitched, sampler, 128);
+        if first_difference(case.measured(gpu)?.as_flattened(), case.modelled().as_flattened()).is_some() {
+            return Ok(false);
+        }
+    }
+    Ok(true)
+}
+
+/// All NaNs count as one value.
+pub(crate) fn canonical_bits(value: f32) -> u32 {
+    if value.is_nan() { u32::MAX } else { value.to_bits() }
+}
+
+pub(crate) fn first_difference(found: &[f32], expected: &[f32]) -> Option<usize> {
+    found.iter().zip(expected).position(|(&found, &expected)| canonical_bits(found) != canonical_bits(expected))
 }

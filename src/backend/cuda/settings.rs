@@ -4,18 +4,20 @@ use crate::error::{Error, Result};
 
 /// How to run a job. No setting changes its bytes.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Settings {
+pub(crate) struct GpuSettings {
     /// The longest side of a texture or a tile.
     pub max_side: usize,
-    /// Bytes of device memory for one job.
+    /// Bytes of device memory for one lane.
     pub memory: u64,
     /// Whether the texture unit may filter.
     pub hardware_filter: bool,
     /// Fill buffers with junk first, so that a pixel left unwritten shows.
     pub junk: bool,
+    /// Give each buffer an allocation of its own, so that a memory checker sees where it ends.
+    pub separate: bool,
 }
 
-impl Settings {
+impl GpuSettings {
     /// These limits, lowered by the environment's.
     pub(super) fn lowered_by_environment(self) -> Result<Self> {
         let read = |name: &'static str, least: u64| {
@@ -26,6 +28,7 @@ impl Settings {
         Ok(Self {
             max_side: read("TEXRESAMPLE_GPU_MAX_SIDE", 32)?.min(self.max_side as u64) as usize,
             memory: read("TEXRESAMPLE_GPU_JOB_KIB", 1)?.saturating_mul(1024).min(self.memory),
+            separate: std::env::var_os("TEXRESAMPLE_GPU_SEPARATE").is_some_and(|text| text == "1"),
             ..self
         })
     }

@@ -1,6 +1,7 @@
 //! Texture objects, and the CUDA arrays that only the checks of the texture unit use.
 
-use super::driver::{Context, call, handle};
+use super::call::driver;
+use super::driver::{Context, handle};
 use crate::error::Result;
 use crate::image::Depth;
 use crate::sampling::texture::{AddressMode, FilterMode, Sampler};
@@ -10,27 +11,18 @@ use std::sync::Arc;
 handle!(Texture, cuTexObjectDestroy);
 handle!(Array, cuArrayDestroy);
 
-/// Rows of pixels in device memory.
+/// Rows of device memory as the texture unit sees them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct Surface {
+pub(super) struct Texels {
     pub address: u64,
     pub pitch: usize,
     pub width: usize,
     pub height: usize,
-    /// 1, 2 or 4: textures have no form with three channels.
     pub lanes: usize,
     pub depth: Depth,
 }
 
-impl Surface {
-    pub fn pixel_bytes(&self) -> usize {
-        self.lanes * self.depth.bytes()
-    }
-
-    pub fn bytes(&self) -> usize {
-        self.pitch * self.height
-    }
-
+impl Texels {
     /// The same memory as texels of 16 bytes, which a kernel reads with the fewest fetches.
     pub fn as_chunks(&self) -> Self {
         Self { width: self.pitch / 16, lanes: 4, depth: Depth::F32, ..*self }
@@ -48,16 +40,16 @@ impl Surface {
 }
 
 impl Texture {
-    /// A view of `surface` through `sampler`; without one, of its stored samples. The memory must outlive its use.
-    pub fn pitched(context: &Arc<Context>, surface: &Surface, sampler: Option<Sampler>) -> Result<Self> {
+    /// A view of `texels` through `sampler`; without one, of its stored samples. The memory must outlive its use.
+    pub fn pitched(context: &Arc<Context>, texels: &Texels, sampler: Option<Sampler>) -> Result<Self> {
         Self::new(context, sampler, |resource| {
             resource.resType = sys::CUresourcetype::CU_RESOURCE_TYPE_PITCH2D;
-            resource.res.pitch2D.devPtr = surface.address;
-            resource.res.pitch2D.format = surface.format(sampler.is_none());
-            resource.res.pitch2D.numChannels = surface.lanes as u32;
-            resource.res.pitch2D.width = surface.width;
-            resource.res.pitch2D.height = surface.height;
-            resource.res.pitch2D.pitchInBytes = surface.pitch;
+            resource.res.pitch2D.devPtr = texels.address;
+            resource.res.pitch2D.format = texels.format(sampler.is_none());
+            resource.res.pitch2D.numChannels = texels.lanes as u32;
+            resource.res.pitch2D.width = texels.width;
+            resource.res.pitch2D.height = texels.height;
+            resource.res.pitch2D.pitchInBytes = texels.pitch;
         })
     }
 
@@ -90,32 +82,32 @@ impl Texture {
         };
         let mut raw = 0;
         // SAFETY: the pointers are to locals, and the resource view may be null.
-        unsafe { call!(cuTexObjectCreate(&mut raw, &resource, &settings, std::ptr::null())) }?;
+        unsafe { driver!(cuTexObjectCreate(&mut raw, &resource, &settings, std::ptr::null())) }?;
         Ok(Self { context: context.clone(), raw })
     }
 }
 
 impl Array {
-    /// A copy of `surface`, which nothing is still writing. A 1-D array takes its first row.
-    pub fn copy_of(context: &Arc<Context>, surface: &Surface, one_dimensional: bool) -> Result<Self> {
+    /// A copy of `texels`, which nothing is still writing. A 1-D array takes its first row.
+    pub fn copy_of(context: &Arc<Context>, texels: &Texels, one_dimensional: bool) -> Result<Self> {
         let descriptor = sys::CUDA_ARRAY_DESCRIPTOR {
-            Width: surface.width,
-            Height: if one_dimensional { 0 } else { surface.height },
-            Format: surface.format(false),
-            NumChannels: surface.lanes as u32,
+            Width: texels.width,
+            Height: if one_dimensional { 0 } else { texels.height },
+            Format: texels.format(false),
+            NumChannels: texels.lanes as u32,
         };
         let mut raw = std::ptr::null_mut();
         // SAFETY: the pointers are to locals.
-        unsafe { call!(cuArrayCreate_v2(&mut raw, &descriptor)) }?;
+        unsafe { driver!(cuArrayCreate_v2(&mut raw, &descriptor)) }?;
         let array = Self { context: context.clone(), raw: raw as u64 };
         let copy = sys::CUDA_MEMCPY2D {
             srcXInBytes: 0,
             srcY: 0,
             srcMemoryType: sys::CUmemorytype::CU_MEMORYTYPE_DEVICE,
             srcHost: std::ptr::null(),
-            srcDevice: surface.address,
+            srcDevice: texels.address,
             srcArray: std::ptr::null_mut(),
-            srcPitch: surface.pitch,
+            srcPitch: texels.pitch,
             dstXInBytes: 0,
             dstY: 0,
             dstMemoryType: sys::CUmemorytype::CU_MEMORYTYPE_ARRAY,
@@ -123,13 +115,13 @@ impl Array {
             dstDevice: 0,
             dstArray: raw,
             dstPitch: 0,
-            WidthInBytes: surface.width * surface.pixel_bytes(),
+            WidthInBytes: texels.width * texels.lanes * texels.depth.bytes(),
             Height: descriptor.Height.max(1),
         };
         // SAFETY: the rectangle lies inside both. The copy runs on the default stream, which is then waited for.
         unsafe {
-            call!(cuMemcpy2DUnaligned_v2(&copy))?;
-            call!(cuStreamSynchronize(std::ptr::null_mut()))?;
+            driver!(cuMemcpy2DUnaligned_v2(&copy))?;
+            driver!(cuStreamSynchronize(std::ptr::null_mut()))?;
         }
         Ok(array)
     }

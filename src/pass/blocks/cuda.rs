@@ -1,12 +1,15 @@
 use super::{Blocks, Grid};
-use crate::backend::cuda::GpuJob;
+use crate::backend::cuda::{DevicePtr, GpuJob, PassKernel};
 use crate::error::Result;
 use crate::pass::len;
 use bytemuck::{Pod, Zeroable};
-use std::mem::replace;
 
 /// The threads, and so the chunks, of a block of the chunked kernels.
 const CHUNKS: usize = 128;
+
+const MEANS: PassKernel<(), Means> = PassKernel::new("blocks", "means");
+const MEANS_OF_INTEGERS: PassKernel<(), Means> = PassKernel::by_sample("blocks", "means");
+const PAINT: PassKernel<(), Paint> = PassKernel::by_sample("blocks", "paint");
 
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -19,11 +22,9 @@ struct Means {
 #[derive(Clone, Copy, Pod, Zeroable)]
 struct Paint {
     across: [i32; 4],
-    rows: u64,
-    means: u64,
-    means_pitch: i64,
+    rows: DevicePtr<[i32; 4]>,
+    means_pitch: i32,
     first_block: i32,
-    padding: i32,
 }
 
 fn on_device(grid: &Grid) -> [i32; 4] {
@@ -32,16 +33,12 @@ fn on_device(grid: &Grid) -> [i32; 4] {
 
 pub(super) fn run(blocks: &Blocks, job: &mut GpuJob) -> Result<()> {
     let Some(shape) = &blocks.shape else {
-        return find_means(blocks, job);
+        find_means(blocks, job);
+        return Ok(());
     };
     let [across, down] = &blocks.grids;
     let touched = [across.blocks(&job.area[0]), down.blocks(&job.area[1])];
-    let means = job.scratch_surface(&touched)?;
-    if touched.iter().all(|blocks| !blocks.is_empty()) {
-        let (area, target) = (replace(&mut job.area, touched.clone()), replace(&mut job.target, means));
-        find_means(blocks, job)?;
-        (job.area, job.target) = (area, target);
-    }
+    let means_pitch = job.into_scratch(touched.clone(), |job| find_means(blocks, job));
 
     let painted_row = |y: i64| {
         if !down.covered.contains(&y) {
@@ -53,16 +50,15 @@ pub(super) fn run(blocks: &Blocks, job: &mut GpuJob) -> Result<()> {
     let paint = Paint {
         across: on_device(across),
         rows: job.table(&job.area[1].clone().map(painted_row).collect::<Vec<_>>())?,
-        means: means.address,
-        means_pitch: means.pitch as i64,
+        means_pitch: means_pitch as i32,
         first_block: touched[0].start as i32,
-        padding: 0,
     };
-    job.launch_tiles(&format!("blocks/paint_{}", job.sample_name()), [CHUNKS * job.chunk_pixels(), 16], CHUNKS, paint)
+    job.launch_tiles(PAINT, [CHUNKS * job.chunk_pixels(), 16], CHUNKS, (), paint);
+    Ok(())
 }
 
 /// Fills the job's area with one pixel for each block.
-fn find_means(blocks: &Blocks, job: &mut GpuJob) -> Result<()> {
+fn find_means(blocks: &Blocks, job: &mut GpuJob) {
     let (across, chunk) = (&blocks.grids[0], job.chunk_pixels());
     let width = (across.size as usize).min(len(&across.covered));
     // A group that starts inside a chunk has that much less room.
@@ -70,14 +66,15 @@ fn find_means(blocks: &Blocks, job: &mut GpuJob) -> Result<()> {
     let whole_blocks = (CHUNKS - usize::from(!aligned)) * chunk / width;
     let (kernel, group, threads) =
         if whole_blocks > 0 && job.largest_whole_value().is_some_and(|largest| blocks.sums_fit(largest)) {
-            (format!("blocks/means_{}", job.sample_name()), whole_blocks, CHUNKS)
+            (MEANS_OF_INTEGERS, whole_blocks, CHUNKS)
         } else {
-            ("blocks/means".into(), (256 / width).max(1), 256)
+            (MEANS, (256 / width).max(1), 256)
         };
     job.launch_tiles(
-        &kernel,
+        kernel,
         [group, 1],
         threads,
+        (),
         Means { grids: blocks.grids.each_ref().map(on_device), group: group as i32 },
-    )
+    );
 }

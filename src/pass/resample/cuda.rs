@@ -1,8 +1,9 @@
 use super::{Resample, TAP_BLOCK};
-use crate::backend::cuda::GpuJob;
+use crate::backend::cuda::{DevicePtr, GpuJob, PassKernel};
 use crate::error::Result;
 use crate::memory;
 use crate::pass::len;
+use crate::sampling::weights::Taps;
 use bytemuck::{Pod, Zeroable};
 
 /// The fused kernel's rows for each block, and the source samples that it holds of each.
@@ -11,21 +12,24 @@ const CAPACITY: usize = 1024;
 /// About how many output rows the GPU works on at once.
 const ROWS_IN_FLIGHT: usize = 48 * ROWS;
 
+const FUSED: PassKernel<(), ResampleTables> = PassKernel::by_sample("resample", "fused");
+const LONG_DOWN: PassKernel<(), ResampleTables> = PassKernel::new("resample", "long_down");
+const LONG_ACROSS: PassKernel<(), ResampleTables> = PassKernel::new("resample", "long_across");
+
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
-struct Tables {
-    across: u64,
-    down: u64,
-    across_weights: u64,
-    down_weights: u64,
-    strips: u64,
-    columns: u64,
+struct ResampleTables {
+    across: DevicePtr<Taps>,
+    down: DevicePtr<Taps>,
+    across_weights: DevicePtr<f32>,
+    down_weights: DevicePtr<f32>,
+    strips: DevicePtr<[i32; 4]>,
     down_stride: i32,
     rows_ahead: i32,
 }
 
 pub(super) fn run(Resample { across, down, .. }: &Resample, job: &mut GpuJob) -> Result<()> {
-    let ([width, height], lanes, chunk) = (job.size(), job.target.lanes, job.chunk_pixels());
+    let ([width, height], lanes, chunk) = (job.size(), job.lanes(), job.chunk_pixels());
     let (columns, [left, top]) = (job.area[0].clone(), job.area.each_ref().map(|range| range.start as usize));
     let fuses = across.stride.max(down.stride) <= TAP_BLOCK;
     let strips =
@@ -44,7 +48,7 @@ pub(super) fn run(Resample { across, down, .. }: &Resample, job: &mut GpuJob) ->
         by_tap[x..].iter_mut().step_by(width).zip(across.of(left + x).1).for_each(|(slot, &weight)| *slot = weight);
     }
     let source_rows = len(&job.window[1]);
-    let tables = Tables {
+    let tables = ResampleTables {
         across: job.table(&across.taps[left..left + width])?,
         down: job.table(&down.taps[top..top + height])?,
         across_weights: job.table(&by_tap)?,
@@ -52,18 +56,14 @@ pub(super) fn run(Resample { across, down, .. }: &Resample, job: &mut GpuJob) ->
         strips: job.table(&strips)?,
         down_stride: down.stride as i32,
         rows_ahead: if height > source_rows { (ROWS_IN_FLIGHT * source_rows / height) as i32 } else { 0 },
-        columns: 0,
     };
     if fuses {
-        return job.launch(
-            &format!("resample/fused_{}", job.sample_name()),
-            [strips.len(), height.div_ceil(ROWS)],
-            256,
-            tables,
-        );
+        job.launch(FUSED, [strips.len(), height.div_ceil(ROWS)], 256, (), tables);
+    } else {
+        let read = len(&(strips[0][2].into()..strips[0][3].into()));
+        job.need_scratch(read * height * lanes * size_of::<f32>());
+        job.launch(LONG_DOWN, [read.div_ceil(256), height], 256, (), tables);
+        job.launch_tiles(LONG_ACROSS, [256, 1], 256, (), tables);
     }
-    let read = len(&(strips[0][2].into()..strips[0][3].into()));
-    let tables = Tables { columns: job.scratch(read * height * lanes * size_of::<f32>())?, ..tables };
-    job.launch("resample/long_down", [read.div_ceil(256), height], 256, tables)?;
-    job.launch_tiles("resample/long_across", [256, 1], 256, tables)
+    Ok(())
 }

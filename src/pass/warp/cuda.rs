@@ -1,16 +1,25 @@
-use super::{Interpolation, Positions, Warp};
-use crate::backend::cuda::GpuJob;
+use super::{FetchPair, Interpolation, Positions, Warp};
+use crate::backend::cuda::{DevicePtr, GpuJob, PassKernel};
 use crate::error::Result;
 use crate::image::Depth;
 use crate::sampling::polynomial::Polynomials;
 use crate::sampling::texture;
 use bytemuck::{Pod, Zeroable};
 
+const NEAREST: PassKernel<(), TextureWarp> = PassKernel::new("warp_texture", "nearest");
+const LINEAR: PassKernel<(), TextureWarp> = PassKernel::new("warp_texture", "linear");
+const LINEAR_BYTES: PassKernel<(), TextureWarp> = PassKernel::new("warp_texture", "linear_bytes");
+const CUBIC: PassKernel<(), TextureWarp> = PassKernel::new("warp_texture", "cubic");
+/// The exact kernels for 2, 4 and 6 taps, by what they stage: floats, plain bytes, or bytes weighted by alpha.
+const FLOAT_CELLS: [&str; 3] = ["taps2", "taps4", "taps6"];
+const BYTE_CELLS: [&str; 3] = ["taps2_bytes", "taps4_bytes", "taps6_bytes"];
+const WEIGHTED_CELLS: [&str; 3] = ["taps2_weighted", "taps4_weighted", "taps6_weighted"];
+
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
 struct DevicePositions {
-    columns: u64,
-    rows: u64,
+    columns: DevicePtr<[i64; 2]>,
+    rows: DevicePtr<[i64; 2]>,
     cos: f32,
     sin: f32,
     half_output: [f32; 2],
@@ -22,51 +31,52 @@ struct DevicePositions {
 #[derive(Clone, Copy, Pod, Zeroable)]
 struct TextureWarp {
     positions: DevicePositions,
-    pairs: u64,
+    pairs: DevicePtr<FetchPair>,
 }
 
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
-struct ExactWarp {
-    positions: DevicePositions,
+struct ExactFilter {
     polynomials: Polynomials,
     stride: i32,
-    padding: i32,
 }
 
 pub(super) fn run(warp: &Warp, job: &mut GpuJob) -> Result<()> {
     let positions = upload_positions(warp, job)?;
     let (kernel, tile, pairs) = match &warp.interpolation {
-        Interpolation::Nearest => ("warp_texture/nearest", 32, 0),
-        Interpolation::TextureLinear
-            if job.frame.input.is_plain_bytes() && job.filters_in_hardware() && positions.columns != 0 =>
-        {
-            ("warp_texture/linear_bytes", 64, 0)
+        Interpolation::Nearest => (NEAREST, 32, DevicePtr::NULL),
+        Interpolation::TextureLinear => {
+            let on_bytes = job.ask_for_filter() && job.frame.input.is_plain_bytes() && !positions.columns.is_null();
+            if on_bytes { (LINEAR_BYTES, 64, DevicePtr::NULL) } else { (LINEAR, 32, DevicePtr::NULL) }
         }
-        Interpolation::TextureLinear => ("warp_texture/linear", 32, 0),
-        Interpolation::TextureCubic(pairs) => ("warp_texture/cubic", 32, job.table(pairs)?),
+        Interpolation::TextureCubic(pairs) => {
+            job.ask_for_filter();
+            (CUBIC, 32, job.table(pairs)?)
+        }
         Interpolation::Exact { taps, polynomials } => {
-            let input = job.frame.input;
-            let packs_bytes = input.layout.depth == Depth::U8 && !input.coding.linear;
-            let (cells, tile, stride) = match job.target.lanes {
-                4 if input.is_plain_bytes() => ("_bytes", [32, 32], 64),
-                4 if packs_bytes => ("_weighted", [32, 32], 64),
-                4 => ("", [32, 16], 46),
-                _ => ("", [32, 32], 64),
-            };
-            // With an odd stride, a step down also moves a bank on, in the direction that a step across does.
-            let (here, next) = (warp.position(0, 0), warp.position(1.min(job.area[0].end - 1), 0));
-            let stride = if (next[0] < here[0]) == (next[1] < here[1]) { stride + 1 } else { stride - 1 };
-            let kernel = format!("warp_exact/taps{taps}{cells}");
-            return job.launch_tiles(
-                &kernel,
-                tile,
-                256,
-                ExactWarp { positions, polynomials: **polynomials, stride, padding: 0 },
-            );
+            launch_exact(warp, *taps, polynomials, positions, job);
+            return Ok(());
         }
     };
-    job.launch_tiles(kernel, [tile; 2], 256, TextureWarp { positions, pairs })
+    job.launch_tiles(kernel, [tile; 2], 256, (), TextureWarp { positions, pairs });
+    Ok(())
+}
+
+fn launch_exact(warp: &Warp, taps: usize, polynomials: &Polynomials, positions: DevicePositions, job: &mut GpuJob) {
+    let input = job.frame.input;
+    let (stems, tile, stride) = match job.lanes() {
+        4 if input.is_plain_bytes() => (BYTE_CELLS, [32, 32], 64),
+        4 if input.layout.depth == Depth::U8 && input.coding.weighted && !input.coding.linear => {
+            (WEIGHTED_CELLS, [32, 32], 64)
+        }
+        4 => (FLOAT_CELLS, [32, 16], 46),
+        _ => (FLOAT_CELLS, [32, 32], 64),
+    };
+    // With an odd stride, a step down also moves a bank on, in the direction that a step across does.
+    let (here, next) = (warp.position(0, 0), warp.position(1.min(job.area[0].end - 1), 0));
+    let stride = if (next[0] < here[0]) == (next[1] < here[1]) { stride + 1 } else { stride - 1 };
+    let kernel: PassKernel<ExactFilter, DevicePositions> = PassKernel::new("warp_exact", stems[taps / 2 - 1]);
+    job.launch_tiles(kernel, tile, 256, ExactFilter { polynomials: *polynomials, stride }, positions);
 }
 
 fn upload_positions(warp: &Warp, job: &mut GpuJob) -> Result<DevicePositions> {

@@ -1,7 +1,8 @@
 use super::{Reach, Window};
-use crate::backend::cuda::{GpuJob, arguments, chunk_pixels};
+use crate::backend::cuda::{GpuJob, PassKernel, chunk_pixels};
 use crate::error::Result;
 use crate::image::{Depth, Layout};
+use crate::pass::cuda::ToneArgument;
 use crate::pass::tone::Tone;
 use crate::pass::{Frame, len, sobel};
 use bytemuck::{Pod, Zeroable};
@@ -14,26 +15,29 @@ const MIN_ROWS: usize = 16;
 /// The sums that a block holds of a row, when it sums across in shared memory.
 const CAPACITY: usize = 3072;
 
+const MARGINS: PassKernel<RunningWindow, i32> = PassKernel::by_sample("window_running", "margins");
+const RUNNING: PassKernel<RunningWindow, i32> = PassKernel::by_sample("window_running", "running");
+const RUNNING_IN_PAIRS: PassKernel<RunningWindow, i32> = PassKernel::by_sample("window_running", "running_in_pairs");
+const DOWN: PassKernel<BlockSums, u64> = PassKernel::new("window_blocks", "down");
+const ACROSS_SHORT: PassKernel<BlockSums, u64> = PassKernel::new("window_blocks", "across_short");
+const ACROSS_LONG: PassKernel<BlockSums, u64> = PassKernel::new("window_blocks", "across_long");
+
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
 struct BlockSums {
     reach: [Reach; 2],
-    tone: arguments::Tone,
+    tone: ToneArgument,
     count: f64,
-    columns: u64,
-    transposed: u64,
     blocks_across: i32,
     blocks_down: i32,
 }
 
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
-struct Running {
-    tone: arguments::Tone,
-    margins: i32,
+struct RunningWindow {
+    tone: ToneArgument,
     radius_down: i32,
     halo: i32,
-    rows: i32,
     rounds_only: i32,
     count: u32,
     reciprocal: u32,
@@ -53,24 +57,25 @@ pub(super) fn halo(window: &Window, frame: &Frame) -> Option<usize> {
 pub(super) fn run(window: &Window, job: &mut GpuJob) -> Result<()> {
     let in_integers = job.largest_whole_value().is_some_and(|largest| window.sums_fit(largest.max(3), 32));
     if window.is_mean_of_nine(&job.frame) && job.reads_chunks() {
-        sobel::mean_of_nine(job)
+        sobel::mean_of_nine(job);
     } else if let Some(halo) = halo(window, &job.frame).filter(|_| in_integers) {
-        by_running_sums(window, halo, job)
+        by_running_sums(window, halo, job)?;
     } else {
-        by_block_sums(window, job)
+        by_block_sums(window, job);
     }
+    Ok(())
 }
 
 fn by_running_sums(window: &Window, halo: usize, job: &mut GpuJob) -> Result<()> {
-    let ([width, height], lanes, pixels) = (job.size(), job.target.lanes, job.chunk_pixels());
+    let ([width, height], lanes, pixels) = (job.size(), job.lanes(), job.chunk_pixels());
     // Narrow blocks wait less at their barriers; wide ones spend less on their halo.
     let widest = (8 * halo).clamp(MAX_THREADS / 2, MAX_THREADS).next_power_of_two();
     let strips = width.div_ceil(pixels).div_ceil(widest - 2 * halo);
     let threads = (width.div_ceil(pixels).div_ceil(strips) + 2 * halo).next_multiple_of(32);
     // A block first sums a whole window of rows, so blocks are as tall as they can be while filling the GPU.
     let in_pairs = threads <= MAX_THREADS / 2 && job.frame.input.layout.depth == Depth::U8;
-    let kernel = format!("window_running/running{}_{}", if in_pairs { "_in_pairs" } else { "" }, job.sample_name());
-    let rows = height.div_ceil((job.resident_blocks(&kernel, threads)? / strips).max(1)).max(8);
+    let kernel = if in_pairs { RUNNING_IN_PAIRS } else { RUNNING };
+    let rows = height.div_ceil((job.resident_blocks(kernel, threads)? / (strips * job.images)).max(1)).max(8);
 
     // Prefix sums are stored quad by quad, each with a place for every thread.
     let quads = (pixels * lanes / 4) as i32;
@@ -84,12 +89,10 @@ fn by_running_sums(window: &Window, halo: usize, job: &mut GpuJob) -> Result<()>
     let (reciprocal, quotient_byte) =
         exact_reciprocal(count, input.layout).filter(|_| rounds_only && !input.coding.weighted).unwrap_or_default();
     let margin_blocks = [((2 * halo + 1) * pixels).div_ceil(32), len(&job.window[1]).div_ceil(64)];
-    let running = Running {
+    let running = RunningWindow {
         tone: window.tone.into(),
-        margins: len(&job.window[0]).div_ceil(pixels) as i32,
         radius_down: window.reach[1].radius,
         halo: halo as i32,
-        rows: rows as i32,
         rounds_only: rounds_only.into(),
         count,
         reciprocal,
@@ -99,8 +102,10 @@ fn by_running_sums(window: &Window, halo: usize, job: &mut GpuJob) -> Result<()>
         window_ends: place(window.reach[0].radius),
         window_starts: place(-window.reach[0].radius - 1),
     };
-    job.launch(&format!("window_running/margins_{}", job.sample_name()), margin_blocks, 256, running)?;
-    job.launch(&kernel, [strips, height.div_ceil(rows)], threads, running)
+    job.need_scratch(16 * (2 * halo + 1) * len(&job.window[1]));
+    job.launch(MARGINS, margin_blocks, 256, running, rows as i32);
+    job.launch(kernel, [strips, height.div_ceil(rows)], threads, running, rows as i32);
+    Ok(())
 }
 
 /// A multiplier that divides any sum of `count` samples by that, and the byte of the high word where the quotient starts.
@@ -113,34 +118,29 @@ fn exact_reciprocal(count: u32, layout: Layout) -> Option<(u32, u32)> {
     })
 }
 
-fn by_block_sums(window: &Window, job: &mut GpuJob) -> Result<()> {
-    let ([width, height], pixel_bytes) = (job.size(), job.target.lanes * size_of::<f64>());
+fn by_block_sums(window: &Window, job: &mut GpuJob) {
+    let ([width, height], pixel_bytes) = (job.size(), job.lanes() * size_of::<f64>());
     let blocks =
         |range: &Range<i64>, reach: &Reach| ((range.end - 1) / reach.len() - range.start / reach.len() + 1) as usize;
     let stride = len(&job.window[0]) + 1;
     // The windows of a block reach into the next.
-    let blocks_across = (CAPACITY / job.target.lanes / window.reach[0].len() as usize).saturating_sub(1);
+    let blocks_across = (CAPACITY / job.lanes() / window.reach[0].len() as usize).saturating_sub(1);
     let blocks_down = MIN_ROWS.div_ceil(window.reach[1].len() as usize);
     let sums = BlockSums {
         reach: window.reach,
         tone: window.tone.into(),
         count: window.count,
-        columns: job.scratch(stride.max(width) * height * pixel_bytes)?,
-        transposed: if blocks_across > 0 { 0 } else { job.scratch(stride * height * pixel_bytes)? },
         blocks_across: blocks_across as i32,
         blocks_down: blocks_down as i32,
     };
-    job.launch(
-        "window_blocks/down",
-        [stride.div_ceil(256), blocks(&job.area[1], &window.reach[1]).div_ceil(blocks_down)],
-        256,
-        sums,
-    )?;
+    let columns_bytes = (stride.max(width) * height * pixel_bytes).next_multiple_of(128);
+    job.need_scratch(columns_bytes + if blocks_across > 0 { 0 } else { stride * height * pixel_bytes });
+    let transposed_at = if blocks_across > 0 { 0 } else { columns_bytes as u64 };
+    let [across, down] = [0, 1].map(|axis| blocks(&job.area[axis], &window.reach[axis]));
+    job.launch(DOWN, [stride.div_ceil(256), down.div_ceil(blocks_down)], 256, sums, transposed_at);
     if blocks_across > 0 {
-        let grid = [blocks(&job.area[0], &window.reach[0]).div_ceil(blocks_across), height];
-        job.launch("window_blocks/across_short", grid, 256, sums)
+        job.launch(ACROSS_SHORT, [across.div_ceil(blocks_across), height], 256, sums, transposed_at);
     } else {
-        let grid = [blocks(&job.area[0], &window.reach[0]), height.div_ceil(128)];
-        job.launch("window_blocks/across_long", grid, 128, sums)
+        job.launch(ACROSS_LONG, [across, height.div_ceil(128)], 128, sums, transposed_at);
     }
 }

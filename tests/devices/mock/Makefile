@@ -7,8 +7,9 @@ OBJECTS := $(patsubst $(KERNELS)/%.cu,%.cu.o,$(wildcard $(KERNELS)/*.cu)) blocks
 libcuda.so: $(OBJECTS)
 	$(CXX) $(CXXFLAGS) -shared -Wl,-Bsymbolic,-z,nodelete -o $@ $^ -ldl
 
+# Each file gets a namespace, since two may give one name to different things.
 %.cu.o: $(KERNELS)/%.cu $(wildcard $(KERNELS)/*.cuh) $(HERE)host.h
-	$(CXX) $(CXXFLAGS) -include $(HERE)host.h -x c++ -c -o $@ $<
+	printf 'namespace in_$* {\n#include "$<"\n}' | $(CXX) $(CXXFLAGS) -include $(HERE)host.h -x c++ -c -o $@ -
 
 %.o: $(HERE)%.cpp $(HERE)host.h
 	$(CXX) $(CXXFLAGS) -c -o $@ $<

@@ -2,12 +2,14 @@
 //
 //   MOCK_CUDA_VERSION, MOCK_CUDA_DEVICES  what the driver reports
 //   MOCK_CUDA_FAIL="NAME N"               that call fails the Nth time, and every call after it
+//   MOCK_CUDA_CODE                        the result of those calls
 //   MOCK_CUDA_MEMORY                      bytes that can be allocated, whatever is reported as free
 //   MOCK_CUDA_CORRUPT=N                   downloads of N bytes have one bit flipped
 //   MOCK_CUDA_OTHER_FILTER                the linear filter rounds its weights differently
 //   MOCK_CUDA_LOG                         a file that gets the name of each call
 #include "host.h"
 
+#include <atomic>
 #include <cstdio>
 #include <cstdlib>
 #include <dlfcn.h>
@@ -25,6 +27,7 @@ enum { SUCCESS = 0, INVALID_VALUE = 1, OUT_OF_MEMORY = 2, NO_DEVICE = 100, INVAL
 
 std::mutex state;
 std::map<char*, size_t>& allocations = *new std::map<char*, size_t>;
+std::atomic<long> handles;
 thread_local bool has_context;
 
 long setting(const char* name, long otherwise) { return getenv(name) ? atol(getenv(name)) : otherwise; }
@@ -38,7 +41,7 @@ int enter(const char* name) {
     static bool broken;
     const char* failing = getenv("MOCK_CUDA_FAIL");
     broken |= failing && strncmp(failing, name, strlen(name)) == 0 && ++calls >= atol(failing + strlen(name));
-    return broken ? LAUNCH_FAILED : has_context ? SUCCESS : INVALID_CONTEXT;
+    return broken ? setting("MOCK_CUDA_CODE", LAUNCH_FAILED) : has_context ? SUCCESS : INVALID_CONTEXT;
 }
 
 bool is_allocated(char* address, size_t bytes) {
@@ -56,11 +59,12 @@ template <typename T> int give(T* place, T value) { return *place = value, SUCCE
 #define DOES_NOTHING(name) \
     int name() { return enter(__func__); }
 #define GIVES_HANDLE(name) \
-    int name(long* handle) { IN_CONTEXT; return give(handle, 1L); }
+    int name(long* handle) { IN_CONTEXT; return give(handle, ++handles); }
 
 extern "C" {
 
 int cuDriverGetVersion(int* version) { return give<int>(version, setting("MOCK_CUDA_VERSION", 12000)); }
+int cuGetErrorName(int code, const char** name) { return code == LAUNCH_FAILED ? give(name, "CUDA_ERROR_LAUNCH_FAILED") : INVALID_VALUE; }
 int cuInit(unsigned) { return setting("MOCK_CUDA_DEVICES", 1) ? SUCCESS : NO_DEVICE; }
 int cuDeviceGetCount(int* count) { return give<int>(count, setting("MOCK_CUDA_DEVICES", 1)); }
 int cuDeviceGet(int* device, int index) { return give(device, index); }
@@ -143,6 +147,9 @@ int cuEventElapsedTime(float* milliseconds, void*, void*) {
 
 int cuTexObjectCreate(void** texture, const void* description, const void* settings, const void*) {
     IN_CONTEXT;
+    // Its address, height and pitch.
+    auto resource = (const size_t*)description;
+    if (!is_allocated((char*)resource[1], resource[4] * resource[5])) return INVALID_VALUE;
     return (*texture = create_texture(description, settings)) ? SUCCESS : INVALID_VALUE;
 }
 
@@ -165,10 +172,10 @@ int cuModuleGetFunction(void** function, std::string* module, const char* name) 
 
 int cuOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, void*, int, size_t) { return give(blocks, 2); }
 
-int cuLaunchKernel(void (*function)(void**), unsigned columns, unsigned rows, unsigned, unsigned threads, unsigned, unsigned, unsigned, void*, void** arguments, void**) {
+int cuLaunchKernel(void (*function)(void**), unsigned columns, unsigned rows, unsigned layers, unsigned threads, unsigned, unsigned, unsigned, void*, void** arguments, void**) {
     IN_CONTEXT;
-    if (columns == 0 || rows - 1 >= 65535) return INVALID_VALUE;
-    return run_grid(function, arguments, {columns, rows}, threads), SUCCESS;
+    if (columns == 0 || rows - 1 >= 65535 || layers - 1 >= 65535 || threads - 1 >= 1024) return INVALID_VALUE;
+    return run_grid(function, arguments, {columns, rows, layers}, threads), SUCCESS;
 }
 
 }  // extern "C"
