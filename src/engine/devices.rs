@@ -8,7 +8,7 @@ use crate::error::{Error, Result};
 use crate::graph::Host;
 use std::fmt;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, LazyLock, Mutex, OnceLock};
 use std::time::Instant;
 
 /// Where work runs. All give the same bytes.
@@ -52,7 +52,8 @@ pub(super) struct Devices {
     pub host: Host,
     gpu: Arc<OnceLock<Result<Device>>>,
     opened_at: OnceLock<Instant>,
-    policy: Mutex<Policy>,
+    /// Made at first use, so that an engine can exist before rayon's pool is sized.
+    policy: LazyLock<Mutex<Policy>>,
     /// Whether the CPU has taken over for good.
     gpu_given_up: AtomicBool,
     gpu_warnings_shown: AtomicBool,
@@ -65,7 +66,7 @@ impl Devices {
             host: if choice == DeviceChoice::Reference { Host::Reference } else { Host::Simd(Level::best()) },
             gpu: Arc::default(),
             opened_at: OnceLock::new(),
-            policy: Mutex::new(Policy::new(rayon::current_num_threads())),
+            policy: LazyLock::new(|| Mutex::new(Policy::new(rayon::current_num_threads()))),
             gpu_given_up: false.into(),
             gpu_warnings_shown: false.into(),
         };

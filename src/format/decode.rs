@@ -142,21 +142,21 @@ impl Decoder {
         self.body.as_jpeg().into_iter().for_each(|reader| reader.run_on(level));
     }
 
-    pub(crate) fn working_bytes(&self) -> u64 {
+    pub fn working_bytes(&self) -> u64 {
         self.body.working_bytes()
     }
 
-    pub(crate) fn gives_bands(&self) -> bool {
+    pub fn gives_bands(&self) -> bool {
         self.body.gives_bands()
     }
 
     /// The next rows, if it [gives bands](Self::gives_bands).
-    pub(crate) fn read_rows(&mut self, rows: &mut [u8]) -> Result<()> {
+    pub fn read_rows(&mut self, rows: &mut [u8]) -> Result<()> {
         contain_panic(self.format, || self.body.read_rows(rows))
     }
 
     /// Checks what follows the last row, and adds what was found since the header.
-    pub(crate) fn finish(&mut self, findings: &mut Findings) -> Result<()> {
+    pub fn finish(&mut self, findings: &mut Findings) -> Result<()> {
         contain_panic(self.format, || self.body.finish(findings))
     }
 
