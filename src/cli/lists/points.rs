@@ -29,7 +29,8 @@ pub fn points(list: &[u8]) -> Result<Vec<[f32; 2]>, String> {
             }
             continue;
         }
-        if points.is_empty() {
+        let is_point = |columns: PointColumns| columns.point(&columns.cells(row).0).is_some();
+        if points.is_empty() && !header.is_some_and(is_point) {
             if let Some(columns) = PointColumns::named_by(uncommented(line)).map_err(|fault| at(&text, start, fault))? {
                 (header, stray_line) = (Some(columns), None);
                 continue;
@@ -178,6 +179,7 @@ mod tests {
             "Survey of May\nsep=;\n\nname;X (px);Y [px];note\na,b;1;2\n;;;\n;3;4;Item # 3",
             "file name\tscore\tx\ty\na b.png\t\t1\t2\nc\t0,5\t3\t4",
             "\"label\",\"x\",\"y\"\n\"a, \"\"b\"\"\n5,6\",1,2\n5\" nail,3,4",
+            "x,y,across,down\n1,2,x,y\n3,4,x,y",
             "x,y,note\n1,2,\"unclosed\n3,4,\"closed\"",
         ] {
             assert_eq!(points(list.as_bytes()), Ok(vec![[1.0, 2.0], [3.0, 4.0]]), "{list}");
