@@ -55,7 +55,8 @@ impl Lowering {
 
     /// For work that mixes pixels, once the background has added its channels.
     pub(super) fn advise_on_mixing(&mut self, step: &Step) {
-        self.warn_if_ignored(step.alpha.is_some() && !self.layout.has_alpha(), "--alpha", "this image has no alpha");
+        let has_alpha = self.layout.has_alpha() && self.bands.is_none();
+        self.warn_if_ignored(step.alpha.is_some() && !has_alpha, "--alpha", "this image has no alpha");
     }
 
     /// For mixing that `--filter` could have avoided. Nothing in a file tells a mask from a picture.

@@ -18,8 +18,8 @@ impl Tone {
         }
     }
 
-    fn lower(&self, step: &Step) -> tone::Tone {
-        tone::Tone { gain: self.gain, threshold: self.threshold, truncates: step.like == Some(Like::CudaSamples) }
+    fn lower(&self, step: &Step) -> tone::ToneCurve {
+        tone::ToneCurve { gain: self.gain, threshold: self.threshold, truncates: step.like == Some(Like::CudaSamples) }
     }
 }
 
@@ -37,7 +37,7 @@ impl Sobel {
             (None, Norm::L1) => Measure::L1,
             (None, Norm::L2) => Measure::L2,
         };
-        let kernel = sobel::Sobel { measure, tone: self.tone.lower(step), variant: self.variant };
+        let kernel = sobel::Gradients { measure, tone: self.tone.lower(step), variant: self.variant };
         lowering.push(view, Side { layout: lowering.layout, coding: view.coding }, kernel);
         Ok(())
     }

@@ -1,6 +1,6 @@
 //! What the kernels of several passes are given, laid out as in `kernels/tone.cuh`.
 
-use super::tone::Tone;
+use super::tone::ToneCurve;
 use bytemuck::{Pod, Zeroable};
 
 #[repr(C)]
@@ -12,8 +12,8 @@ pub(super) struct ToneArgument {
     truncates: i32,
 }
 
-impl From<Tone> for ToneArgument {
-    fn from(tone: Tone) -> Self {
+impl From<ToneCurve> for ToneArgument {
+    fn from(tone: ToneCurve) -> Self {
         Self {
             gain: tone.gain,
             threshold: tone.threshold.unwrap_or(0.0),

@@ -1,7 +1,7 @@
 //! Passes on the CPU's SIMD levels, and the last step that several of them share.
 
 use super::Pass;
-use super::tone::{self, Tone};
+use super::tone::{self, ToneCurve};
 use crate::backend::cpu::{CpuJob, Level, Rows, dispatch};
 use crate::error::Result;
 use crate::image::{Raster, with_constant};
@@ -35,7 +35,7 @@ impl Pass {
     }
 }
 
-impl Tone {
+impl ToneCurve {
     /// Stores [`Self::mean`] of pixels whose `sums` each cover `count` source pixels.
     pub fn store_means(&self, job: &CpuJob, sums: &[f64], count: f64, output: &mut [u8]) {
         // Whole pixels of any channel count.

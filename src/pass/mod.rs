@@ -35,11 +35,6 @@ pub(crate) trait Kernel: std::fmt::Debug + Send + Sync {
         false
     }
 
-    /// The chunks of 16 bytes that the GPU's kernels may write after each row of the source.
-    fn spare_chunks(&self, _: &Frame) -> usize {
-        0
-    }
-
     /// The definition of the result.
     fn reference(&self, frame: &Frame, source: &Raster) -> Result<Raster>;
 

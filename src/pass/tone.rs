@@ -5,14 +5,14 @@ use crate::sampling::{Pixel, Side};
 
 /// Turns a colour value into its final level.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct Tone {
+pub(crate) struct ToneCurve {
     pub gain: f64,
     pub threshold: Option<f64>,
     /// As NVIDIA's samples do: truncate the value, multiply in f32, and truncate again.
     pub truncates: bool,
 }
 
-impl Tone {
+impl ToneCurve {
     /// Rounding alone.
     pub const NEUTRAL: Self = Self { gain: 1.0, threshold: None, truncates: false };
 

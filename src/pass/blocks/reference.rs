@@ -2,7 +2,7 @@ use super::Blocks;
 use crate::backend::reference::render;
 use crate::error::Result;
 use crate::image::Raster;
-use crate::pass::tone::Tone;
+use crate::pass::tone::ToneCurve;
 use crate::pass::{Frame, len};
 
 pub(super) fn run(blocks: &Blocks, frame: &Frame, source: &Raster) -> Result<Raster> {
@@ -14,7 +14,7 @@ pub(super) fn run(blocks: &Blocks, frame: &Frame, source: &Raster) -> Result<Ras
         let (xs, ys) = (across.pixels(column..column + 1), down.pixels(row..row + 1));
         let column_sum = |x| ys.clone().map(|y| source.working(x, y).map(f64::from)).fold([0.0; 4], add);
         let count = (len(&xs) * len(&ys)) as f64;
-        Tone::NEUTRAL.mean(&frame.output, xs.map(column_sum).fold([0.0; 4], add), count)
+        ToneCurve::NEUTRAL.mean(&frame.output, xs.map(column_sum).fold([0.0; 4], add), count)
     })?;
     let Some(shape) = &blocks.shape else {
         return Ok(means);

@@ -4,7 +4,7 @@ use crate::error::Result;
 use crate::image::{Depth, Raster, Sample, with_channels, with_constant};
 use crate::memory;
 use crate::pass::len;
-use crate::pass::tone::Tone;
+use crate::pass::tone::ToneCurve;
 use std::ops::{Add, Range};
 
 pub(super) fn run(blocks: &Blocks, job: &CpuJob, output: &mut [u8]) -> Result<()> {
@@ -136,7 +136,7 @@ fn store_row(job: &CpuJob, grid: &Grid, height: usize, sums: &[f64], row: &mut [
     for run in [0..1, 1..count - 1, count - 1..count].into_iter().filter(|run| !run.is_empty()) {
         let pixels = height * len(&grid.pixels(run.start as i64..run.start as i64 + 1));
         let sums = &sums[run.start * layout.channels..run.end * layout.channels];
-        Tone::NEUTRAL.store_means(
+        ToneCurve::NEUTRAL.store_means(
             job,
             sums,
             pixels as f64,

@@ -1,9 +1,9 @@
-use super::{Measure, Sobel, Variant};
+use super::{Gradients, Measure, Variant};
 use crate::backend::cuda::{GpuJob, PassKernel};
 use crate::error::Result;
 use crate::image::Depth;
 use crate::pass::cuda::ToneArgument;
-use crate::pass::tone::Tone;
+use crate::pass::tone::ToneCurve;
 use bytemuck::{Pod, Zeroable};
 
 const ON_BYTES: PassKernel<Stencil, ()> = PassKernel::new("stencil", "sobel_bytes");
@@ -20,11 +20,11 @@ struct Stencil {
     padding: i32,
 }
 
-pub(super) fn run(sobel: &Sobel, job: &mut GpuJob) -> Result<()> {
+pub(super) fn run(sobel: &Gradients, job: &mut GpuJob) -> Result<()> {
     let stencil = Stencil { tone: sobel.tone.into(), measure: sobel.measure as i32, padding: 0 };
     let reads_bytes = sobel.fits_16_bits(&job.frame) && job.reads_chunks();
     let input = job.frame.input;
-    let is_simple = input.coding.is_plain() && sobel.tone == Tone::NEUTRAL && sobel.measure != Measure::L2;
+    let is_simple = input.coding.is_plain() && sobel.tone == ToneCurve::NEUTRAL && sobel.measure != Measure::L2;
     let reads_words = is_simple && input.layout.depth != Depth::U8 && job.reads_chunks();
     match sobel.variant {
         Some(Variant::Texture) | None if reads_bytes => on_chunks(ON_BYTES, stencil, job),
@@ -37,7 +37,7 @@ pub(super) fn run(sobel: &Sobel, job: &mut GpuJob) -> Result<()> {
 
 /// The 3x3 mean of plain bytes, which shares Sobel's kernel.
 pub(in crate::pass) fn mean_of_nine(job: &mut GpuJob) {
-    on_chunks(MEAN_OF_NINE, Stencil { tone: Tone::NEUTRAL.into(), measure: Measure::L1 as i32, padding: 0 }, job);
+    on_chunks(MEAN_OF_NINE, Stencil { tone: ToneCurve::NEUTRAL.into(), measure: Measure::L1 as i32, padding: 0 }, job);
 }
 
 fn on_chunks(kernel: PassKernel<Stencil, ()>, stencil: Stencil, job: &mut GpuJob) {

@@ -9,7 +9,7 @@ mod simd;
 
 pub(super) use cuda::mean_of_nine;
 
-use super::tone::Tone;
+use super::tone::ToneCurve;
 use super::{Frame, Kernel, Rect};
 use crate::image::Depth;
 use crate::sampling::Side;
@@ -34,14 +34,14 @@ pub enum Variant {
 }
 
 #[derive(Debug)]
-pub(crate) struct Sobel {
+pub(crate) struct Gradients {
     pub measure: Measure,
-    pub tone: Tone,
+    pub tone: ToneCurve,
     /// `None` picks the faster.
     pub variant: Option<Variant>,
 }
 
-impl Sobel {
+impl Gradients {
     /// Whether the whole computation is exact in 16-bit integers.
     fn fits_16_bits(&self, frame: &Frame) -> bool {
         frame.input.is_plain_bytes() && self.measure != Measure::L2 && self.tone.gain == 1.0
@@ -68,7 +68,7 @@ fn encode(format: &Side, measure: f32) -> f32 {
     if format.layout.depth == Depth::F32 { magnitude.copysign(measure) } else { magnitude }
 }
 
-impl Kernel for Sobel {
+impl Kernel for Gradients {
     fn footprint(&self, _: &Frame, area: &Rect) -> Rect {
         super::grown(area, [1, 1])
     }

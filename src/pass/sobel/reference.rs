@@ -1,10 +1,10 @@
-use super::{Sobel, encode};
+use super::{Gradients, encode};
 use crate::backend::reference::render;
 use crate::error::Result;
 use crate::image::Raster;
 use crate::pass::Frame;
 
-pub(super) fn run(sobel: &Sobel, frame: &Frame, source: &Raster) -> Result<Raster> {
+pub(super) fn run(sobel: &Gradients, frame: &Frame, source: &Raster) -> Result<Raster> {
     let source = frame.extend(source);
     render(frame.output.layout, &|x, y| {
         let square = [y - 1, y, y + 1].map(|y| [x - 1, x, x + 1].map(|x| source.working(x, y)));

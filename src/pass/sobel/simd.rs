@@ -1,11 +1,11 @@
-use super::{Measure, Sobel, encode};
+use super::{Gradients, Measure, encode};
 use crate::backend::cpu::{CpuJob, ThreeRows, dispatch};
 use crate::error::Result;
 use crate::image::with_constant;
 use crate::memory;
 use crate::sampling::Side;
 
-pub(super) fn run(sobel: &Sobel, job: &CpuJob, output: &mut [u8]) -> Result<()> {
+pub(super) fn run(sobel: &Gradients, job: &CpuJob, output: &mut [u8]) -> Result<()> {
     let layout = job.frame.output.layout;
     job.in_bands(64, output, &|rows, band| {
         if sobel.fits_16_bits(&job.frame) {
@@ -36,7 +36,7 @@ macro_rules! neighbours {
     };
 }
 
-fn in_integers(sobel: &Sobel, job: &CpuJob, rows: ThreeRows<u8>, output: &mut [u8]) {
+fn in_integers(sobel: &Gradients, job: &CpuJob, rows: ThreeRows<u8>, output: &mut [u8]) {
     let maxval = job.frame.output.layout.maxval as i16;
     let keep_x = if sobel.measure == Measure::Y { 0 } else { -1 };
     let keep_y = if sobel.measure == Measure::X { 0 } else { -1 };
@@ -58,7 +58,7 @@ fn in_integers(sobel: &Sobel, job: &CpuJob, rows: ThreeRows<u8>, output: &mut [u
     });
 }
 
-fn in_floats(sobel: &Sobel, job: &CpuJob, rows: ThreeRows<f32>, measures: &mut [f32], levels: &mut [f32]) {
+fn in_floats(sobel: &Gradients, job: &CpuJob, rows: ThreeRows<f32>, measures: &mut [f32], levels: &mut [f32]) {
     dispatch!(job.level, {
         // Each case gets a loop of its own, with no branch to keep it from vectorising.
         match sobel.measure {

@@ -1,6 +1,6 @@
 //! The commonest warp of all: one linear fetch of plain bytes, straight from the source in 16-bit lanes.
 
-use super::gather::{RUN, Run};
+use super::gather::{RUN, RunPlaces};
 use super::{FRACTION_BITS, SUBTEXEL_SHIFT};
 use crate::backend::cpu::prefetch;
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
@@ -14,7 +14,7 @@ pub(super) struct Tile<'a> {
     pub origin: usize,
     pub next_origin: usize,
     /// Each column's position less the first column's.
-    pub steps: &'a Run,
+    pub steps: &'a RunPlaces,
 }
 
 impl Tile<'_> {

@@ -16,7 +16,7 @@ pub(super) const RUN: usize = 64;
 pub(super) const OVERRUN: usize = 4;
 
 /// The x and y positions of a run, in fixed point from the staged source's corner.
-pub(super) type Run = [[u32; RUN]; 2];
+pub(super) type RunPlaces = [[u32; RUN]; 2];
 
 /// The working values under one tile.
 #[derive(Default)]
@@ -35,7 +35,7 @@ impl Staged {
 
     /// Where each pixel's square of `TAPS` taps starts.
     #[inline(always)]
-    fn squares<const TAPS: usize, const C: usize>(&self, [xs, ys]: &Run) -> Squares<'_> {
+    fn squares<const TAPS: usize, const C: usize>(&self, [xs, ys]: &RunPlaces) -> Squares<'_> {
         let extent = (TAPS - 1) * self.stride + (TAPS * C).next_multiple_of(4);
         let last = self.values.len().checked_sub(extent).expect("a footprint holds one square") as u32;
         let (before, stride) = (TAPS as u32 / 2 - 1, self.stride as u32);
@@ -123,7 +123,7 @@ pub(super) fn exact<S: Simd, const TAPS: usize, const C: usize>(
     simd: S,
     staged: &Staged,
     polynomials: &Polynomials,
-    places: &Run,
+    places: &RunPlaces,
     output: &mut [f32],
 ) {
     let squares = staged.squares::<TAPS, C>(places);
@@ -166,13 +166,13 @@ pub(super) fn exact<S: Simd, const TAPS: usize, const C: usize>(
 }
 
 #[inline(always)]
-fn fractions(places: &Run, index: usize) -> [i32; 2] {
+fn fractions(places: &RunPlaces, index: usize) -> [i32; 2] {
     [(places[0][index] >> SUBTEXEL_SHIFT & 255) as i32, (places[1][index] >> SUBTEXEL_SHIFT & 255) as i32]
 }
 
 /// One fetch of integer texels. Rounding the exact sum to a level gives what rounding the unit's result does.
 #[inline(always)]
-pub(super) fn linear<S: Simd, const C: usize>(simd: S, staged: &Staged, places: &Run, output: &mut [f32]) {
+pub(super) fn linear<S: Simd, const C: usize>(simd: S, staged: &Staged, places: &RunPlaces, output: &mut [f32]) {
     let squares = staged.squares::<2, C>(places);
     let mut weights = [[0.0; RUN]; 4];
     for index in 0..RUN {
@@ -194,7 +194,7 @@ pub(super) fn linear<S: Simd, const C: usize>(simd: S, staged: &Staged, places: 
 }
 
 /// One fetch by the full model, in levels.
-pub(super) fn fetch(job: &CpuJob, staged: &Staged, places: &Run, output: &mut [f32]) {
+pub(super) fn fetch(job: &CpuJob, staged: &Staged, places: &RunPlaces, output: &mut [f32]) {
     let layout = job.frame.input.layout;
     let mut texels = [[[0.0; RUN]; 4]; 4];
     with_channels!(layout.channels, C => dispatch!(job.level, simd => {
@@ -223,7 +223,7 @@ pub(super) fn fetch(job: &CpuJob, staged: &Staged, places: &Run, output: &mut [f
     }
 }
 
-pub(super) fn fetch_cubic(job: &CpuJob, staged: &Staged, pairs: &[FetchPair], places: &Run, output: &mut [f32]) {
+pub(super) fn fetch_cubic(job: &CpuJob, staged: &Staged, pairs: &[FetchPair], places: &RunPlaces, output: &mut [f32]) {
     let channels = job.frame.input.layout.channels;
     let (mut moved, mut weights, mut fetched) = (*places, [0.0; RUN], [0.0; 4 * RUN]);
     output.fill(0.0);

@@ -1,7 +1,7 @@
 //! The CPU's interpolating warps. Each tile's source is staged as working values, so the inner loops
 //! know neither edges nor sample types.
 
-use super::gather::{self, RUN, Run, Staged};
+use super::gather::{self, RUN, RunPlaces, Staged};
 use super::{FRACTION_BITS, Interpolation, Positions, Warp, bytes, nearest};
 use crate::backend::cpu::{CpuJob, dispatch, prefetch_all};
 use crate::error::Result;
@@ -70,8 +70,8 @@ struct Places<'a> {
     columns: std::ops::Range<i64>,
     origin: [i64; 2],
     /// Each column's position less the first column's. Columns past the tile repeat the first.
-    steps: Run,
-    current: Run,
+    steps: RunPlaces,
+    current: RunPlaces,
 }
 
 impl<'a> Places<'a> {
@@ -117,7 +117,7 @@ impl<'a> Places<'a> {
         })
     }
 
-    fn of_row(&mut self, job: &CpuJob, y: i64) -> &Run {
+    fn of_row(&mut self, job: &CpuJob, y: i64) -> &RunPlaces {
         if matches!(self.warp.positions, Positions::Normalized { .. }) {
             self.measure_steps(y);
         }
@@ -133,7 +133,7 @@ impl<'a> Places<'a> {
     }
 }
 
-fn interpolate(warp: &Warp, job: &CpuJob, staged: &Staged, places: &Run, working: &mut [f32]) {
+fn interpolate(warp: &Warp, job: &CpuJob, staged: &Staged, places: &RunPlaces, working: &mut [f32]) {
     let layout = job.frame.input.layout;
     match &warp.interpolation {
         Interpolation::Exact { taps, polynomials } => with_constant!(*taps, TAPS in [2, 4, 6] => {

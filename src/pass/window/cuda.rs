@@ -3,7 +3,7 @@ use crate::backend::cuda::{GpuJob, PassKernel, chunk_pixels};
 use crate::error::Result;
 use crate::image::{Depth, Layout};
 use crate::pass::cuda::ToneArgument;
-use crate::pass::tone::Tone;
+use crate::pass::tone::ToneCurve;
 use crate::pass::{Frame, len, sobel};
 use bytemuck::{Pod, Zeroable};
 use std::ops::Range;
@@ -85,7 +85,7 @@ fn by_running_sums(window: &Window, halo: usize, job: &mut GpuJob) -> Result<()>
             other.rem_euclid(quads) * MAX_THREADS as i32 + other.div_euclid(quads)
         })
     };
-    let (count, input, rounds_only) = (window.count as u32, job.frame.input, window.tone == Tone::NEUTRAL);
+    let (count, input, rounds_only) = (window.count as u32, job.frame.input, window.tone == ToneCurve::NEUTRAL);
     let (reciprocal, quotient_byte) =
         exact_reciprocal(count, input.layout).filter(|_| rounds_only && !input.coding.weighted).unwrap_or_default();
     let margin_blocks = [((2 * halo + 1) * pixels).div_ceil(32), len(&job.window[1]).div_ceil(64)];

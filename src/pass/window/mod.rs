@@ -10,7 +10,7 @@ mod reference;
 mod running;
 mod simd;
 
-use super::tone::Tone;
+use super::tone::ToneCurve;
 use super::{Frame, Kernel, Rect};
 use crate::sampling::Edge;
 
@@ -57,11 +57,11 @@ pub(crate) struct Window {
     reach: [Reach; 2],
     /// The pixels in the whole window.
     count: f64,
-    tone: Tone,
+    tone: ToneCurve,
 }
 
 impl Window {
-    pub fn new(radius: [u32; 2], tone: Tone, edge: Edge, size: [i64; 2]) -> Self {
+    pub fn new(radius: [u32; 2], tone: ToneCurve, edge: Edge, size: [i64; 2]) -> Self {
         let [width, height] = radius.map(|radius| 2.0 * f64::from(radius) + 1.0);
         Self { reach: [0, 1].map(|axis| Reach::new(radius[axis], edge, size[axis])), count: width * height, tone }
     }
@@ -76,7 +76,7 @@ impl Window {
         self.count == 9.0
             && self.reach.iter().all(|reach| reach.radius == 1)
             && frame.input.is_plain_bytes()
-            && self.tone == Tone::NEUTRAL
+            && self.tone == ToneCurve::NEUTRAL
     }
 
     fn runs_in_integers(&self, frame: &Frame) -> bool {
@@ -95,10 +95,6 @@ impl Kernel for Window {
 
     fn cost(&self, frame: &Frame) -> f64 {
         if self.runs_in_integers(frame) { 0.5 } else { 3.5 }
-    }
-
-    fn spare_chunks(&self, frame: &Frame) -> usize {
-        cuda::halo(self, frame).map_or(0, |halo| 2 * halo + 1)
     }
 
     super::on_each_device!();

@@ -6,7 +6,7 @@ use crate::memory;
 use crate::pass::Frame;
 use rayon::prelude::*;
 
-type Sums = [f64; 4];
+type PixelSums = [f64; 4];
 
 pub(super) fn run(window: &Window, frame: &Frame, source: &Raster) -> Result<Raster> {
     let source = frame.extend(source);
@@ -32,8 +32,8 @@ pub(super) fn run(window: &Window, frame: &Frame, source: &Raster) -> Result<Ras
 }
 
 /// The sum of the window round each of a line's `len` pixels.
-fn line_sums(reach: &Reach, len: i64, value: impl Fn(i64) -> Sums) -> Vec<Sums> {
-    let add = |a: Sums, b: Sums| -> Sums { std::array::from_fn(|channel| a[channel] + b[channel]) };
+fn line_sums(reach: &Reach, len: i64, value: impl Fn(i64) -> PixelSums) -> Vec<PixelSums> {
+    let add = |a: PixelSums, b: PixelSums| -> PixelSums { std::array::from_fn(|channel| a[channel] + b[channel]) };
     let repeated = reach.repeating().map(&value).fold([0.0; 4], add).map(|sum| sum * reach.repeats);
     let radius = i64::from(reach.radius);
     let mut sums = vec![[0.0; 4]; len as usize];

@@ -5,7 +5,7 @@ use crate::backend::cpu::{CpuJob, Simd, ThreeRows, dispatch};
 use crate::error::Result;
 use crate::image::{Depth, Sample, with_channels};
 use crate::memory;
-use crate::pass::tone::Tone;
+use crate::pass::tone::ToneCurve;
 use std::ops::Range;
 
 /// Samples that go through the horizontal steps together, staying in the first-level cache. Whole pixels.
@@ -149,7 +149,7 @@ fn slide_across_grey(job: &CpuJob, leaving: &[i32], entering: &[i32], carried: &
 fn divide<T: Sample>(window: &Window, job: &CpuJob, sums: &[i32], output: &mut [u8]) {
     // An odd count keeps every mean 1 / (2 count) away from a tie: more than f32 errs by on sums this small.
     let fits_f32 = window.count * f64::from(job.frame.output.maxval()) < 2f64.powi(21);
-    if window.tone == Tone::NEUTRAL && fits_f32 {
+    if window.tone == ToneCurve::NEUTRAL && fits_f32 {
         let (reciprocal, maxval) = ((1.0 / window.count) as f32, job.frame.output.maxval());
         dispatch!(job.level, simd => {
             let (reciprocal, maxval) = (reciprocal, maxval);

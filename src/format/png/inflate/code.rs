@@ -8,18 +8,18 @@ use crate::format::png::deflate::{CanonicalCode, LONGEST_CODE};
 const SYMBOLS: usize = 288;
 
 /// The least value of a symbol, and how many bits follow it to add to that.
-pub(super) type Span = (u16, u8);
+pub(super) type SymbolRange = (u16, u8);
 
 /// From symbol 257 on.
-pub(super) const LENGTHS: [Span; 29] = {
+pub(super) const LENGTHS: [SymbolRange; 29] = {
     let mut spans = spans(3, 4);
     spans[28] = (258, 0);
     spans
 };
-pub(super) const DISTANCES: [Span; 30] = spans(1, 2);
+pub(super) const DISTANCES: [SymbolRange; 30] = spans(1, 2);
 
 /// After two groups without extra bits, each group of symbols has one more.
-const fn spans<const N: usize>(mut least: u16, group: usize) -> [Span; N] {
+const fn spans<const N: usize>(mut least: u16, group: usize) -> [SymbolRange; N] {
     let (mut spans, mut symbol) = ([(0, 0); N], 0);
     while symbol < N {
         let extra = (symbol / group).saturating_sub(1) as u8;
