@@ -27,7 +27,7 @@ pub(super) struct FileState {
     /// How many more bytes may be read. It bounds the time that chunks which all point to one place can take.
     budget: u64,
     /// Sorted, so that the threads' order does not show.
-    pub damage: BTreeSet<&'static str>,
+    pub damage: BTreeSet<String>,
 }
 
 #[derive(Clone)]
@@ -80,8 +80,8 @@ impl ChunkBytes {
     }
 
     /// Reports a fault that leaves the picture of use.
-    pub fn damaged(&self, fault: &'static str) {
-        self.file.lock().damage.insert(fault);
+    pub fn damaged(&self, fault: &str) {
+        self.file.lock().damage.insert(fault.into());
     }
 
     /// A failure to read or decompress this chunk, in our words.

@@ -79,7 +79,7 @@ impl ChunkGrid {
     }
 
     /// Makes one strip of each plane, if its uncompressed strips of `strip_bytes` lie end to end.
-    pub fn join_strips(&mut self, strip_bytes: u64, image_height: usize) {
+    pub fn join_strips(&mut self, strip_bytes: u64) {
         let adjoin = |pair: &[ChunkPlace]| {
             pair[0].len == Some(strip_bytes) && pair[0].offset.checked_add(strip_bytes) == Some(pair[1].offset)
         };
@@ -90,7 +90,7 @@ impl ChunkGrid {
                 ChunkPlace { offset, len: last.len.map(|len| len.saturating_add(last.offset - offset)), ..last }
             };
             self.places = planes.map(joined).collect();
-            (self.down, self.height) = (1, image_height);
+            (self.down, self.height) = (1, self.down * self.height);
         }
     }
 }

@@ -79,7 +79,7 @@ impl TiffPage {
             )));
         }
         if coding == ChunkCoding::None && page.chroma_block.is_none() {
-            page.grid.join_strips(page.chunk_bytes(page.shelf_rows(0)), height as usize);
+            page.grid.join_strips(page.chunk_bytes(page.shelf_rows(0)));
         }
         page.check_length()?;
         Ok(page)
@@ -145,6 +145,9 @@ impl TiffPage {
 
     pub fn report(&self, findings: &mut Findings) {
         self.storage.report(findings);
+        if self.chunks().next().is_none() {
+            findings.note("all its strips or tiles are left out, so the image is blank");
+        }
         let is_short = |(place, needed): (ChunkPlace, u64)| match place.len {
             Some(len) => len < needed,
             None => place.bound - place.offset < needed,

@@ -2,12 +2,12 @@
 
 use super::broken;
 use super::chunk::{ChunkBytes, ChunkStream};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::format::decode::check_memory;
-use crate::format::truncated;
+use crate::format::{Findings, jpeg, truncated};
+use crate::image::{Depth, Layout, Raster};
 use crate::memory;
 use std::io::Cursor;
-use zune_jpeg::zune_core::{bytestream::ZCursor, options::DecoderOptions};
 
 /// What a chunk's own picture must measure.
 #[derive(Clone, Copy)]
@@ -19,65 +19,65 @@ pub(super) struct ChunkShape {
     pub samples: usize,
 }
 
+impl ChunkShape {
+    /// Writers may round a picture up to whole blocks.
+    fn largest(&self) -> [usize; 2] {
+        [self.width, self.most_rows].map(|side| side.next_multiple_of(32))
+    }
+
+    fn check(&self, width: u32, height: u32) -> Result<()> {
+        let (sides, largest) = ([width as usize, height as usize], self.largest());
+        if (0..2).all(|axis| (self.least[axis]..=largest[axis]).contains(&sides[axis])) {
+            return Ok(());
+        }
+        Err(broken(format!("a strip or tile holds a picture of another size, {width}x{height}")))
+    }
+}
+
 /// A chunk that was decoded in one go.
 pub(super) struct ChunkPicture {
-    pixels: Vec<u8>,
-    width: usize,
-    channels: usize,
+    raster: Raster,
     shape: ChunkShape,
     next_row: usize,
 }
 
 impl ChunkPicture {
-    fn blank(shape: ChunkShape, [width, height]: [usize; 2], channels: usize) -> Result<Self> {
-        // Writers may round a picture up to whole blocks.
-        let fits = |side: usize, least, most: usize| (least..=most.next_multiple_of(32)).contains(&side);
-        if !fits(width, shape.least[0], shape.width) || !fits(height, shape.least[1], shape.most_rows) {
-            return Err(broken(format!("a strip or tile holds a picture of another size, {width}x{height}")));
-        }
-        check_memory(3 * (width * height * channels) as u64)?;
-        Ok(Self { pixels: memory::zeroed(width * height * channels)?, width, channels, shape, next_row: 0 })
-    }
-
     /// The samples come as they are stored, in the colours that the TIFF names. `tables` is a JPEG without a picture.
-    pub fn jpeg(input: ChunkBytes, tables: &[u8], shape: ChunkShape) -> Result<Self> {
-        let (is_cut, stored) = (input.is_cut, whole(input)?);
-        let failed = |error| if is_cut { truncated() } else { broken(format!("its JPEG data: {error}")) };
-        let stored = match (tables, &stored[..]) {
-            ([tables @ .., 0xff, 0xd9], [0xff, 0xd8, rest @ ..]) => [tables, rest].concat(),
-            _ => stored,
-        };
-        let options = DecoderOptions::default().set_max_width(usize::MAX).set_max_height(usize::MAX);
-        let mut decoder =
-            zune_jpeg::JpegDecoder::new_with_options(ZCursor::new(stored), options.set_strict_mode(false));
-        decoder.decode_headers().map_err(failed)?;
-        let (Some((width, height)), Some(colors)) = (decoder.dimensions(), decoder.input_colorspace()) else {
-            return Err(broken("its JPEG data has no frame"));
-        };
-        decoder.set_options(options.set_strict_mode(true).jpeg_set_out_colorspace(colors));
-        if decoder.output_buffer_size() != Some(width * height * shape.samples) {
+    pub fn jpeg(mut input: ChunkBytes, tables: &[u8], shape: ChunkShape) -> Result<Self> {
+        let ([width, height], mut findings) = (shape.largest(), Findings::default());
+        let decoded = jpeg::decode_embedded(tables, whole(&mut input)?, false, (width * height) as u64, &mut findings);
+        let raster = decoded.map_err(|error| match error {
+            Error::Limit(_) => broken("a strip or tile holds a picture larger than itself"),
+            other => other,
+        })?;
+        if input.is_cut && !findings.damage.is_empty() {
+            return Err(truncated());
+        }
+        findings.damage.iter().for_each(|fault| input.damaged(fault));
+        shape.check(raster.layout().width, raster.layout().height)?;
+        if raster.layout().channels != shape.samples {
             return Err(broken("its JPEG data has other channels than it names"));
         }
-        let mut picture = Self::blank(shape, [width, height], shape.samples)?;
-        decoder.decode_into(&mut picture.pixels).map_err(failed)?;
-        Ok(picture)
+        Ok(Self { raster, shape, next_row: 0 })
     }
 
-    pub fn webp(input: ChunkBytes, shape: ChunkShape) -> Result<Self> {
+    pub fn webp(mut input: ChunkBytes, shape: ChunkShape) -> Result<Self> {
         let is_cut = input.is_cut;
         let failed = |error| if is_cut { truncated() } else { broken(format!("its WebP data: {error}")) };
-        let mut decoder = image_webp::WebPDecoder::new(Cursor::new(whole(input)?)).map_err(failed)?;
+        let mut decoder = image_webp::WebPDecoder::new(Cursor::new(whole(&mut input)?)).map_err(failed)?;
         if decoder.is_animated() {
             return Err(broken("a strip or tile holds an animation"));
         }
         let (width, height) = decoder.dimensions();
-        let mut picture = Self::blank(shape, [width as usize, height as usize], 3 + usize::from(decoder.has_alpha()))?;
-        decoder.read_image(&mut picture.pixels).map_err(failed)?;
-        Ok(picture)
+        shape.check(width, height)?;
+        let mut raster = Raster::zeroed(Layout::new(width, height, 3 + usize::from(decoder.has_alpha()), Depth::U8))?;
+        check_memory(4 * raster.layout().pixels())?;
+        decoder.read_image(raster.bytes_mut()).map_err(failed)?;
+        Ok(Self { raster, shape, next_row: 0 })
     }
 }
 
-fn whole(mut input: ChunkBytes) -> Result<Vec<u8>> {
+fn whole(input: &mut ChunkBytes) -> Result<Vec<u8>> {
     let mut bytes = memory::zeroed(input.unread_len())?;
     input.fill(&mut bytes)?;
     Ok(bytes)
@@ -85,16 +85,17 @@ fn whole(mut input: ChunkBytes) -> Result<Vec<u8>> {
 
 impl ChunkStream for ChunkPicture {
     fn fill(&mut self, rows: &mut [u8]) -> Result<()> {
-        let (ChunkShape { width, samples, .. }, stride) = (self.shape, self.width * self.channels);
+        let (ChunkShape { width, samples, .. }, layout) = (self.shape, self.raster.layout());
+        let (stride, channels) = (layout.row_bytes(), layout.channels);
         for row in rows.chunks_mut(width * samples) {
-            let stored = &self.pixels[self.next_row * stride..][..width.min(self.width) * self.channels];
+            let stored = &self.raster.bytes()[self.next_row * stride..][..stride.min(width * channels)];
             self.next_row += 1;
-            if samples == self.channels {
+            if samples == channels {
                 row[..stored.len()].copy_from_slice(stored);
                 continue;
             }
             // WebP leaves out an alpha that is opaque.
-            for (target, pixel) in row.chunks_mut(samples).zip(stored.chunks(self.channels)) {
+            for (target, pixel) in row.chunks_mut(samples).zip(stored.chunks(channels)) {
                 target.copy_from_slice(&[pixel[0], pixel[1], pixel[2], 255][..samples]);
             }
         }

@@ -8,7 +8,7 @@ use crate::error::Result;
 use crate::format::decode::{Header, Opened};
 use crate::format::source::Source;
 use crate::format::{Worth, invalid, truncated};
-use crate::image::metadata::calibration::{GDAL_NO_DATA, TiffNotes};
+use crate::image::metadata::calibration::TiffNotes;
 use crate::image::metadata::exif::{Exif, is_descriptive};
 use crate::image::metadata::ifd::{IfdReader, IfdTable};
 
@@ -38,8 +38,8 @@ fn read_page(reader: &mut IfdReader<Source>, table: &IfdTable, max_pixels: u64) 
     page.report(&mut header.findings);
 
     let (mut exif, notes) = (Exif(reader.values(table, is_descriptive)), reader.values(table, TiffNotes::takes));
-    page.no_data = notes.text(GDAL_NO_DATA).and_then(|text| str::from_utf8(text).ok()?.trim().parse().ok());
     let (notes, described) = TiffNotes::read(notes, &mut exif, page.layout);
+    page.no_data = notes.as_ref().and_then(TiffNotes::no_data);
     header.findings.later_images(described.has_later_images);
     if let Some(what) = described.lost {
         header.findings.leave_behind(what, Worth::Metadata);

@@ -119,7 +119,7 @@ impl RowReader for TiffRows {
     }
 
     fn finish(&mut self, findings: &mut Findings) -> Result<()> {
-        self.file.lock().damage.iter().for_each(|&fault| findings.damaged(fault));
+        self.file.lock().damage.iter().for_each(|fault| findings.damaged(fault));
         Ok(())
     }
 }

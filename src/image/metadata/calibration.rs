@@ -2,11 +2,13 @@
 
 use super::exif::{DESCRIPTION, Exif, RESOLUTION_UNIT, X_RESOLUTION, Y_RESOLUTION};
 use super::ifd::{Directory, Value};
-use super::{Change, geo};
+use super::{Change, LevelChange, geo};
 use crate::image::Layout;
 
 const GDAL_METADATA: u16 = 42112;
-pub(crate) const GDAL_NO_DATA: u16 = 42113;
+const GDAL_NO_DATA: u16 = 42113;
+
+const GDAL_NOTES: &str = "its GDAL metadata or no-data value";
 
 /// Georeferencing, GDAL's notes and ImageJ's calibration. Only TIFF has a place for them.
 #[derive(Clone, Debug, PartialEq)]
@@ -16,8 +18,9 @@ pub(crate) struct TiffNotes {
     imagej: Option<ImagejScale>,
     /// Of the image that was read.
     layout: Layout,
-    /// What has been done to it since.
-    change: Option<[f64; 6]>,
+    /// What has been done to it since, as in [`Change`].
+    to_source: Option<[f64; 6]>,
+    levels: LevelChange,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -46,8 +49,8 @@ impl TiffNotes {
     /// there too, and would trust it over the real one, so their descriptions are taken out of `exif`.
     pub fn read(tags: Directory, exif: &mut Exif, layout: Layout) -> (Option<Self>, Described) {
         let (geo, gdal) = tags.0.into_iter().partition(|(tag, _)| geo::is_geo_tag(*tag));
-        let (geo, gdal, change) = (Directory(geo), Directory(gdal), Change::NONE.to_source);
-        let mut notes = Self { geo, gdal, imagej: None, layout, change };
+        let (geo, gdal, Change { to_source, levels, .. }) = (Directory(geo), Directory(gdal), Change::NONE);
+        let mut notes = Self { geo, gdal, imagej: None, layout, to_source, levels };
         let described = notes.read_description(&exif.0);
         if described.is_some() {
             exif.0.0.remove(&DESCRIPTION);
@@ -78,18 +81,30 @@ impl TiffNotes {
         (is_ome || text.starts_with(b"<?xml")).then_some(Described { has_later_images: false, lost: Some(lost) })
     }
 
+    /// The level that marks pixels without data.
+    pub fn no_data(&self) -> Option<f64> {
+        str::from_utf8(self.gdal.text(GDAL_NO_DATA)?).ok()?.trim().parse().ok()
+    }
+
     pub fn after(&self, change: Change) -> Self {
-        let mut both = Change { to_source: self.change, ..change };
-        let change = change.to_source.and_then(|to_source| {
+        let mut both = Change { to_source: self.to_source, ..change };
+        let to_source = change.to_source.and_then(|to_source| {
             both.then_move(to_source);
             both.to_source
         });
-        Self { change, ..self.clone() }
+        Self { to_source, levels: self.levels.max(change.levels), ..self.clone() }
     }
 
     /// What a file of this layout will lack, as noun phrases.
     pub fn lost(&self, written: Layout, is_tiff: bool) -> Vec<&'static str> {
-        self.parts(written).filter(|(_, tags)| !is_tiff || tags.is_none()).map(|(name, _)| name).collect()
+        let lost = self.parts(written).filter(|(_, tags)| !is_tiff || tags.is_none());
+        let mut lost: Vec<_> = lost.map(|(name, _)| name).collect();
+        // The tag stays, for the areas' insides. NaN spreads rather than blends.
+        let blends = self.levels == LevelChange::Blended && self.no_data().is_some_and(|level| !level.is_nan());
+        if blends && !lost.contains(&GDAL_NOTES) {
+            lost.push("the edges of its no-data areas, which only --filter nearest keeps");
+        }
+        lost
     }
 
     /// The tags that are true of a file of this layout.
@@ -98,11 +113,12 @@ impl TiffNotes {
     }
 
     fn parts(&self, written: Layout) -> impl Iterator<Item = (&'static str, Option<Directory>)> {
-        let same_levels = (written.depth, written.channels) == (self.layout.depth, self.layout.channels);
-        let geo = || ("its georeferencing", self.change.and_then(|to_source| geo::moved(&self.geo, to_source)));
-        let gdal = || ("its GDAL metadata or no-data value", same_levels.then(|| without_statistics(&self.gdal)));
+        let same_levels = self.levels < LevelChange::Remade
+            && (written.depth, written.channels) == (self.layout.depth, self.layout.channels);
+        let geo = || ("its georeferencing", self.to_source.and_then(|to_source| geo::moved(&self.geo, to_source)));
+        let gdal = || (GDAL_NOTES, same_levels.then(|| without_statistics(&self.gdal)));
         let imagej = |scale: &ImagejScale| {
-            ("its ImageJ calibration", self.change.and_then(|to_source| scale.tags(to_source, same_levels)))
+            ("its ImageJ calibration", self.to_source.and_then(|to_source| scale.tags(to_source, same_levels)))
         };
         let (has_geo, has_gdal) = (!self.geo.0.is_empty(), !self.gdal.0.is_empty());
         [has_geo.then(geo), has_gdal.then(gdal), self.imagej.as_ref().map(imagej)].into_iter().flatten()
