@@ -45,7 +45,7 @@ pub mod internal {
     pub use crate::device::timing::{KernelTimes, median, noise, time_kernels};
     pub use crate::graph::gpu::Timings;
     pub use crate::ops::plan::Plan;
-    pub use crate::selftest::{CheckOutcome, check_fetches, check_passes};
+    pub use crate::selftest::{CheckOutcome, JpegCase, check_fetches, check_jpeg, check_jpeg_on, check_passes};
 
     pub mod format {
         pub use crate::engine::files::{Decoded, encode};

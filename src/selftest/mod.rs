@@ -3,6 +3,9 @@
 
 mod cases;
 mod fetches;
+mod jpeg;
+
+pub use jpeg::{JpegCase, check_jpeg, check_jpeg_on};
 
 use crate::backend::cpu::{self, Level};
 use crate::backend::cuda::probe::{FetchCase, canonical_bits, first_difference};

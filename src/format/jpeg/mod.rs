@@ -4,6 +4,7 @@
 //! which defines the result, and tuned code that matches it.
 
 mod basis;
+pub(crate) mod cuda;
 mod decode;
 mod encode;
 pub(crate) mod frame;

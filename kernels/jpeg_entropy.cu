@@ -1,0 +1,188 @@
+// Finds where each block of a JPEG scan starts, and its DC value.
+//
+// A thread takes an equal share of a file's bits and guesses the state at its start. A decoder that starts in
+// a wrong state soon falls into step, so each thread decodes again from the state in which the share before
+// it ended, until all agree. The first share's state is known, so states that all agree are the true ones.
+#include "jpeg_file.cuh"
+
+constexpr int STRETCH = 128;
+// Less than half a stretch, so that a change at its middle cannot reach its end.
+constexpr int MAX_ROUNDS = 16;
+
+INLINE void load_tables(const File& file, QuickTable* quick) {
+    for (u32 table = 0; table < 2 * file.components; table++) quick[table].load(file.tables[table]);
+    __syncthreads();
+}
+
+// Shows `visitor` each symbol that starts in `share`, and returns the state after the last.
+template <typename Visitor> INLINE Place walk(const File& file, const QuickTable* quick, u32 share, Place from, Visitor& visitor) {
+    const u32 end = (share + 1) * file.share_bits, luma_blocks = file.luma_blocks(), mcu_blocks = file.mcu_blocks();
+    u32 interval = count_below(file.interval_ends, file.intervals, from.bit), limit = __ldg(file.interval_ends + interval);
+    u32 slot = from.slot, zigzag = from.zigzag;
+    Bits bits(file.words, from.bit);
+    while (bits.at < end) {
+        u32 component = max(int(slot + 1 - luma_blocks), 0), table = 2 * component + (zigzag > 0), window = bits.window();
+        Symbol symbol = quick[table].find(file.tables[table], window);
+        // No code may be all ones, so the padding that ends an interval holds no whole symbol.
+        if (bits.at + symbol.length() > limit) {
+            visitor.end_interval(interval, limit, limit - bits.at < 8 && slot == 0 && zigzag == 0);
+            bits.seek(limit), slot = zigzag = 0;
+            if (++interval == file.intervals) break;
+            limit = __ldg(file.interval_ends + interval);
+            continue;
+        }
+        visitor.see(symbol, window, bits.at, component, zigzag);
+        bits.skip(symbol.length());
+        zigzag += symbol.advance();
+        if (zigzag < 64) continue;
+        zigzag = 0, visitor.blocks++;
+        if (++slot < mcu_blocks) continue;
+        slot = 0;
+        visitor.end_mcu(bits, min(end, limit), mcu_blocks);
+    }
+    return {bits.at, u16(slot), u16(zigzag)};
+}
+
+// Counts blocks. Decoders never fall into step where one MCU repeats, as in a flat area, so that the true
+// state has to be carried through: this leaps over the repeats.
+struct Counter {
+    u32 mcu_start;
+    u32 blocks = 0, symbols = 0, last_length = 0;
+
+    INLINE void see(Symbol, u32, u32, u32, u32) { symbols++; }
+    INLINE void end_interval(u32, u32 limit, bool) { mcu_start = limit, symbols++; }
+
+    INLINE void end_mcu(Bits& bits, u32 stop, u32 mcu_blocks) {
+        // The first MCU of a walk may be a part of one. It never passes this test.
+        u32 length = bits.at - mcu_start;
+        if (length == last_length) {
+            Bits early = bits, late = bits;
+            early.seek(mcu_start);
+            while (late.at + 32 <= stop && early.window() == late.window()) early.skip(32), late.skip(32);
+            if (late.at - bits.at >= length) {
+                u32 repeats = (late.at - bits.at) / length;
+                bits.seek(bits.at + repeats * length);
+                blocks += repeats * mcu_blocks;
+            }
+        }
+        last_length = length, mcu_start = bits.at;
+    }
+};
+
+struct Surveyed {
+    Place exit;
+    u32 symbols;
+};
+
+INLINE Surveyed survey(const File& file, const QuickTable* quick, u32 share, Place entry) {
+    Counter counter = {entry.bit};
+    Place exit = walk(file, quick, share, entry, counter);
+    file.entries[share] = entry, file.exits[share] = exit, file.tallies[share] = counter.blocks;
+    return {exit, counter.symbols};
+}
+
+struct Synchronise {
+    Group group;
+    // The first launch guesses. The second is shifted by half a stretch, to join the stretches of the first.
+    u64 shifted;
+};
+
+// A thread block brings a stretch of shares into agreement.
+INLINE void synchronise(const Synchronise& arguments) {
+    __shared__ QuickTable quick[6];
+    __shared__ Place exits[STRETCH];
+    Turn turn = turn_of(arguments.group.runs);
+    const File& file = arguments.group.files[turn.file];
+    u32 share = turn.part * STRETCH + (arguments.shifted ? STRETCH / 2 : 0) + threadIdx.x;
+    if (arguments.shifted && (turn.part + 1) * STRETCH >= file.shares) return;
+    load_tables(file, quick);
+    bool exists = share < file.shares, stale = exists && !arguments.shifted;
+    Place entry = {share * file.share_bits, 0, 0};
+    if (exists && arguments.shifted) entry = file.entries[share], exits[threadIdx.x] = file.exits[share];
+    ROLLED for (int round = 0; round < MAX_ROUNDS; round++) {
+        if (stale) exits[threadIdx.x] = survey(file, quick, share, entry).exit;
+        __syncthreads();
+        stale = exists && threadIdx.x > 0 && exits[threadIdx.x - 1] != entry;
+        if (stale) entry = exits[threadIdx.x - 1];
+        if (!__syncthreads_or(stale)) break;
+    }
+}
+
+// A thread block for each file. One thread carries the true state across whatever still disagrees, for about
+// as long as the CPU would take over a fraction of the file. Then the blocks are numbered.
+INLINE void mend(const Group& group) {
+    const int SHARE_COST = 32;
+    __shared__ QuickTable quick[6];
+    __shared__ u32 first_gap, agreed;
+    const File& file = group.files[blockIdx.x];
+    int budget = 32768 + file.mcus * file.mcu_blocks() / 2;
+    if (threadIdx.x == 0) first_gap = file.shares, agreed = 1;
+    load_tables(file, quick);
+    for (;;) {
+        u32 share = agreed + threadIdx.x;
+        while (share < file.shares && !(file.exits[share - 1] != file.entries[share])) share += SUM_THREADS;
+        if (share < file.shares) atomicMin(&first_gap, share);
+        if (!__syncthreads_or(share < file.shares)) break;
+        if (threadIdx.x == 0) {
+            Place entry = file.exits[(share = first_gap) - 1];
+            for (; share < file.shares && entry != file.entries[share] && budget > 0; share++) {
+                Surveyed surveyed = survey(file, quick, share, entry);
+                entry = surveyed.exit, budget -= surveyed.symbols + SHARE_COST;
+            }
+            first_gap = file.shares, agreed = share;
+        }
+        if (__syncthreads_or(budget <= 0)) {
+            if (threadIdx.x == 0) *file.doubt = 1;
+            return;
+        }
+    }
+    sum_in_place(file.tallies, file.shares);
+}
+
+// Records the blocks' starts, and checks all that a decoder must.
+struct Indexer {
+    BlockStart* starts;
+    u32 blocks, all_blocks, interval_blocks;
+    u32 dc_sums[3] = {};
+    bool doubtful = false;
+
+    INLINE void see(Symbol symbol, u32 window, u32 bit, u32 component, u32 zigzag) {
+        // A run of zeros must leave room for the coefficient that follows it.
+        doubtful |= symbol.is_bad() || (!symbol.ends_block() && zigzag + symbol.advance() + (symbol.size() == 0) > 64);
+        if (zigzag > 0) return;
+        u32 sum = (component == 0 ? dc_sums[0] : component == 1 ? dc_sums[1] : dc_sums[2]) + symbol.value(window);
+        UNROLLED for (u32 each = 0; each < 3; each++) dc_sums[each] = each == component ? sum : dc_sums[each];
+        if (blocks < all_blocks) starts[blocks] = {bit, u16(sum), u16(symbol.length())};
+    }
+
+    INLINE void end_interval(u32 interval, u32, bool cleanly) {
+        doubtful |= !cleanly || blocks != min((interval + 1) * interval_blocks, all_blocks);
+    }
+
+    INLINE void end_mcu(Bits&, u32, u32) {}
+};
+
+INLINE void index_blocks(const Group& group) {
+    __shared__ QuickTable quick[6];
+    Turn turn = turn_of(group.runs);
+    const File& file = group.files[turn.file];
+    if (__syncthreads_or(*file.doubt)) return;
+    load_tables(file, quick);
+    u32 share = turn.part * STRETCH + threadIdx.x;
+    if (share >= file.shares) return;
+    Indexer indexer = {file.starts, file.tallies[share], file.mcus * file.mcu_blocks(), file.interval_mcus * file.mcu_blocks()};
+    walk(file, quick, share, file.entries[share], indexer);
+    UNROLLED for (u32 component = 0; component < 3; component++) file.dc_sums(component)[share] = indexer.dc_sums[component];
+    if (indexer.doubtful) *file.doubt = 1;
+}
+
+// A thread block for each component of each file.
+INLINE void sum_dc(const Group& group) {
+    const File& file = group.files[blockIdx.x];
+    if (!*file.doubt) sum_in_place(file.dc_sums(blockIdx.y), file.shares);
+}
+
+ENTRY(jpeg_synchronise, STRETCH, 4, Synchronise, synchronise)
+ENTRY(jpeg_mend, SUM_THREADS, 1, Group, mend)
+ENTRY(jpeg_index, STRETCH, 4, Group, index_blocks)
+ENTRY(jpeg_sum_dc, SUM_THREADS, 1, Group, sum_dc)
