@@ -14,9 +14,9 @@ INLINE void load_tables(const File& file, QuickTable* quick) {
     __syncthreads();
 }
 
-// Shows `visitor` each symbol that starts in `share`, and returns the state after the last.
-template <typename Visitor> INLINE Place walk(const File& file, const QuickTable* quick, u32 share, Place from, Visitor& visitor) {
-    const u32 end = (share + 1) * file.share_bits, luma_blocks = file.luma_blocks(), mcu_blocks = file.mcu_blocks();
+// Shows `visitor` each symbol that starts before the bit `end`, and returns the state after the last.
+template <typename Visitor> INLINE Place walk(const File& file, const QuickTable* quick, Place from, u32 end, Visitor& visitor) {
+    const u32 luma_blocks = file.luma_blocks(), mcu_blocks = file.mcu_blocks();
     u32 interval = count_below(file.interval_ends, file.intervals, from.bit), limit = __ldg(file.interval_ends + interval);
     u32 slot = from.slot, zigzag = from.zigzag;
     Bits bits(file.words, from.bit);
@@ -43,11 +43,12 @@ template <typename Visitor> INLINE Place walk(const File& file, const QuickTable
     return {bits.at, u16(slot), u16(zigzag)};
 }
 
-// Counts blocks. Decoders never fall into step where one MCU repeats, as in a flat area, so that the true
-// state has to be carried through: this leaps over the repeats.
+// Counts blocks. Where one MCU repeats, as in a flat area, decoders never fall into step and take every round.
+// So this skips the repeats.
 struct Counter {
     u32 mcu_start;
     u32 blocks = 0, symbols = 0, last_length = 0;
+    bool repeats = false;
 
     INLINE void see(Symbol, u32, u32, u32, u32) { symbols++; }
     INLINE void end_interval(u32, u32 limit, bool) { mcu_start = limit, symbols++; }
@@ -55,31 +56,33 @@ struct Counter {
     INLINE void end_mcu(Bits& bits, u32 stop, u32 mcu_blocks) {
         // The first MCU of a walk may be a part of one. It never passes this test.
         u32 length = bits.at - mcu_start;
-        if (length == last_length) {
+        if ((repeats = length == last_length)) {
             Bits early = bits, late = bits;
             early.seek(mcu_start);
             while (late.at + 32 <= stop && early.window() == late.window()) early.skip(32), late.skip(32);
             if (late.at - bits.at >= length) {
-                u32 repeats = (late.at - bits.at) / length;
-                bits.seek(bits.at + repeats * length);
-                blocks += repeats * mcu_blocks;
+                u32 mcus = (late.at - bits.at) / length;
+                bits.seek(bits.at + mcus * length);
+                blocks += mcus * mcu_blocks;
             }
         }
         last_length = length, mcu_start = bits.at;
     }
 };
 
-struct Surveyed {
-    Place exit;
-    u32 symbols;
-};
+// A share, decoded from some state.
+struct Survey {
+    Place entry, exit;
+    Counter counter;
 
-INLINE Surveyed survey(const File& file, const QuickTable* quick, u32 share, Place entry) {
-    Counter counter = {entry.bit};
-    Place exit = walk(file, quick, share, entry, counter);
-    file.entries[share] = entry, file.exits[share] = exit, file.tallies[share] = counter.blocks;
-    return {exit, counter.symbols};
-}
+    INLINE Survey(const File& file, const QuickTable* quick, u32 share, Place entry) : entry(entry), counter{entry.bit} {
+        exit = walk(file, quick, entry, (share + 1) * file.share_bits, counter);
+    }
+
+    INLINE void store(const File& file, u32 share) const {
+        file.entries[share] = entry, file.exits[share] = exit, file.tallies[share] = counter.blocks;
+    }
+};
 
 struct Synchronise {
     Group group;
@@ -100,7 +103,10 @@ INLINE void synchronise(const Synchronise& arguments) {
     Place entry = {share * file.share_bits, 0, 0};
     if (exists && arguments.shifted) entry = file.entries[share], exits[threadIdx.x] = file.exits[share];
     ROLLED for (int round = 0; round < MAX_ROUNDS; round++) {
-        if (stale) exits[threadIdx.x] = survey(file, quick, share, entry).exit;
+        if (stale) {
+            Survey survey(file, quick, share, entry);
+            survey.store(file, share), exits[threadIdx.x] = survey.exit;
+        }
         __syncthreads();
         stale = exists && threadIdx.x > 0 && exits[threadIdx.x - 1] != entry;
         if (stale) entry = exits[threadIdx.x - 1];
@@ -108,33 +114,67 @@ INLINE void synchronise(const Synchronise& arguments) {
     }
 }
 
-// A thread block for each file. One thread carries the true state across whatever still disagrees, for about
-// as long as the CPU would take over a fraction of the file. Then the blocks are numbered.
+// The first thread whose `condition` holds, or else the number of threads.
+INLINE u32 first_thread_with(bool condition) {
+    __shared__ u32 first;
+    if (threadIdx.x == 0) first = SUM_THREADS;
+    __syncthreads();
+    if (condition) atomicMin(&first, threadIdx.x);
+    __syncthreads();
+    u32 found = first;
+    __syncthreads();
+    return found;
+}
+
+// An MCU of `length` bits that repeats, and a bit at which it starts.
+struct Repetition {
+    u32 start, length;
+};
+
+// Each thread decodes a share from `first` on, guessing that the repetition reaches it. Keeps and counts those that agree.
+INLINE u32 leap(const File& file, const QuickTable* quick, u32 first, Repetition repetition) {
+    __shared__ Place exits[SUM_THREADS];
+    u32 share = min(first + threadIdx.x, file.shares - 1), start = max(share * file.share_bits, repetition.start);
+    Place mcu = {start - (start - repetition.start) % repetition.length, 0, 0};
+    Counter ignored = {mcu.bit};
+    Survey survey(file, quick, share, walk(file, quick, mcu, start, ignored));
+    exits[threadIdx.x] = survey.exit;
+    __syncthreads();
+    Place before = threadIdx.x ? exits[threadIdx.x - 1] : file.exits[first - 1];
+    u32 agreeing = first_thread_with(first + threadIdx.x >= file.shares || before != survey.entry);
+    if (threadIdx.x < agreeing) survey.store(file, share);
+    __syncthreads();
+    return agreeing;
+}
+
+// A thread block for each file carries the true state across whatever still disagrees. One thread does that, so
+// it is given far fewer symbols than the file has. Then the blocks are numbered.
 INLINE void mend(const Group& group) {
-    const int SHARE_COST = 32;
+    // What a step costs beside its symbols.
+    const int OVERHEAD = 64;
     __shared__ QuickTable quick[6];
-    __shared__ u32 first_gap, agreed;
+    __shared__ Repetition repetition;
+    __shared__ u32 symbols;
     const File& file = group.files[blockIdx.x];
-    int budget = 32768 + file.mcus * file.mcu_blocks() / 2;
-    if (threadIdx.x == 0) first_gap = file.shares, agreed = 1;
+    int budget = 32768 + file.mcus * file.mcu_blocks() / 8;
     load_tables(file, quick);
-    for (;;) {
-        u32 share = agreed + threadIdx.x;
-        while (share < file.shares && !(file.exits[share - 1] != file.entries[share])) share += SUM_THREADS;
-        if (share < file.shares) atomicMin(&first_gap, share);
-        if (!__syncthreads_or(share < file.shares)) break;
-        if (threadIdx.x == 0) {
-            Place entry = file.exits[(share = first_gap) - 1];
-            for (; share < file.shares && entry != file.entries[share] && budget > 0; share++) {
-                Surveyed surveyed = survey(file, quick, share, entry);
-                entry = surveyed.exit, budget -= surveyed.symbols + SHARE_COST;
-            }
-            first_gap = file.shares, agreed = share;
-        }
-        if (__syncthreads_or(budget <= 0)) {
+    for (u32 share = 1; share < file.shares;) {
+        u32 own = share + threadIdx.x;
+        u32 agreeing = first_thread_with(own < file.shares && file.exits[own - 1] != file.entries[own]);
+        share += agreeing;
+        if (agreeing == SUM_THREADS) continue;
+        if (budget < 0) {
             if (threadIdx.x == 0) *file.doubt = 1;
             return;
         }
+        if (threadIdx.x == 0) {
+            Survey survey(file, quick, share, file.exits[share - 1]);
+            survey.store(file, share), symbols = survey.counter.symbols;
+            repetition = {survey.counter.mcu_start, survey.counter.repeats ? survey.counter.last_length : 0};
+        }
+        __syncthreads();
+        share++, budget -= symbols + OVERHEAD;
+        if (repetition.length) share += leap(file, quick, share, repetition), budget -= file.share_bits / 4;
     }
     sum_in_place(file.tallies, file.shares);
 }
@@ -171,7 +211,7 @@ INLINE void index_blocks(const Group& group) {
     u32 share = turn.part * STRETCH + threadIdx.x;
     if (share >= file.shares) return;
     Indexer indexer = {file.starts, file.tallies[share], file.mcus * file.mcu_blocks(), file.interval_mcus * file.mcu_blocks()};
-    walk(file, quick, share, file.entries[share], indexer);
+    walk(file, quick, file.entries[share], (share + 1) * file.share_bits, indexer);
     UNROLLED for (u32 component = 0; component < 3; component++) file.dc_sums(component)[share] = indexer.dc_sums[component];
     if (indexer.doubtful) *file.doubt = 1;
 }
