@@ -77,6 +77,37 @@ mod unix {
     }
 
     #[test]
+    fn split_hard_links_are_warned_of() {
+        let scratch = crate::common::Scratch::new();
+        assert!(!scratch.ok("sobel camera.pgm --in-place").stderr.contains("warning"));
+        fs::hard_link(scratch.path("camera.pgm"), scratch.path("other")).unwrap();
+        scratch.ok("sobel camera.pgm --in-place").says("hard links");
+    }
+
+    #[cfg(target_os = "linux")]
+    #[test]
+    #[ignore = "needs a temporary folder with ACLs and extended attributes"]
+    fn the_acl_and_attributes_are_kept_and_none_is_gained() {
+        const ACL: &str = "system.posix_acl_access";
+        // The owner and user 1234 may read and write; the group and others may do nothing.
+        let entries: [(u16, u16, u32); 5] = [(1, 6, !0), (2, 6, 1234), (4, 0, !0), (0x10, 6, !0), (0x20, 0, !0)];
+        let entries = entries.map(|(tag, rights, id)| [(u32::from(rights) << 16 | u32::from(tag)), id]);
+        let acl: Vec<u8> = [&[2], entries.as_flattened()].concat().into_iter().flat_map(u32::to_le_bytes).collect();
+        let folder = tempfile::tempdir().unwrap();
+        let [shared, plain, new] = ["shared", "plain", "new"].map(|name| folder.path().join(name));
+        [&shared, &plain].into_iter().for_each(|path| write(path, "old").unwrap());
+        xattr::set(&shared, ACL, &acl).unwrap();
+        xattr::set(&shared, "user.label", b"cat").unwrap();
+        write(&shared, "new").unwrap();
+        assert_eq!(xattr::get(&shared, ACL).unwrap().as_ref(), Some(&acl));
+        assert_eq!(xattr::get(&shared, "user.label").unwrap().unwrap(), b"cat");
+
+        xattr::set(folder.path(), "system.posix_acl_default", &acl).unwrap();
+        [&plain, &new].into_iter().for_each(|path| write(path, "new").unwrap());
+        assert_eq!([plain, new].map(|path| xattr::get(path, ACL).unwrap().is_some()), [false, true]);
+    }
+
+    #[test]
     fn links_are_followed_and_stay() {
         let folder = tempfile::tempdir().unwrap();
         let [link, target, circle] = ["link", "target", "circle"].map(|name| folder.path().join(name));

@@ -98,3 +98,66 @@ fn random_damage_never_makes_a_decoder_panic() {
         }
     }
 }
+
+fn damage(file: &[u8]) -> String {
+    decode(file).unwrap().findings.damage.join("\n")
+}
+
+#[test]
+fn a_png_whose_stream_ends_wrongly_is_reported() {
+    let png = |stream: &[u8]| {
+        let header = chunk(b"IHDR", &[0, 0, 0, 1, 0, 0, 0, 1, 8, 0, 0, 0, 0]);
+        [b"\x89PNG\r\n\x1a\n".to_vec(), header, chunk(b"IDAT", stream), chunk(b"IEND", &[])].concat()
+    };
+    let sound = fdeflate::compress_to_vec(&[0, 7]);
+    let without_checksum = &sound[..sound.len() - 4];
+    assert_eq!(damage(&png(&sound)) + &damage(&png(&fdeflate::compress_to_vec(&[0, 7, 0]))), "");
+    assert!(damage(&png(&[without_checksum, &[0, 9, 0, 9]].concat())).contains("Adler-32"));
+    assert!(damage(&png(without_checksum)).contains("Adler-32"));
+    assert!(damage(&png(&fdeflate::compress_to_vec(&[0; 5000]))).contains("more image data"));
+}
+
+#[test]
+fn a_bmp_whose_runs_or_indices_do_not_fit_is_reported() {
+    // 4x2 pixels, and two colours.
+    let bmp = |bits: u32, method: u32, data: &[u8]| {
+        let words = [0, 0, 62, 40, 4, 2, bits << 16 | 1, method, data.len() as u32, 0, 0, 2, 0, 0x10_2030, 0x40_5060];
+        [b"BM", words.map(u32::to_le_bytes).as_flattened(), data].concat()
+    };
+    for (bits, method) in [(8, 1), (4, 2)] {
+        let runs = |data: &[u8]| decode(&bmp(bits, method, data)).unwrap().findings;
+        assert!(runs(&[4, 1, 0, 0, 4, 0, 0, 1]).warnings(false).is_empty());
+        assert!(runs(&[4, 1, 0, 0, 4, 0, 0, 0, 0, 1]).warnings(false).is_empty());
+        assert!(runs(&[4, 1, 0, 1]).damage[0].contains("end before"));
+        assert!(runs(&[4, 1, 0, 0, 3, 0, 0, 1]).damage[0].contains("end before"));
+        assert!(runs(&[4, 1, 0, 0, 4, 5, 0, 1]).damage[0].contains("index 5"));
+        assert!(runs(&[0, 2, 1, 1, 3, 0, 0, 1]).notes[0].contains("skip"));
+    }
+    assert!(damage(&bmp(8, 1, &[9, 1, 0, 0, 4, 0, 0, 1])).contains("past the end of its row"));
+    assert!(damage(&bmp(8, 0, &[0, 1, 0, 1, 0, 1, 0, 2])).contains("index 2"));
+}
+
+#[test]
+fn a_tga_whose_runs_do_not_fit_is_reported() {
+    let tga = |data: &[u8]| [&[0, 0, 11, 0, 0, 0, 0, 0, 0, 0, 0, 0, 2, 0, 2, 0, 8, 0], data].concat();
+    assert_eq!(damage(&tga(&[0x83, 7])), "");
+    assert!(damage(&tga(&[0x84, 7])).contains("past the end"));
+    assert!(damage(&tga(b"\x80\x07\0\0\0\0\0\0\0\0TRUEVISION-XFILE.\0")).contains("ends before"));
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn the_webp_encoder_never_aborts_for_want_of_memory() {
+    let scratch = common::Scratch::empty();
+    // Its file is just over 8 MiB, where the encoder's buffer doubles.
+    scratch.write("a.pam", encoded(&noise(Layout::new(1450, 1450, 4, Depth::U8)), Format::Pam));
+    let run = |mebibytes: u32| {
+        let job = "rotate --angle 0 a.pam -o a.webp --jobs 1 --device cpu";
+        let script = format!("ulimit -d {}; exec \"$0\" {job}", mebibytes << 10);
+        let mut shell = std::process::Command::new("sh");
+        common::Run::of(shell.args(["-c", &script, common::BINARY]).current_dir(scratch.path("")))
+    };
+    let mut runs = (24..200).step_by(3).map(run).peekable();
+    assert_eq!(runs.peek().unwrap().code, Some(2));
+    runs.find(|run| run.code != Some(2) || !run.stderr.contains("out of memory")).unwrap().exits(0);
+}

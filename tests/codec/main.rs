@@ -1,11 +1,18 @@
 //! Image files: formats, damage, metadata and safe writing.
 
+#[path = "../common/mod.rs"]
+mod common;
+
 mod atomic;
 mod damage;
 mod formats;
+mod gif;
+mod indexed;
 mod inflate;
+mod leftovers;
 mod metadata;
 mod netpbm;
+mod notes;
 mod peers;
 mod png;
 
@@ -40,6 +47,18 @@ fn levels(image: &Image) -> Vec<f32> {
     }
 }
 
+/// The pixels of an 8-bit image as RGBA, with those that are transparent all 0.
+fn visible(image: &Image) -> Vec<[u8; 4]> {
+    let rgba = |pixel: &[u8]| match *pixel {
+        [_, 0] | [_, _, _, 0] => [0; 4],
+        [grey] => [grey, grey, grey, 255],
+        [grey, alpha] => [grey, grey, grey, alpha],
+        [red, green, blue] => [red, green, blue, 255],
+        _ => pixel.try_into().unwrap(),
+    };
+    pixels(image).bytes().chunks(image.layout().channels).map(rgba).collect()
+}
+
 fn from_levels(layout: Layout, levels: impl IntoIterator<Item = f32>) -> Image {
     let levels = levels.into_iter();
     let samples = match layout.depth {
@@ -72,6 +91,22 @@ fn layouts(width: u32, height: u32) -> impl Iterator<Item = Layout> {
 
 fn coffee() -> Image {
     Image::open("testdata/coffee.png").unwrap()
+}
+
+/// A file of 48x32 RGB pixels.
+fn small(format: Format) -> Vec<u8> {
+    encoded(&noise(Layout::new(48, 32, 3, Depth::U8)), format)
+}
+
+/// A JPEG segment, framed.
+fn segment(marker: u8, parts: &[&[u8]]) -> Vec<u8> {
+    let data = parts.concat();
+    [&[0xff, marker][..], &(data.len() as u16 + 2).to_be_bytes(), &data].concat()
+}
+
+/// A small JPEG with more segments after its start marker.
+fn jpeg_with(segments: &[Vec<u8>]) -> Vec<u8> {
+    [b"\xff\xd8", &segments.concat()[..], &small(Format::Jpeg)[2..]].concat()
 }
 
 /// A PNG chunk, framed.

@@ -5,7 +5,7 @@ use crate::*;
 const HOLDERS: [Format; 4] = [Format::Png, Format::Jpeg, Format::Tiff, Format::WebP];
 
 /// Big-endian EXIF with an orientation, an artist, and a thumbnail in its second directory.
-fn exif(orientation: u8) -> Vec<u8> {
+pub fn exif(orientation: u8) -> Vec<u8> {
     let parts: [&[u8]; 6] = [
         b"MM\0*\0\0\0\x08\0\x02",
         &[0x01, 0x12, 0, 3, 0, 0, 0, 1, 0, orientation, 0, 0],

@@ -1,6 +1,8 @@
 """Other programs' view of image files.
 
 `peers.py read FILE...` prints, for each file, a line "width height channels maxval" and its samples as native f32.
+`peers.py read-common FILE...` does so with Pillow or libvips alone.
+`peers.py notes FILE...` prints, for each file, which of the tests' notes Pillow finds.
 `peers.py write FOLDER` fills a folder with the kinds of file that other programs write.
 """
 
@@ -14,7 +16,7 @@ import numpy as np
 import png
 import pyvips
 import tifffile
-from PIL import Image
+from PIL import Image, IptcImagePlugin
 
 Picture = tuple[np.ndarray[Any, Any], int]
 PHOTO = Path(__file__).parents[2] / "testdata/coffee.png"
@@ -46,9 +48,16 @@ def read(path: Path) -> Picture:
         return np.array(cv2.imread(str(path), cv2.IMREAD_UNCHANGED))[..., ::-1], 1
     if path.suffix.startswith(".p"):
         return read_netpbm(path)
-    if path.suffix in (".bmp", ".tga") or "cmyk" in path.name:
+    return read_common(path)
+
+
+def read_common(path: Path) -> Picture:
+    if path.suffix in (".bmp", ".tga", ".gif", ".pbm") or "cmyk" in path.name:
         image = Image.open(path)
-        return np.array(image.convert({"P": "RGB", "CMYK": "RGB", "1": "L"}.get(image.mode, image.mode))), 255
+        modes = {"P": "RGB", "CMYK": "RGB", "1": "L"}
+        if path.suffix == ".gif":
+            modes = dict.fromkeys("PL", "RGBA" if "transparency" in image.info else "RGB")
+        return np.array(image.convert(modes.get(image.mode, image.mode))), 255
     if path.name == "double.tif":
         return tifffile.imread(path), 1
     if path.name.startswith("10ct"):  # It names no photometric interpretation, which libvips insists on.
@@ -64,6 +73,8 @@ def write(folder: Path) -> None:
     modes |= {"LA": photo.convert("LA"), "RGBA": photo}
     kinds: list[tuple[str, str, dict[str, Any]]] = [
         ("plain.bmp", "1 L P RGB", {}),
+        ("plain.gif", "1 L P RGB", {"interlace": False}),
+        ("interlaced.gif", "P", {"transparency": 15}),
         ("plain.tga", "L LA P RGB RGBA", {}),
         ("runs.tga", "L LA P RGB RGBA", {"compression": "tga_rle", "orientation": 1}),
         ("plain.tif", "1 L LA P RGB RGBA CMYK", {}),
@@ -80,7 +91,7 @@ def write(folder: Path) -> None:
     for name, wanted, options in kinds:
         for mode in wanted.split():
             modes[mode].save(folder / f"{mode.lower()}-{name}", **options)
-    for suffix in ("tif", "png", "webp", "jpg"):
+    for suffix in ("tif", "png", "webp", "gif", "jpg"):
         kind = "MPO" if suffix == "jpg" else None
         second = modes["RGB"].rotate(180)
         modes["RGB"].save(folder / f"pages.{suffix}", kind, save_all=True, append_images=[second], lossless=True)
@@ -98,12 +109,22 @@ def write(folder: Path) -> None:
     pyvips.Image.new_from_file(str(PHOTO)).resize(2).pngsave(str(folder / "interlaced.png"), interlace=True)
 
 
+def notes(path: Path) -> str:
+    image = Image.open(path)
+    found = repr((image.info, IptcImagePlugin.getiptcinfo(image)))
+    found += repr(bytes.fromhex("".join(image.info.get("Raw profile type iptc", "").split("\n")[3:])))
+    return " ".join(word for word in ("Example", "CAPTION", "REMARK") if word in found)
+
+
 def main() -> None:
     if sys.argv[1] == "write":
         write(Path(sys.argv[2]))
         return
+    if sys.argv[1] == "notes":
+        print(*(notes(Path(name)) for name in sys.argv[2:]), sep="\n")
+        return
     for name in sys.argv[2:]:
-        samples, maxval = read(Path(name))
+        samples, maxval = (read if sys.argv[1] == "read" else read_common)(Path(name))
         height, width, channels = np.atleast_3d(samples).shape
         sys.stdout.buffer.write(
             f"{width} {height} {channels} {maxval}\n".encode() + samples.astype(np.float32).tobytes()

@@ -22,8 +22,11 @@ fn test_data(folder: &str) -> Vec<PathBuf> {
 
 /// Asserts that another decoder finds each image in its file.
 fn assert_peers_see(paths: &[PathBuf], images: &[Image]) {
-    let output = peers("read", paths);
-    let (mut rest, mut wrong) = (&output[..], Vec::new());
+    assert_seen(&peers("read", paths), paths, images);
+}
+
+fn assert_seen(output: &[u8], paths: &[PathBuf], images: &[Image]) {
+    let (mut rest, mut wrong) = (output, Vec::new());
     for (path, image) in paths.iter().zip(images) {
         let mut line = String::new();
         rest.read_line(&mut line).unwrap();
@@ -105,17 +108,36 @@ fn we_read_what_others_write() {
 fn others_read_what_we_write() {
     use texresample::internal::format::Compression;
     let folder = tempfile::tempdir().unwrap();
-    for (index, layout) in layouts(21, 10).enumerate() {
+    // Runs that reach from one row to the next, and are longer than any that TGA can hold.
+    let runs = |layout: Layout| {
+        let level = |index: usize| (index / layout.channels / 190 % 3) as f32 / 2.0 * f32::from(layout.maxval);
+        from_levels(layout, (0..layout.row_len() * layout.height as usize).map(level))
+    };
+    for (index, image) in layouts(21, 10).map(noise).chain(layouts(150, 5).map(runs)).enumerate() {
         for (format, compression) in Format::ALL
             .map(|format| (format, Compression::Best))
             .into_iter()
             .chain([(Format::Tiff, Compression::Default)])
         {
-            let (file, _) = encoded_with(&noise(layout), format, &EncodeOptions { compression, ..Default::default() });
+            let (file, _) = encoded_with(&image, format, &EncodeOptions { compression, ..Default::default() });
             std::fs::write(folder.path().join(format!("{index}-{compression:?}.{}", format.extension())), file)
                 .unwrap();
         }
     }
-    let paths = images_in(folder.path());
+    let mut paths = images_in(folder.path());
     assert_peers_see(&paths, &open_all(&paths));
+    // Neither Pillow nor libvips reads PAM.
+    paths.retain(|path| !std::fs::read(path).unwrap().starts_with(b"P7"));
+    assert_seen(&peers("read-common", &paths), &paths, &open_all(&paths));
+}
+
+#[test]
+#[ignore = "needs Python"]
+fn others_read_our_notes() {
+    let (folder, image) = (tempfile::tempdir().unwrap(), decode(&notes::noted_jpeg()).unwrap().image);
+    let paths = ["a.jpg", "a.png", "a.webp", "a.gif", "a.tga"].map(|name| folder.path().join(name));
+    paths.iter().for_each(|path| drop(image.save(path).unwrap()));
+    let seen = String::from_utf8(peers("notes", &paths)).unwrap();
+    let expected = ["Example CAPTION REMARK", "Example CAPTION REMARK", "Example", "REMARK", "REMARK"];
+    assert_eq!(seen.lines().collect::<Vec<_>>(), expected);
 }

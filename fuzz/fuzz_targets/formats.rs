@@ -1,0 +1,74 @@
+//! Any file but a TIFF is refused, or gives an image that survives being written, with its notes, and read again.
+#![no_main]
+
+use std::sync::LazyLock;
+use texresample::internal::format::{DecodeOptions, Decoded, Decoder, Format, encode, foreign_kind};
+use texresample::{Depth, Image, Layout, Raster, Samples};
+
+fn read(file: Vec<u8>) -> texresample::Result<Decoded> {
+    Decoder::from_bytes(file, &DecodeOptions { max_pixels: 1 << 14, ..Default::default() })?.decode()
+}
+
+fn written(image: &Image, format: Format) -> Vec<u8> {
+    let mut file = Vec::new();
+    encode(image, format, &Default::default(), &mut file).unwrap();
+    file
+}
+
+fn segment(marker: u8, parts: &[&[u8]]) -> Vec<u8> {
+    let data = parts.concat();
+    [&[0xff, marker][..], &(data.len() as u16 + 2).to_be_bytes(), &data].concat()
+}
+
+fn small_jpeg_with(segments: &[u8], trailer: &[u8]) -> Vec<u8> {
+    static JPEG: LazyLock<Vec<u8>> = LazyLock::new(|| {
+        let pixel = Raster::new(Layout::new(1, 1, 1, Depth::U8), Samples::U8(vec![9])).unwrap();
+        written(&pixel.into(), Format::Jpeg)
+    });
+    [&JPEG[..2], segments, &JPEG[2..], trailer].concat()
+}
+
+fn with_right_checksums(png: &[u8]) -> Vec<u8> {
+    let (mut png, mut start) = (png.to_vec(), 8);
+    while let Some(&len) = png.get(start..).and_then(<[u8]>::first_chunk)
+        && let Some(chunk) = png[start + 4..].get_mut(..u32::from_be_bytes(len) as usize + 8)
+    {
+        let (body, checksum) = chunk.split_at_mut(chunk.len() - 4);
+        checksum.copy_from_slice(&crc32fast::hash(body).to_be_bytes());
+        start += 4 + chunk.len();
+    }
+    png
+}
+
+/// Notes and trailers are put in a sound file, where they need no framing of their own.
+fn file_of(data: &[u8]) -> Vec<u8> {
+    const XMP: &[u8] = b"http://ns.adobe.com/xap/1.0/\0";
+    let note = &data[..data.len().min(60_000)];
+    match note {
+        [b'<', ..] => small_jpeg_with(&segment(0xe1, &[XMP, note]), &[]),
+        [b'X', packet @ ..] => {
+            let extended = segment(0xe1, &[b"http://ns.adobe.com/xmp/extension/\0", &[b'0'; 40], packet]);
+            small_jpeg_with(&[segment(0xe1, &[XMP, packet]), extended].concat(), &[])
+        }
+        [b'8' | 0x1c, ..] => small_jpeg_with(&segment(0xed, &[b"Photoshop 3.0\0", note]), &[]),
+        [b'T', trailer @ ..] => small_jpeg_with(&[], trailer),
+        [0x89, ..] => with_right_checksums(data),
+        _ => data.to_vec(),
+    }
+}
+
+libfuzzer_sys::fuzz_target!(|data: &[u8]| {
+    foreign_kind(data);
+    if Format::sniff(data) == Some(Format::Tiff) {
+        return;
+    }
+    let Ok(first) = read(file_of(data)) else { return };
+    for format in [first.format, Format::ALL[data.len() % Format::ALL.len()]] {
+        let second = read(written(&first.image, format)).unwrap();
+        let findings = &second.findings;
+        assert!(findings.damage.is_empty(), "{format}: {findings:?}");
+        if format == first.format && format != Format::Jpeg {
+            assert_eq!(second.image.pixels().unwrap().bytes(), first.image.pixels().unwrap().bytes(), "{format}");
+        }
+    }
+});
