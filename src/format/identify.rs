@@ -1,6 +1,6 @@
 //! Telling what a file is, without reading its image.
 
-use super::{FOREIGN_SNIFF_LEN, Format, foreign_kind, foreign_kind_by_name};
+use super::{CAMERA_RAW, FOREIGN_SNIFF_LEN, Format, foreign_kind, foreign_kind_by_name, tiff};
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
@@ -30,10 +30,12 @@ impl FileKind {
         Ok((Self::either(Format::sniff(&start), foreign_kind(&start)), start))
     }
 
-    /// Goes by content, and by name for camera raw, most of which has the shape of a TIFF.
+    /// Goes by content, and also by name for camera raw, most of which has the shape of a TIFF.
     pub fn of_file(path: &Path) -> io::Result<Self> {
-        Ok(match (Self::of_start(File::open(path)?)?.0, Self::of_name(path)) {
+        let mut file = File::open(path)?;
+        Ok(match (Self::of_start(&mut file)?.0, Self::of_name(path)) {
             (Self::Image(Format::Tiff), by_name @ Self::Unsupported(_)) => by_name,
+            (Self::Image(Format::Tiff), _) if tiff::is_camera_raw(&mut file) => Self::Unsupported(CAMERA_RAW),
             (by_content, _) => by_content,
         })
     }

@@ -40,7 +40,7 @@ fn later_frames_and_damage_are_reported() {
     let whole = frame([0, 0, 2, 1], 0, &[0, 1]);
     let warnings = |blocks: &[&[u8]]| decode(&file([2, 1], blocks)).unwrap().findings.warnings(false).join("\n");
     assert_eq!(warnings(&[&whole]), "");
-    assert!(warnings(&[&whole, &whole]).contains("more than one image"));
+    assert!(warnings(&[&whole, &whole]).contains("later pages or frames"));
     assert!(warnings(&[&whole, &whole[..5]]).contains("cut short"));
     assert!(warnings(&[b"?", &whole]).contains("stray bytes"));
     assert!(warnings(&[&frame([0, 0, 2, 1], 0, &[0])]).contains("ends before"));

@@ -58,6 +58,9 @@ def read_common(path: Path) -> Picture:
         if path.suffix == ".gif":
             modes = dict.fromkeys("PL", "RGBA" if "transparency" in image.info else "RGB")
         return np.array(image.convert(modes.get(image.mode, image.mode))), 255
+    if path.suffix in (".pgm", ".ppm", ".pnm", ".pfm"):
+        image = Image.open(path)
+        return np.array(image), {"F": 1, "I": 65535}.get(image.mode, 255)
     if path.name == "double.tif":
         return tifffile.imread(path), 1
     if path.name.startswith("10ct"):  # It names no photometric interpretation, which libvips insists on.

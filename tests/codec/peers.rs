@@ -126,8 +126,12 @@ fn others_read_what_we_write() {
     }
     let mut paths = images_in(folder.path());
     assert_peers_see(&paths, &open_all(&paths));
-    // Neither Pillow nor libvips reads PAM.
-    paths.retain(|path| !std::fs::read(path).unwrap().starts_with(b"P7"));
+    // Neither Pillow nor the libvips from pip reads PAM, colour PFM or all 16 bits of a PPM.
+    let is_beyond_them = |file: &[u8]| match file[..2] {
+        [b'P', b'6'] => find(&file[..20], b"65535").is_some(),
+        _ => file.starts_with(b"P7") || file.starts_with(b"PF"),
+    };
+    paths.retain(|path| !is_beyond_them(&std::fs::read(path).unwrap()));
     assert_seen(&peers("read-common", &paths), &paths, &open_all(&paths));
 }
 
