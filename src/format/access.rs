@@ -19,8 +19,9 @@ pub(super) fn inherit(file: &File, old_path: &Path, old: &Metadata) -> Vec<Strin
         warnings.push("the replaced file had other hard links, which keep the old picture".into());
     }
     // Only root may give a file away, and some file systems have no owners or permissions.
-    let _ = fchown(file, Some(old.uid()), Some(old.gid())).or_else(|_| fchown(file, None, Some(old.gid())));
-    let mut group_is_right = file.metadata().is_ok_and(|new| new.gid() == old.gid());
+    let give = |user| fchown(file, user, Some(old.gid())).is_ok();
+    let mut group_is_right =
+        give(Some(old.uid())) || give(None) || file.metadata().is_ok_and(|new| new.gid() == old.gid());
 
     // The folder's default ACL is for new files.
     let _ = file.remove_xattr(ACL);

@@ -95,7 +95,7 @@ impl Decoder {
         let start = source.peek(FOREIGN_SNIFF_LEN)?;
         let format = Format::sniff(&start).ok_or_else(|| match foreign_kind(&start) {
             _ if start.is_empty() => invalid("the file is empty"),
-            Some(kind) => invalid(format!("{kind} images are not supported; convert it to PNG or TIFF first")),
+            Some(kind) => invalid(format!("{kind} images are not supported; convert the file to PNG or TIFF first")),
             None => invalid("not a Netpbm, PNG, JPEG, TIFF, WebP, GIF, BMP or TGA image"),
         })?;
         let open = match format {

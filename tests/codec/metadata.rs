@@ -64,7 +64,7 @@ fn exif_after_the_pixels_counts() {
     let file = tagged(&[]);
     let (pixels, end) = file.split_at(file.len() - 12);
     let decoder = Decoder::from_bytes([pixels, &chunk(b"eXIf", &exif(6)), end].concat(), &Default::default());
-    assert_eq!(decoder.unwrap().layout().width, 2);
+    assert_eq!(decoder.unwrap().decode().unwrap().image.layout().width, 2);
 }
 
 #[test]

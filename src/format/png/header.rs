@@ -49,7 +49,7 @@ pub(super) fn read(source: &mut Source, max_pixels: u64) -> Result<(Header, PngS
     let (texts, leftovers) = Default::default();
     let mut parts =
         Parts { header: layout.into(), storage, exif: None, frames: 0, pixels_are_a_frame: false, texts, leftovers };
-    let (mut position, mut data_start, mut data_bytes) = (source.stream_position()?, None, 0);
+    let (mut position, mut data_start, mut data_end, mut data_bytes) = (source.stream_position()?, None, 0, 0);
     loop {
         let (len, name) = chunks::read_start(source)?;
         let end = position + 12 + u64::from(len);
@@ -61,9 +61,13 @@ pub(super) fn read(source: &mut Source, max_pixels: u64) -> Result<(Header, PngS
                 parts.leftovers.add_range(source, position + 12..u64::MAX)?;
                 break;
             }
-            b"IDAT" => {
+            b"IDAT" if data_start.is_none() || position == data_end => {
                 data_start.get_or_insert(position);
-                data_bytes += u64::from(len);
+                (data_bytes, data_end) = (data_bytes + u64::from(len), end);
+                false
+            }
+            b"IDAT" => {
+                parts.header.findings.damaged("the PNG holds more image data than its size needs");
                 false
             }
             b"PLTE" | b"tRNS" | b"acTL" | b"fcTL" => data_start.is_none(),
@@ -146,7 +150,8 @@ impl Parts {
     fn pass_over(&mut self, name: Name, len: u32) {
         let findings = &mut self.header.findings;
         match &name {
-            b"bKGD" | b"hIST" | b"sPLT" | b"tIME" | b"fdAT" | b"iDOT" => {}
+            b"bKGD" | b"hIST" | b"sPLT" | b"tIME" | b"iDOT" => {}
+            b"fdAT" => findings.later_images(true),
             b"sCAL" | b"pCAL" => findings.leave_behind("its calibration", Worth::Metadata),
             b"gmAP" | b"gdAT" => findings.note(GAIN_MAP_DROPPED),
             b"caBX" => findings.note(CREDENTIALS_DROPPED),

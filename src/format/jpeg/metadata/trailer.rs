@@ -14,6 +14,9 @@ const GAIN_MAP: u8 = 5;
 /// No phone appends more pictures or blocks. The bound keeps a search among false starts short.
 const MAX_PARTS: usize = 64;
 
+/// The longest block of Samsung's that is taken for a note, such as the time zone or the steps of an edit.
+const MAX_VENDOR_NOTE: usize = 8 << 10;
+
 /// What the first image's segments say of those that follow.
 #[derive(Default)]
 pub(super) struct Announced {
@@ -121,7 +124,7 @@ impl<'a> AppendedImage<'a> {
     }
 }
 
-/// Reports the blocks of Samsung's trailer that are known by their names, and returns where they lie, in order.
+/// Reports the blocks of Samsung's trailer that are small or known by their names, and returns where they lie, in order.
 fn samsung_blocks(trailer: &[u8], findings: &mut Findings) -> Vec<Range<usize>> {
     let word = |at: usize| trailer.get(at..)?.first_chunk().map(|&word| u32::from_le_bytes(word) as usize);
     let directory = || {
@@ -140,7 +143,7 @@ fn samsung_blocks(trailer: &[u8], findings: &mut Findings) -> Vec<Range<usize>> 
             findings.leave_behind("a sound recording", Worth::Content);
         } else if name.starts_with(b"DualShot") || mentions(name, "Depth") {
             findings.note(DEPTH_MAP_DROPPED);
-        } else {
+        } else if block.len() > MAX_VENDOR_NOTE || mentions(block, "ftyp") {
             return None;
         }
         Some(start..start + block.len())
