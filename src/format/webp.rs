@@ -88,8 +88,9 @@ impl RowReader for WebPDecoder<Source> {
 }
 
 /// The most that the encoder takes: a copy of the pixels as RGBA, and a buffer that doubles until it holds the file.
+/// The allocator may keep the buffer's earlier sizes, which add up to as much again.
 pub(crate) fn encoding_bytes(layout: Layout) -> u64 {
-    4 * layout.pixels() + (layout.bytes() + layout.bytes() / 64 + (16 << 10)).next_power_of_two()
+    4 * layout.pixels() + 2 * (layout.bytes() + layout.bytes() / 64 + (16 << 10)).next_power_of_two()
 }
 
 /// The encoder aborts when an allocation fails. So it runs beside others only if there is room for all that they may
