@@ -11,7 +11,8 @@ struct Format {
     float maxval;
     int weighted;
     int linear;
-    int padding;
+    // The last lane is data, to be treated as colour is.
+    int bands;
     // For bytes in linear light: each level's working value. Else null.
     const float* linear_levels;
 };

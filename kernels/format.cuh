@@ -31,6 +31,8 @@ OUTLINED float delinearize(float level, float maxval) {
 
 template <int LANES> constexpr int COLORS = LANES == 4 ? 3 : 1;
 
+template <int LANES> INLINE bool is_color(const Format& format, int lane) { return lane < COLORS<LANES> || format.bands; }
+
 INLINE bool is_plain(const Format& format) { return !(format.weighted | format.linear); }
 
 template <int LANES> INLINE Pixel<LANES> levels_of(const Format& format, uint4 stored) {
@@ -44,7 +46,8 @@ template <int LANES> INLINE Pixel<LANES> levels_of(const Format& format, uint4 s
 
 // `BYTES` says that there is a table, which spares the code for the curve.
 template <int LANES, bool BYTES = false> INLINE Pixel<LANES> decode(const Format& format, Pixel<LANES> pixel) {
-    if (format.linear) UNROLLED for (int lane = 0; lane < COLORS<LANES>; lane++) {
+    if (format.linear) UNROLLED for (int lane = 0; lane < LANES; lane++) {
+        if (!is_color<LANES>(format, lane)) break;
         pixel[lane] = BYTES || format.linear_levels ? format.linear_levels[u8(__float_as_uint(pixel[lane] + INTEGER_SHIFT))] : linearize(pixel[lane], format.maxval);
     }
     if (LANES > 1 && format.weighted) UNROLLED for (int lane = 0; lane < COLORS<LANES>; lane++) pixel[lane] *= pixel[LANES - 1];
@@ -54,7 +57,9 @@ template <int LANES, bool BYTES = false> INLINE Pixel<LANES> decode(const Format
 template <int LANES> INLINE Pixel<LANES> encode(const Format& format, Pixel<LANES> pixel) {
     float alpha = pixel[LANES - 1];
     if (LANES > 1 && format.weighted) UNROLLED for (int lane = 0; lane < COLORS<LANES>; lane++) pixel[lane] = alpha <= 0.0f ? 0.0f : pixel[lane] / alpha;
-    if (format.linear) UNROLLED for (int lane = 0; lane < COLORS<LANES>; lane++) pixel[lane] = delinearize(pixel[lane], format.maxval);
+    if (format.linear) UNROLLED for (int lane = 0; lane < LANES; lane++) {
+        if (is_color<LANES>(format, lane)) pixel[lane] = delinearize(pixel[lane], format.maxval);
+    }
     return pixel;
 }
 

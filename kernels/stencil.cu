@@ -37,7 +37,8 @@ template <int LANES, bool SHARED> INLINE void sobel(const Source& source, const 
         if (y >= target.height) return;
         Pixel<LANES> across[3], levels = centre;
         UNROLLED for (int side = 0; side < 3; side++) across[side] = SHARED ? tile[tile_y][tile_x + side] : working_texel<LANES>(source, columns[side], row);
-        UNROLLED for (int lane = 0; lane < COLORS<LANES>; lane++) {
+        UNROLLED for (int lane = 0; lane < LANES; lane++) {
+            if (!is_color<LANES>(source.format, lane)) break;
             float difference = across[2][lane] - across[0][lane], sum = fmaf(across[1][lane], 2.0f, across[0][lane] + across[2][lane]);
             if (tile_y >= first_y + 2) levels[lane] = finish(stencil, target.format, fmaf(differences[1][lane], 2.0f, differences[0][lane] + difference), sum - sums[0][lane]);
             differences[0][lane] = differences[1][lane], differences[1][lane] = difference;
@@ -48,6 +49,27 @@ template <int LANES, bool SHARED> INLINE void sobel(const Source& source, const 
     }
 }
 
+// The 16 rows of one chunk that a thread of the chunked kernels takes. Their Sobel copies the last of 2 or 4 lanes.
+struct ChunkColumn {
+    static constexpr int ROWS = 16;
+    // In the target.
+    int chunk, top;
+    // Those that lie in the image.
+    int pixels;
+    // In the held source: the chunk, and the located pixel on each side.
+    int held, left, right;
+};
+
+// Says whether the thread has any.
+template <int PIXELS> INLINE bool find_own(const Source& source, const Target& target, ChunkColumn& own) {
+    own.chunk = blockIdx.x * 32 + threadIdx.x % 32, own.top = (blockIdx.y * 4 + threadIdx.x / 32) * ChunkColumn::ROWS;
+    if (own.chunk * PIXELS >= target.width || own.top >= target.height) return false;
+    int x = target.left + own.chunk * PIXELS;
+    own.pixels = min(PIXELS, source.width - x), own.held = u32(x - source.left) / PIXELS;
+    own.left = column_of(source, x - 1), own.right = column_of(source, x + own.pixels);
+    return true;
+}
+
 // A chunk of one row, with the pixel on each side of it.
 struct Wide {
     uint4 chunk;
@@ -55,13 +77,11 @@ struct Wide {
 };
 
 // Plain bytes with a gain of 1: Sobel without L2, or the mean. Bytes are read as subnormal floats, whose
-// sums are exact and whose bits are the integer again. A thread takes one chunk of 16 rows.
+// sums are exact and whose bits are the integer again.
 template <int LANES, bool MEAN> INLINE void on_bytes(const Source& source, const Target& target, const Stencil& stencil) {
-    constexpr int PIXELS = 16 / LANES, ROWS = 16;
-    int chunk = blockIdx.x * 32 + threadIdx.x % 32, top = (blockIdx.y * 4 + threadIdx.x / 32) * ROWS;
-    if (chunk * PIXELS >= target.width || top >= target.height) return;
-    int x = target.left + chunk * PIXELS, pixels = min(PIXELS, source.width - x), held = u32(x - source.left) / PIXELS;
-    int left = column_of(source, x - 1), right = column_of(source, x + pixels);
+    constexpr int PIXELS = 16 / LANES;
+    ChunkColumn own;
+    if (!find_own<PIXELS>(source, target, own)) return;
     auto fetch = [&](int y) -> Wide {
         int row = row_of(source, target.top + y);
         uint4 outside = background_chunk<LANES, u8>(source);
@@ -71,7 +91,7 @@ template <int LANES, bool MEAN> INLINE void on_bytes(const Source& source, const
             const u8* pixel = source.data + row * source.pitch + column * LANES;
             return column == OUTSIDE ? outside.x : LANES == 1 ? *pixel : LANES == 2 ? *(const u16*)pixel : *(const u32*)pixel;
         };
-        return {held_chunk(source, held, row), side(left), side(right)};
+        return {held_chunk(source, own.held, row), side(own.left), side(own.right)};
     };
     auto byte = [](u32 word, int index) { return __uint_as_float(__byte_perm(word, 0, 0x4440 + index)); };
     float keep_x = stencil.measure != ONLY_Y, keep_y = stencil.measure != ONLY_X;
@@ -79,19 +99,19 @@ template <int LANES, bool MEAN> INLINE void on_bytes(const Source& source, const
     int threshold = int(fmax(fmin(floor(stencil.tone.threshold), 255.0), -1.0));
 
     float differences[2][16] = {}, sums[2][16] = {};
-    Wide ahead[2] = {fetch(top - 1), fetch(top)};
+    Wide ahead[2] = {fetch(own.top - 1), fetch(own.top)};
     uint4 centre = {};
-    int bottom = min(top + ROWS, target.height);
+    int bottom = min(own.top + own.ROWS, target.height);
     // Two rows at a time, so that the older and newer sums swap roles without being moved.
-    ROLLED for (int pair = top - 2; pair < bottom; pair += 2) {
+    ROLLED for (int pair = own.top - 2; pair < bottom; pair += 2) {
         UNROLLED for (int older = 0; older < 2; older++) {
             Wide row = ahead[older];
             if (pair + 2 < bottom) ahead[older] = fetch(pair + older + 3);
             float values[16 + 2 * LANES];
             UNROLLED for (int lane = 0; lane < LANES; lane++) values[lane] = byte(row.left, lane), values[16 + LANES + lane] = byte(row.right, lane);
             UNROLLED for (int index = 0; index < 16; index++) values[LANES + index] = __uint_as_float(sample_of<u8>(row.chunk, index));
-            if (pixels < PIXELS) UNROLLED for (int index = LANES; index < 16; index++) {
-                if (index / LANES == pixels) values[LANES + index] = values[16 + LANES + index % LANES];
+            if (own.pixels < PIXELS) UNROLLED for (int index = LANES; index < 16; index++) {
+                if (index / LANES == own.pixels) values[LANES + index] = values[16 + LANES + index % LANES];
             }
             Array<u32, 16> levels;
             UNROLLED for (int index = 0; index < 16; index++) {
@@ -113,35 +133,33 @@ template <int LANES, bool MEAN> INLINE void on_bytes(const Source& source, const
             if (!MEAN && stencil.tone.has_threshold) UNROLLED for (int index = 0; index < 16; index++) {
                 if (index % LANES < COLORS<LANES>) levels[index] = int(levels[index]) > threshold ? maxval : 0;
             }
-            if (pair >= top && pair + older < bottom) store_chunk(target, chunk, pair + older, pack_chunk<u8>(levels));
+            if (pair >= own.top && pair + older < bottom) store_chunk(target, own.chunk, pair + older, pack_chunk<u8>(levels));
             centre = row.chunk;
         }
     }
 }
 
 // Sobel on plain 16-bit samples or floats, with no gain, threshold or L2. Integers are read as subnormal floats
-// here too. A thread takes one chunk of 16 rows.
+// here too.
 template <int LANES, typename T> INLINE void on_words(const Source& source, const Target& target, const Stencil& stencil) {
-    constexpr int SAMPLES = 16 / sizeof(T), PIXELS = SAMPLES / LANES, ROWS = 16;
-    int chunk = blockIdx.x * 32 + threadIdx.x % 32, top = (blockIdx.y * 4 + threadIdx.x / 32) * ROWS;
-    if (chunk * PIXELS >= target.width || top >= target.height) return;
-    int x = target.left + chunk * PIXELS, pixels = min(PIXELS, source.width - x), held = u32(x - source.left) / PIXELS;
-    int left = column_of(source, x - 1), right = column_of(source, x + pixels);
+    constexpr int SAMPLES = 16 / sizeof(T), PIXELS = SAMPLES / LANES;
+    ChunkColumn own;
+    if (!find_own<PIXELS>(source, target, own)) return;
     auto fetch = [&](int y) -> Array<uint4, 3> {
         int row = row_of(source, target.top + y);
-        return {texel<LANES>(source, left, row), row == OUTSIDE ? background_chunk<LANES, T>(source) : held_chunk(source, held, row), texel<LANES>(source, right, row)};
+        return {texel<LANES>(source, own.left, row), row == OUTSIDE ? background_chunk<LANES, T>(source) : held_chunk(source, own.held, row), texel<LANES>(source, own.right, row)};
     };
     float differences[2][SAMPLES] = {}, sums[2][SAMPLES] = {};
-    Array<uint4, 3> ahead = fetch(top - 1);
+    Array<uint4, 3> ahead = fetch(own.top - 1);
     uint4 centre = {};
-    ROLLED for (int y = top - 2; y < min(top + ROWS, target.height); y++) {
+    ROLLED for (int y = own.top - 2; y < min(own.top + own.ROWS, target.height); y++) {
         Array<uint4, 3> row = ahead;
         ahead = fetch(y + 2);
         Array<u32, SAMPLES> levels;
         UNROLLED for (int index = 0; index < SAMPLES; index++) {
             int lane = index % LANES;
             float before = __uint_as_float(index < LANES ? word_of(row[0], lane) : sample_of<T>(row[1], index - LANES));
-            float after = __uint_as_float(index / LANES >= pixels - 1 ? word_of(row[2], lane) : sample_of<T>(row[1], (index + LANES) % SAMPLES));
+            float after = __uint_as_float(index / LANES >= own.pixels - 1 ? word_of(row[2], lane) : sample_of<T>(row[1], (index + LANES) % SAMPLES));
             float difference = after - before, sum = fmaf(__uint_as_float(sample_of<T>(row[1], index)), 2.0f, before + after);
             float gx = fmaf(differences[1][index], 2.0f, differences[0][index] + difference), gy = sum - sums[0][index];
             float measure = stencil.measure == L1 ? fabsf(gx) + fabsf(gy) : stencil.measure == ONLY_X ? gx : gy;
@@ -150,7 +168,7 @@ template <int LANES, typename T> INLINE void on_words(const Source& source, cons
             differences[0][index] = differences[1][index], differences[1][index] = difference;
             sums[0][index] = sums[1][index], sums[1][index] = sum;
         }
-        if (y >= top) store_chunk(target, chunk, y, pack_chunk<T>(levels));
+        if (y >= own.top) store_chunk(target, own.chunk, y, pack_chunk<T>(levels));
         centre = row[1];
     }
 }

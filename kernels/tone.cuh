@@ -32,11 +32,12 @@ INLINE float apply(const Tone& tone, const Format& format, double value) {
 template <int LANES> INLINE Pixel<LANES> mean(const Tone& tone, const Format& format, Sums<LANES> sums, double count) {
     Pixel<LANES> levels = {};
     double divisor = format.weighted ? sums[LANES - 1] : count;
-    UNROLLED for (int lane = 0; lane < COLORS<LANES>; lane++) {
+    UNROLLED for (int lane = 0; lane < LANES; lane++) {
+        if (!is_color<LANES>(format, lane)) break;
         double value = divisor <= 0.0 ? 0.0 : sums[lane] / divisor;
         levels[lane] = apply(tone, format, format.linear ? double(delinearize(float(value), format.maxval)) : value);
     }
-    if (LANES > 1 && format.channels == LANES) levels[LANES - 1] = apply(neutral_tone(), format, sums[LANES - 1] / count);
+    if (LANES > 1 && format.channels == LANES && !format.bands) levels[LANES - 1] = apply(neutral_tone(), format, sums[LANES - 1] / count);
     return levels;
 }
 

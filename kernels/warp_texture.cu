@@ -49,8 +49,13 @@ template <int LANES> INLINE Pixel<LANES> filtered_at(const Source& source, float
     return pixel;
 }
 
-// One linear fetch, in levels, at a position in 256ths of a pixel. The unit is handed a multiple of
-// 1/256, which is exact in f32. Where an edge parts the four texels, the model stands in for it.
+// Some 256ths of a pixel on from a held texel. The unit is handed a multiple of 1/256, which is exact in f32.
+template <int LANES> INLINE Pixel<LANES> filtered_between(const Source& source, int column, int row, int across, int down) {
+    return filtered_at<LANES>(source, float(column * 256 + across + 128) / 256.0f, float(row * 256 + down + 128) / 256.0f + source.first_row);
+}
+
+// One linear fetch, in levels, at a position in 256ths of a pixel.
+// Where an edge parts the four texels, the model stands in for it.
 template <int LANES> INLINE Pixel<LANES> fetch_linear(const Source& source, i64 fine_x, i64 fine_y) {
     int x = int(fine_x >> 8), y = int(fine_y >> 8), across = fine_x & 255, down = fine_y & 255;
     int column = x - source.left, row = y - source.top;
@@ -64,7 +69,7 @@ template <int LANES> INLINE Pixel<LANES> fetch_linear(const Source& source, i64 
     }
     Pixel<LANES> pixel;
     if (adjacent && source.filtered) {
-        pixel = filtered_at<LANES>(source, float(column * 256 + across + 128) / 256.0f, float(row * 256 + down + 128) / 256.0f + source.first_row);
+        pixel = filtered_between<LANES>(source, column, row, across, down);
     } else {
         Pixel<LANES> a = {}, b = {}, c = {}, d = {};
         ROLLED for (int corner = 0; corner < 4; corner++) a = b, b = c, c = d, d = extended_levels<LANES>(source, x + corner % 2, y + corner / 2);
@@ -115,6 +120,27 @@ template <int LANES> INLINE void cubic(const Source& source, const Target& targe
     });
 }
 
+// The stored bytes of one linear fetch from plain bytes, wherever its texels lie. In integers the model is short.
+template <int LANES> INLINE uint4 fetch_linear_bytes(const Source& source, i64 fine_x, i64 fine_y) {
+    int x = int(fine_x >> 8), y = int(fine_y >> 8), across = fine_x & 255, down = fine_y & 255, both = (across * down + 128) >> 8;
+    int left = column_of(source, x), top = row_of(source, y);
+    u32 levels[4] = {};
+    if (source.edge == WRAP && left + 1 < source.held_width && top + 1 < source.held_height) {
+        Pixel<LANES> pixel = filtered_between<LANES>(source, left, top, across, down);
+        UNROLLED for (int lane = 0; lane < LANES; lane++) levels[lane] = round_byte(pixel[lane] * 255.0f);
+    } else {
+        int right = column_of(source, x + 1), bottom = row_of(source, y + 1);
+        UNROLLED for (int corner = 0; corner < 4; corner++) {
+            int column = corner % 2 ? right : left, row = corner / 2 ? bottom : top;
+            int weight = corner == 0 ? 256 - across - down + both : corner == 3 ? both : (corner == 1 ? across : down) - both;
+            uint4 stored = (column | row) < 0 ? background(source) : held_texel(source, column, row);
+            UNROLLED for (int lane = 0; lane < LANES; lane++) levels[lane] += weight * word_of(stored, lane);
+        }
+        UNROLLED for (int lane = 0; lane < LANES; lane++) levels[lane] = (((levels[lane] * 257 + 128) >> 8) + 128) / 257;
+    }
+    return make_uint4(levels[0], levels[1], levels[2], levels[3]);
+}
+
 // Linear, for plain bytes and position tables, in tiles of 64 x 64. A pixel costs one fetch and a few
 // instructions. The unit is fastest when neighbouring threads fetch neighbouring pixels, so the tile
 // is gathered in shared memory and stored from there in whole chunks.
@@ -141,23 +167,32 @@ template <int LANES> INLINE void linear_bytes(const Source& source, const Target
         return {u32(row.x), u32(row.y)};
     };
     // Turned fetches miss the cache a few bytes at a time, so whole lines are asked for first. No box is 128 pixels wide.
-    if (holds(source, box.left, box.top, box.right, box.bottom)) {
-        constexpr int LINE = 32 * LANES, LINES = 4;
-        int byte = ((box.left - source.left) * LANES & -LINE) + threadIdx.x % LINES * LINE;
-        if (byte < (box.right - source.left) * LANES) {
-            ROLLED for (int y = box.top + threadIdx.x / LINES; y < box.bottom; y += 256 / LINES) prefetch(source, byte, y - source.top);
-        }
+    Box held = {max(box.left, source.left), max(box.top, source.top), min(box.right, min(source.left + source.held_width, source.width)),
+                min(box.bottom, min(source.top + source.held_height, source.height))};
+    constexpr int LINE = 32 * LANES, LINES = 4;
+    int byte = ((held.left - source.left) * LANES & -LINE) + threadIdx.x % LINES * LINE;
+    if (held.left < held.right && byte < (held.right - source.left) * LANES) {
+        ROLLED for (int y = held.top + threadIdx.x / LINES; y < held.bottom; y += 256 / LINES) prefetch(source, byte, y - source.top);
     }
     Array<u32, 2> columns[4], rows[4];
     UNROLLED for (int step = 0; step < 4; step++) columns[step] = column_at(step), rows[step] = row_at(step);
     if (shows_only_background(source, box)) return store_tile([&](int, int) { return background_chunk<LANES, u8>(source); });
 
+    // At the image's edge, a bit marks each pixel that reaches past it, and another each that shows only the background.
+    u32 past_edge = 0, empty = 0;
+    if (!holds(source, box.left, box.top, box.right, box.bottom)) {
+        u32 inner_width = max(held.right - held.left - 1, 0), inner_height = max(held.bottom - held.top - 1, 0);
+        UNROLLED for (int index = 0; index < 16; index++) {
+            auto column = columns[index % 4], row = rows[index / 4];
+            int x = box.left + ((column[0] + row[0]) >> FRACTION_BITS), y = box.top + ((column[1] + row[1]) >> FRACTION_BITS);
+            if (u32(x - held.left) >= inner_width || u32(y - held.top) >= inner_height) past_edge |= 1 << index;
+            if (u32(x + 1) > u32(source.width) || u32(y + 1) > u32(source.height)) empty |= 1 << index;
+        }
+        if (source.edge != BORDER) empty = 0;
+    }
+
     Target staged = {(u8*)tile, sizeof tile[0]};
-    auto stage = [&](int x, int y, Pixel<LANES> values, float scale) {
-        // The unit gives a whole number of 65535ths, which is never halfway between two levels.
-        auto level = [&](int lane) { return __float_as_uint(fmaf(values[lane % LANES], scale, INTEGER_SHIFT)); };
-        store_as<LANES, u8>(staged, first_x + 16 * x, first_y + 16 * y, make_uint4(level(0), level(1), level(2), level(3)));
-    };
+    auto stage = [&](int index, uint4 stored) { store_as<LANES, u8>(staged, first_x + index % 4 * 16, first_y + index / 4 * 16, stored); };
     // Under the exponent of 32768, a position's top 16 bits are its value in steps of 1/256.
     auto coordinate = [](u32 fixed, float corner) { return __uint_as_float(__byte_perm(fixed, 0x47000000, 0x7632)) + corner; };
     float corner_x = float(box.left - source.left) - 32767.5f, corner_y = float(box.top - source.top) + source.first_row - 32767.5f;
@@ -166,23 +201,22 @@ template <int LANES> INLINE void linear_bytes(const Source& source, const Target
         auto column = columns[index % 4], row = rows[index / 4];
         fetched[index] = filtered_at<LANES>(source, coordinate(column[0] + row[0], corner_x), coordinate(column[1] + row[1], corner_y));
     }
-    UNROLLED for (int index = 0; index < 16; index++) stage(index % 4, index / 4, fetched[index], 255.0f);
+    UNROLLED for (int index = 0; index < 16; index++) {
+        // The unit gives a whole number of 65535ths, which is never halfway between two levels.
+        auto level = [&](int lane) { return __float_as_uint(fmaf(fetched[index][lane % LANES], 255.0f, INTEGER_SHIFT)); };
+        stage(index, make_uint4(level(0), level(1), level(2), level(3)));
+    }
 
-    // At the image's edge, the pixels that reach past it are done again.
-    if (!holds(source, box.left, box.top, box.right, box.bottom)) {
-        u32 pending = 0;
-        ROLLED for (int index = 0; index < 16; index++) {
-            auto column = column_at(index % 4), row = row_at(index / 4);
-            int x = box.left + ((column[0] + row[0]) >> FRACTION_BITS), y = box.top + ((column[1] + row[1]) >> FRACTION_BITS);
-            if (shows_only_background(source, {x, y, x + 2, y + 2})) store_as<LANES, u8>(staged, first_x + index % 4 * 16, first_y + index / 4 * 16, background(source));
-            else pending |= !holds(source, x, y, x + 2, y + 2) << index;
-        }
-        ROLLED for (; pending; pending &= pending - 1) {
-            int index = __ffs(pending) - 1;
-            int x = min(left + first_x + index % 4 * 16, target.width - 1), y = min(top + first_y + index / 4 * 16, target.height - 1);
-            Position position = position_of(source, target, warp.positions, x, y);
-            stage(index % 4, index / 4, fetch_linear<LANES>(source, position.x >> SUBTEXEL_SHIFT, position.y >> SUBTEXEL_SHIFT), 1.0f);
-        }
+    // The marked pixels are done again.
+    if (empty) UNROLLED for (int index = 0; index < 16; index++) {
+        if (empty >> index & 1) stage(index, background(source));
+    }
+    ROLLED for (u32 pending = past_edge & ~empty; pending; pending &= pending - 1) {
+        int index = __ffs(pending) - 1;
+        Position column = warp.positions.columns[min(left + first_x + index % 4 * 16, target.width - 1)];
+        Position row = warp.positions.rows[min(top + first_y + index / 4 * 16, target.height - 1)];
+        i64 x = column.x + row.x + warp.positions.bias, y = column.y + row.y + warp.positions.bias;
+        stage(index, fetch_linear_bytes<LANES>(source, x >> SUBTEXEL_SHIFT, y >> SUBTEXEL_SHIFT));
     }
     __syncthreads();
     store_tile([&](int chunk, int y) { return tile[y][chunk]; });

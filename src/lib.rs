@@ -42,7 +42,7 @@ pub use sampling::{Edge, Filter, texture};
 pub mod internal {
     pub use crate::backend::cpu::Level;
     pub use crate::backend::cuda::GpuInfo;
-    pub use crate::device::timing::{KernelTimes, median, noise, time_kernels};
+    pub use crate::device::timing::{GroupTimes, KernelTimes, median, noise, time_group, time_kernels};
     pub use crate::graph::gpu::Timings;
     pub use crate::ops::plan::Plan;
     pub use crate::selftest::{CheckOutcome, JpegCase, check_fetches, check_jpeg, check_jpeg_on, check_passes};

@@ -15,8 +15,9 @@ pub struct DevicesArgs {
 }
 
 pub fn run(args: &DevicesArgs) -> Result<Exit> {
-    let print =
-        |text: String, object: serde_json::Value| terminal::print(if args.json { object.to_string() } else { text });
+    let print = |text: String, object: serde_json::Value| {
+        if args.json { terminal::print_json(&object) } else { terminal::print(text) }
+    };
     let gpus = GpuInfo::list().inspect_err(|error| terminal::say(error)).unwrap_or_default();
     for gpu in gpus {
         let ([major, minor], gibibytes) = (gpu.compute_capability, gpu.memory as f64 / f64::from(1 << 30));

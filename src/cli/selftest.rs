@@ -71,8 +71,8 @@ fn every_gpu() -> Result<Vec<Device>, Error> {
 fn report(CheckOutcome { name, cases, samples, failures, .. }: &CheckOutcome, json: bool) -> std::io::Result<()> {
     if json {
         let passed = failures.is_empty();
-        return terminal::print(
-            serde_json::json!({"check": name, "passed": passed, "cases": cases, "samples": samples, "failures": failures}),
+        return terminal::print_json(
+            &serde_json::json!({"check": name, "passed": passed, "cases": cases, "samples": samples, "failures": failures}),
         );
     }
     let verdict = if failures.is_empty() { "ok    " } else { "FAILED" };

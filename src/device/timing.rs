@@ -2,14 +2,17 @@
 
 use super::{Device, Processor};
 use crate::backend::cpu;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::graph::{Host, gpu};
 use crate::image::Image;
 use crate::image::random::Random;
 use crate::image::{Layout, Raster};
 use crate::memory;
+use crate::ops::Step;
 use crate::ops::plan::Plan;
 use rayon::prelude::*;
+use std::collections::HashMap;
+use std::collections::hash_map::Entry;
 use std::time::{Duration, Instant};
 
 /// Medians of repeated runs, into memory that is already there.
@@ -74,4 +77,32 @@ pub fn time_kernels(device: &Device, plan: &Plan, image: &Image, repeats: usize)
         Ok(())
     })?;
     Ok(KernelTimes { kernels: median(kernels), copy: median(copy) })
+}
+
+/// How long a step takes on images that are already on a GPU, by the host's clock.
+#[derive(Clone, Copy, Debug)]
+pub struct GroupTimes {
+    /// The whole of the first run, which also allocates memory and makes textures.
+    pub first: Duration,
+    /// The median time that the host takes to upload tables and queue launches. The GPU works meanwhile.
+    pub host: Duration,
+    /// The median time from the host's start until the GPU has finished.
+    pub total: Duration,
+}
+
+/// Runs `step` on noise of each of `layouts` together, `repeats` times after a first. Planning is not timed.
+pub fn time_group(device: &Device, step: &Step, layouts: &[Layout], repeats: usize) -> Result<GroupTimes> {
+    let gpu =
+        device.as_gpu().ok_or_else(|| Error::option("--group", "only a GPU works on groups: use --device gpu"))?;
+    let mut plans = HashMap::new();
+    for &layout in layouts {
+        if let Entry::Vacant(new) = plans.entry(layout) {
+            layout.check(u64::MAX)?;
+            new.insert(Plan::for_layout(std::slice::from_ref(step), layout, u64::MAX)?);
+        }
+    }
+    let passes: Vec<_> = layouts.iter().map(|layout| &plans[layout].passes[..]).collect();
+    let times = gpu::time_group(gpu, &passes, &noise(layouts[0].resized(1024, 1024))?, 1 + repeats)?;
+    let [host, total] = [0, 1].map(|part| median(times[1..].iter().map(|run| run[part]).collect()));
+    Ok(GroupTimes { first: times[0][1], host, total })
 }

@@ -1,8 +1,12 @@
 //! The jobs that every device must get right: each kind of work, crossed with every sample type, channel
 //! count and edge mode. Sizes and the remaining options are drawn by seed.
 
+use crate::error::Result;
+use crate::format::Format;
+use crate::image::metadata::bands::Bands;
 use crate::image::random::Random;
-use crate::image::{Depth, Layout, Raster, Samples};
+use crate::image::{Depth, Layout, Palette, Raster, Samples};
+use crate::ops::plan::{Plan, Subject};
 use crate::ops::*;
 use crate::sampling::{Edge, Filter};
 use clap::ValueEnum;
@@ -30,17 +34,28 @@ pub(crate) struct PassCase {
     /// The kind of work, such as `rotate Cubic Exact`.
     pub group: String,
     pub steps: Vec<Step>,
-    pub layout: Layout,
+    pub subject: Subject,
+    /// What the result is fitted to.
+    format: Option<Format>,
     seed: u64,
 }
 
 impl PassCase {
+    fn new(group: &str, steps: Vec<Step>, layout: Layout, seed: u64) -> Self {
+        let subject = Subject { layout, palette: None, bands: None, orientation: 1, unreduced: None };
+        Self { group: group.into(), steps, subject, format: None, seed }
+    }
+
+    pub fn plan_for(&self, layout: Layout) -> Result<Plan> {
+        Plan::for_subject(&Subject { layout, ..self.subject.clone() }, &self.steps, self.format, u64::MAX)
+    }
+
     pub fn raster(&self) -> Raster {
         if self.group == RAMP {
-            return Raster::new(self.layout, Samples::F32((0..100u8).map(f32::from).collect()))
+            return Raster::new(self.subject.layout, Samples::F32((0..100u8).map(f32::from).collect()))
                 .expect("the ramp has 100 samples");
         }
-        Random(self.seed).raster(self.layout, self.seed.is_multiple_of(2))
+        Random(self.seed).raster(self.subject.layout, self.seed.is_multiple_of(2))
     }
 }
 
@@ -194,12 +209,8 @@ pub(crate) fn all() -> Vec<PassCase> {
         {
             let layout = layout(random, channels, depth);
             let step = maker(random, layout);
-            cases.push(PassCase {
-                group: group.clone(),
-                steps: vec![with_shared_options(random, step, edge)],
-                layout,
-                seed: random.next(),
-            });
+            let steps = vec![with_shared_options(random, step, edge)];
+            cases.push(PassCase::new(group, steps, layout, random.next()));
         }
     }
     let random = &mut Random(3);
@@ -210,16 +221,61 @@ pub(crate) fn all() -> Vec<PassCase> {
         let mut steps = [rotate(Filter::Linear, Precision::Auto), scale(Filter::Cubic), moving_average(&[1, 2])]
             .map(|maker| maker(random, layout));
         steps[random.below(3)].depth = Some(last_depth);
-        cases.push(PassCase { group: "chain with --depth".into(), steps: steps.into(), layout, seed: random.next() });
+        cases.push(PassCase::new("chain with --depth", steps.into(), layout, random.next()));
     }
     for edge in edges(false) {
         let step = Step { edge: Some(edge), ..MovingAverage { radius: [13, 0], ..MovingAverage::default() }.into() };
-        cases.push(PassCase {
-            group: RAMP.into(),
-            steps: vec![step],
-            layout: Layout::new(100, 1, 1, Depth::F32),
-            seed: 0,
-        });
+        cases.push(PassCase::new(RAMP, vec![step], Layout::new(100, 1, 1, Depth::F32), 0));
+    }
+    cases.extend(of_files());
+    cases.extend(of_bands(&kinds));
+    cases
+}
+
+/// What only a file asks for: its orientation, its palette's colours, and a layout that the output's format holds.
+fn of_files() -> Vec<PassCase> {
+    let (random, mut cases) = (&mut Random(5), Vec::new());
+    for format in [Format::Pgm, Format::Ppm, Format::Jpeg, Format::Pfm] {
+        for (depth, channels) in
+            Depth::value_variants().iter().flat_map(|&depth| (1..=4).map(move |channels| (depth, channels)))
+        {
+            for bands in
+                [None, (channels > 1).then_some(Bands { colors: if channels == 4 { 3 } else { 1 }, marks: [0; 3] })]
+            {
+                let mut case =
+                    PassCase::new("orientation and format", Vec::new(), layout(random, channels, depth), random.next());
+                (case.format, case.subject.bands, case.subject.orientation) =
+                    (Some(format), bands, 1 + random.below(8) as u8);
+                cases.push(case);
+            }
+        }
+        for (has_alpha, count) in [(false, 256), (true, 256), (false, 7), (true, 200)] {
+            let (width, height) = random.pick(&SIZES);
+            let mut case =
+                PassCase::new("palette", Vec::new(), Layout::new(width, height, 1, Depth::U8), random.next());
+            let colors = (0..count)
+                .map(|_| (random.next() as u32 | if has_alpha { 0 } else { 255 << 24 }).to_le_bytes())
+                .collect();
+            (case.format, case.subject.palette) = (Some(format), Some(Palette { colors, has_alpha }));
+            cases.push(case);
+        }
+    }
+    cases
+}
+
+/// Each kind of work on images whose last channel is data, not alpha.
+fn of_bands(kinds: &[(String, Maker, bool)]) -> Vec<PassCase> {
+    let mut cases = Vec::new();
+    for (group, maker, _) in kinds {
+        let random = &mut Random(crc32fast::hash(group.as_bytes()).into());
+        for (&depth, channels) in Depth::value_variants().iter().flat_map(|depth| [(depth, 2), (depth, 4)]) {
+            let (layout, edge) = (layout(random, channels, depth), random.pick(&[Edge::Clamp, Edge::Border]));
+            let step = maker(random, layout);
+            let step = Step { linear_light: Some(random.below(2) == 0), ..with_shared_options(random, step, edge) };
+            let mut case = PassCase::new("bands of data", vec![step], layout, random.next());
+            case.subject.bands = Some(Bands { colors: channels - 1, marks: [0; 3] });
+            cases.push(case);
+        }
     }
     cases
 }

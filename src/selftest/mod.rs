@@ -3,6 +3,7 @@
 
 mod cases;
 mod fetches;
+mod groups;
 mod jpeg;
 
 pub use jpeg::{JpegCase, check_jpeg, check_jpeg_on};
@@ -120,7 +121,7 @@ impl Candidate<'_> {
 
 /// Checks each of `levels` and `gpus` against the reference, on one case in `every`.
 ///
-/// A GPU is checked three ways: as it runs, in small tiles, and filtering in software.
+/// A GPU is checked four ways: as it runs, in small tiles, filtering in software, and on groups of mixed sizes.
 pub fn check_passes(levels: &[Level], gpus: &[Device], every: usize) -> Result<Vec<CheckOutcome>> {
     let mut candidates: Vec<_> =
         levels.iter().map(|&level| (Device::cpu_at(level).name(), Candidate::Cpu(level))).collect();
@@ -138,17 +139,22 @@ pub fn check_passes(levels: &[Level], gpus: &[Device], every: usize) -> Result<V
     let outcome = |(index, (name, _)): (usize, (String, _))| {
         CheckOutcome::of(format!("passes on {name}"), verdicts.iter().map(|case| &case[index]))
     };
-    Ok(candidates.into_iter().enumerate().map(outcome).collect())
+    let mut outcomes: Vec<_> = candidates.into_iter().enumerate().map(outcome).collect();
+    for gpu in gpus.iter().filter_map(Device::as_gpu) {
+        outcomes
+            .push(CheckOutcome::of(format!("passes on {} in groups", gpu.name()), groups::check(gpu, &cases)?.iter()));
+    }
+    Ok(outcomes)
 }
 
 fn judge(case: &PassCase, candidates: &[(String, Candidate)]) -> Result<Vec<CaseVerdict>> {
-    let (source, plan) = (case.raster(), Plan::for_layout(&case.steps, case.layout, u64::MAX)?);
+    let (source, plan) = (case.raster(), case.plan_for(case.subject.layout)?);
     let reference =
         plan.passes.iter().try_fold(source.clone(), |source, pass| pass.kernel.reference(&pass.frame, &source))?;
     let (expected, layout) = (levels(&reference), reference.layout());
     let describe = |at: usize| {
         let (x, y, channel) = (at % layout.row_len() / layout.channels, at / layout.row_len(), at % layout.channels);
-        format!("({x}, {y}), channel {channel}, of {:?} on {:?}", case.steps, case.layout)
+        format!("({x}, {y}), channel {channel}, of {:?} on {:?}", case.steps, case.subject)
     };
     let verdict = |(_, candidate): &(String, Candidate)| {
         Ok(CaseVerdict::new(&case.group, &levels(&candidate.run(&plan, &source)?), &expected, describe))

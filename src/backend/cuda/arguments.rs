@@ -13,7 +13,7 @@ struct SideArgument {
     maxval: f32,
     weighted: i32,
     linear: i32,
-    padding: i32,
+    bands: i32,
     linear_levels: DevicePtr<f32>,
 }
 
@@ -25,7 +25,8 @@ impl From<Side> for SideArgument {
             maxval: format.maxval(),
             weighted: format.coding.weighted.into(),
             linear: format.coding.linear.into(),
-            ..Zeroable::zeroed()
+            bands: format.coding.bands.into(),
+            linear_levels: DevicePtr::NULL,
         }
     }
 }

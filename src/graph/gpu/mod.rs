@@ -3,9 +3,11 @@
 mod group;
 mod single;
 mod tiles;
+mod timing;
 
 pub(crate) use group::{device_bytes, fits_whole, queue};
-pub(crate) use single::{run, time};
+pub(crate) use single::run;
+pub(crate) use timing::{time, time_group};
 
 use std::time::Duration;
 

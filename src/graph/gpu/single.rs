@@ -79,7 +79,7 @@ impl TileRunner<'_> {
 }
 
 /// Empties the lane, and gets all memory in hand before any pixel is copied. Gives the input and the output.
-fn prepare(lane: &mut Lane, parts: &[PassPart]) -> Result<([Surface; 2], ReadyLaunches)> {
+pub(super) fn prepare(lane: &mut Lane, parts: &[PassPart]) -> Result<([Surface; 2], ReadyLaunches)> {
     lane.reset()?;
     let (input, output) = (lane.surface(parts[0].layouts()[0])?, lane.surface(parts[parts.len() - 1].layouts()[1])?);
     let mut batches = Batches::default();
@@ -88,31 +88,9 @@ fn prepare(lane: &mut Lane, parts: &[PassPart]) -> Result<([Surface; 2], ReadyLa
 }
 
 /// Waits for what `queue` queues, and gives its time on the GPU.
-fn timed(lane: &mut Lane, queue: impl FnOnce(&mut Lane) -> Result<()>) -> Result<Duration> {
+pub(super) fn timed(lane: &mut Lane, queue: impl FnOnce(&mut Lane) -> Result<()>) -> Result<Duration> {
     lane.start_timer()?;
     queue(lane)?;
     lane.stop_timer()?;
     lane.elapsed()
-}
-
-/// The time on the GPU of each of `repeats` runs of the kernels, and of as many copies of the larger image.
-pub(crate) fn time(gpu: &Gpu, passes: &[Pass], source: &Raster, repeats: usize) -> Result<[Vec<Duration>; 2]> {
-    let Some(last) = passes.last().filter(|_| fits_whole(passes, &gpu.settings)) else {
-        let max_side = gpu.settings.max_side;
-        return Err(Error::Limit(format!("kernels are timed on images of up to {max_side} pixels a side")));
-    };
-    let (lane, parts) = (&mut *gpu.lane()?, PassPart::whole(passes));
-    let ([input, _], launches) = prepare(lane, &parts)?;
-    let bytes = source.layout().bytes().max(last.frame.output.layout.bytes()) as usize;
-    let (from, to) = (lane.reserve::<u8>(bytes)?, lane.reserve(bytes)?);
-    lane.upload_window(source, &parts[0].window, &input)?;
-    let mut times = [Vec::new(), Vec::new()];
-    for _ in 0..repeats {
-        // The first copy keeps the GPU busy while the host queues what is timed, and empties the cache.
-        lane.copy(from, to, bytes)?;
-        times[0].push(timed(lane, |lane| launches.queue(lane))?);
-        lane.copy(from, to, bytes)?;
-        times[1].push(timed(lane, |lane| lane.copy(from, to, bytes))?);
-    }
-    Ok(times)
 }

@@ -22,10 +22,11 @@ struct Stencil {
 
 pub(super) fn run(sobel: &Gradients, job: &mut GpuJob) -> Result<()> {
     let stencil = Stencil { tone: sobel.tone.into(), measure: sobel.measure as i32, padding: 0 };
-    let reads_bytes = sobel.fits_16_bits(&job.frame) && job.reads_chunks();
+    let reads_chunks = job.reads_chunks() && !job.frame.input.coding.bands;
+    let reads_bytes = sobel.fits_16_bits(&job.frame) && reads_chunks;
     let input = job.frame.input;
     let is_simple = input.coding.is_plain() && sobel.tone == ToneCurve::NEUTRAL && sobel.measure != Measure::L2;
-    let reads_words = is_simple && input.layout.depth != Depth::U8 && job.reads_chunks();
+    let reads_words = is_simple && input.layout.depth != Depth::U8 && reads_chunks;
     match sobel.variant {
         Some(Variant::Texture) | None if reads_bytes => on_chunks(ON_BYTES, stencil, job),
         Some(Variant::Texture) | None if reads_words => on_chunks(ON_WORDS, stencil, job),

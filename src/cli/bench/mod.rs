@@ -1,5 +1,7 @@
 //! `bench`: times this machine's devices.
 
+mod group;
+
 use super::device_choice::{DeviceArg, DeviceChoice};
 use super::exit::Exit;
 use super::terminal::{self, shown};
@@ -28,14 +30,20 @@ const USUAL_WORK: [&str; 9] = [
 #[derive(clap::Args)]
 pub struct BenchArgs {
     /// The image to work on, which adds its decoding and encoding times [default: noise]
-    #[arg(conflicts_with_all = ["size", "channels", "depth"])]
+    #[arg(conflicts_with_all = ["group", "size", "channels", "depth"])]
     image: Option<PathBuf>,
     /// An operation to time, with its options; may be repeated [default: a set of all five]
     #[arg(long = "step", value_name = "OPERATION")]
     steps: Vec<String>,
-    /// The size of the noise
-    #[arg(long, value_name = "WxH", default_value = "4096x4096", value_parser = values::size)]
-    size: [u32; 2],
+    /// The size of the noise [default: 4096x4096, or about 500x360 in a group]
+    #[arg(long, value_name = "WxH", value_parser = values::size)]
+    size: Option<[u32; 2]>,
+    /// Time this many images of mixed sizes together on the GPU, against the same pixels as one image
+    #[arg(long, value_name = "IMAGES", value_parser = clap::value_parser!(u32).range(1..=1_000_000))]
+    group: Option<u32>,
+    /// How many different sizes a group has; each needs tables of its own
+    #[arg(long, default_value_t = 100, requires = "group", value_parser = clap::value_parser!(u32).range(1..))]
+    sizes: u32,
     /// The channels of the noise
     #[arg(long, default_value_t = 1, value_parser = clap::value_parser!(u8).range(1..=4))]
     channels: u8,
@@ -80,7 +88,7 @@ struct StageTimes {
 }
 
 /// The image, and for a file its format and the time to decode it.
-struct Subject {
+struct BenchImage {
     image: Image,
     file: Option<(Format, Duration)>,
 }
@@ -91,14 +99,18 @@ pub fn run(args: &BenchArgs) -> Result<Exit> {
     let parse = |text: &&str| steps::step(text).map_err(|reason| anyhow!("--step '{text}': {reason}"));
     let steps = texts.iter().map(parse).collect::<Result<Vec<_>>>()?;
     rayon::ThreadPoolBuilder::new().num_threads(args.jobs.unwrap_or(0).into()).build_global()?;
+    let [width, height] = args.size.unwrap_or(if args.group.is_some() { [500, 360] } else { [4096, 4096] });
+    let layout = Layout::new(width, height, args.channels.into(), args.depth);
+    layout.check(DEFAULT_MAX_PIXELS)?;
     let devices = devices(args.device.device)?;
+    if let Some(count) = args.group {
+        let work: Vec<_> = texts.into_iter().zip(steps).collect();
+        group::run(&devices[0], layout, [count as usize, args.sizes as usize, args.repeats.into()], &work, args.json)?;
+        return Ok(Exit::Done);
+    }
     let subject = match &args.image {
         Some(path) => open(path).with_context(|| shown(path))?,
-        None => {
-            let layout = Layout::new(args.size[0], args.size[1], args.channels.into(), args.depth);
-            layout.check(DEFAULT_MAX_PIXELS)?;
-            Subject { image: noise(layout)?.into(), file: None }
-        }
+        None => BenchImage { image: noise(layout)?.into(), file: None },
     };
     for device in &devices {
         if !args.json {
@@ -106,7 +118,7 @@ pub fn run(args: &BenchArgs) -> Result<Exit> {
         }
         for (text, step) in texts.iter().zip(&steps) {
             let measurement = measure(device, &subject, text, step, args.repeats.into())?;
-            terminal::print(if args.json { serde_json::to_string(&measurement)? } else { row(&measurement) })?;
+            if args.json { terminal::print_json(&measurement) } else { terminal::print(row(&measurement)) }?;
         }
     }
     Ok(Exit::Done)
@@ -124,19 +136,23 @@ fn devices(choice: DeviceChoice) -> Result<Vec<Device>, Error> {
     })
 }
 
+fn milliseconds(time: Duration) -> f64 {
+    time.as_nanos() as f64 / 1e6
+}
+
 fn timed<T>(work: impl FnOnce() -> Result<T, Error>) -> Result<(T, Duration), Error> {
     let started = Instant::now();
     Ok((work()?, started.elapsed()))
 }
 
-fn open(path: &Path) -> Result<Subject, Error> {
+fn open(path: &Path) -> Result<BenchImage, Error> {
     let (decoded, time) = timed(|| Decoder::open(path, &DecodeOptions::default())?.decode())?;
-    Ok(Subject { image: decoded.image, file: Some((decoded.format, time)) })
+    Ok(BenchImage { image: decoded.image, file: Some((decoded.format, time)) })
 }
 
 fn measure<'a>(
     device: &Device,
-    subject: &Subject,
+    subject: &BenchImage,
     text: &'a str,
     step: &texresample::ops::Step,
     repeats: usize,
@@ -152,7 +168,6 @@ fn measure<'a>(
     let encoding = subject
         .file
         .map(|(format, _)| timed(|| encode(&output, format, &EncodeOptions::default(), &mut std::io::sink())));
-    let milliseconds = |time: Duration| time.as_nanos() as f64 / 1e6;
     let Layout { width, height, channels, .. } = image.layout();
     Ok(Measurement {
         step: text,
