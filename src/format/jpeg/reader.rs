@@ -148,3 +148,57 @@ impl RowReader for JpegReader {
         self.segments.account_for_trailer(&mut self.source, end_of_image, findings)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::format::jpeg::encode_on;
+    use crate::format::{EncodeOptions, Subsampling};
+
+    fn file(progressive: bool) -> Vec<u8> {
+        let mut raster = Raster::zeroed(Layout::new(37, 70, 3, Depth::U8)).unwrap();
+        raster.bytes_mut().iter_mut().enumerate().for_each(|(at, level)| *level = (at * at / 50) as u8);
+        encode_on(
+            None,
+            &raster,
+            &EncodeOptions { subsampling: Some(Subsampling::S420), progressive, ..Default::default() },
+        )
+        .unwrap()
+    }
+
+    fn reader(file: Vec<u8>) -> JpegReader {
+        JpegReader::new(SegmentParser::default(), file.into(), u64::MAX).unwrap()
+    }
+
+    fn in_bands(mut reader: JpegReader, height: usize) -> Vec<u8> {
+        let layout = reader.layout();
+        let mut pixels = vec![0xaa; layout.bytes() as usize];
+        pixels.chunks_mut(height * layout.row_bytes()).for_each(|band| reader.read_rows(band).unwrap());
+        pixels
+    }
+
+    #[test]
+    fn bands_of_any_height_give_the_whole_image() {
+        for (progressive, reduction) in [(false, 1), (false, 2), (false, 8), (true, 1), (true, 4)] {
+            let pixels = |level, height| {
+                let mut reader = reader(file(progressive));
+                reader.run_on(level);
+                reader.reduce(reduction);
+                in_bands(reader, height)
+            };
+            let expected = pixels(None, 70);
+            assert!([1, 2, 15, 16, 17, 69].iter().all(|&height| pixels(Some(Level::best()), height) == expected));
+        }
+    }
+
+    #[test]
+    fn a_reader_that_lent_its_bytes_can_still_decode_or_skip_them() {
+        let (mut decodes, mut skips, mut findings) = (reader(file(false)), reader(file(false)), Findings::default());
+        assert_eq!(decodes.coded().unwrap().1, file(false));
+        assert_eq!(in_bands(decodes, 70), in_bands(reader(file(false)), 70));
+        let len = skips.coded().unwrap().1.len();
+        skips.skip_scan(len as u64 - 2);
+        skips.finish(&mut findings).unwrap();
+        assert!(findings.warnings(false).is_empty());
+    }
+}

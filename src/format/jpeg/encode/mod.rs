@@ -3,7 +3,6 @@
 
 mod baseline;
 mod bits;
-mod code_lengths;
 mod progressive;
 mod reference;
 mod simd;

@@ -2,8 +2,8 @@
 
 use super::QuantisedBlock;
 use super::bits::{ScanBits, value_bits};
-use super::code_lengths::code_lengths;
 use crate::error::Result;
+use crate::format::code_lengths::code_lengths;
 use crate::format::jpeg::frame::{JpegFrame, ScanHeader};
 use crate::format::jpeg::head::{put_huffman, put_scan, scan_component};
 use crate::format::jpeg::tables::{HuffmanSpec, HuffmanWord, ZIGZAG};
