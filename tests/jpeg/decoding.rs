@@ -85,6 +85,16 @@ fn fill_bytes_and_padding_before_markers_are_harmless() {
 }
 
 #[test]
+fn many_stray_bytes_between_headers_count_as_content() {
+    let file = encoded(&picture([30, 20], 3, coffee), 80, Subsampling::S420, false);
+    let at = markers(&file, 0xdb)[0];
+    for (len, is_content) in [(10, false), (40_000, true)] {
+        let (raster, findings) = decoded(&[&file[..at], &vec![b'x'; len], &file[at..]].concat(), 1).unwrap();
+        assert_eq!((raster, findings.objection_to_replacing(true).is_some()), (pixels(&file), is_content));
+    }
+}
+
+#[test]
 fn a_component_keeps_the_steps_of_its_first_scan() {
     let file = encoded(&picture([30, 20], 3, coffee), 80, Subsampling::S420, true);
     let at = markers(&file, 0xda)[3];

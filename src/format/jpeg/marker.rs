@@ -14,5 +14,3 @@ pub const QUANTISERS: u8 = 0xdb;
 pub const RESTART_INTERVAL: u8 = 0xdd;
 pub const FIRST_APPLICATION: u8 = 0xe0;
 pub const ADOBE: u8 = 0xee;
-pub const LAST_APPLICATION: u8 = 0xef;
-pub const COMMENT: u8 = 0xfe;

@@ -10,7 +10,7 @@ use std::io::{BufRead, Seek};
 
 const MAX_BLOCKS_IN_MCU: usize = 10;
 
-/// Takes the marker and the contents of each application or comment segment.
+/// Takes the marker and the contents of each segment that is not the codec's, and stray bytes as if of marker 0.
 pub(super) type Listener<'a> = &'a mut dyn FnMut(u8, &[u8]);
 
 /// Where a walk over the segments stops.
@@ -61,7 +61,7 @@ impl SegmentParser {
     pub fn walk(&mut self, source: &mut Source, listener: Listener) -> Result<Landmark> {
         let mut data = Vec::new();
         loop {
-            source.skip_until(0xff)?;
+            pass_stray_bytes(source, listener)?;
             let marker = match source.peek_byte()? {
                 None => return Ok(Landmark::NoEndMarker),
                 Some(marker::END_OF_IMAGE) => {
@@ -80,8 +80,8 @@ impl SegmentParser {
             source.fill(&mut data)?;
             match marker {
                 marker::START_OF_SCAN => return Ok(Landmark::Scan(data)),
-                marker::FIRST_APPLICATION..=marker::LAST_APPLICATION | marker::COMMENT => listener(marker, &data),
-                _ => {}
+                marker::BASELINE_FRAME..marker::FIRST_APPLICATION => {}
+                _ => listener(marker, &data),
             }
             self.take(marker, &data)?;
         }
@@ -152,6 +152,22 @@ impl SegmentParser {
             }
         }
         Ok(scan)
+    }
+}
+
+/// Reads past the next 0xff.
+fn pass_stray_bytes(source: &mut Source, listener: Listener) -> Result<()> {
+    loop {
+        let bytes = source.fill_buf()?;
+        let escape = memchr::memchr(0xff, bytes);
+        let len = escape.unwrap_or(bytes.len());
+        if len > 0 {
+            listener(0, &bytes[..len]);
+        }
+        source.consume(len + usize::from(escape.is_some()));
+        if escape.is_some() || len == 0 {
+            return Ok(());
+        }
     }
 }
 

@@ -73,8 +73,8 @@ impl BlockReader<'_> {
                     if index >= 63 {
                         break 'block;
                     }
-                    *coefficient(block, index) = value;
                     entry = table.common(self.cursor.bits);
+                    *coefficient(block, index) = value;
                 };
             }
             self.cursor.load(self.bytes);

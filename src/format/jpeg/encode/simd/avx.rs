@@ -15,7 +15,7 @@ pub(super) fn convert(_: Avx2, pixels: &[u8], rows: &mut [&mut [i16]; 3]) -> usi
     fn run(pixels: &[u8], rows: &mut [&mut [i16]; 3]) -> usize {
         let Some(last) = (pixels.len() / 3).checked_sub(16) else { return 0 };
         for x in (0..last + 16).step_by(16).map(|x| x.min(last)) {
-            for (row, samples) in rows.iter_mut().zip(convert_sixteen(&first(&pixels[3 * x..]))) {
+            for (row, samples) in rows.iter_mut().zip(convert_sixteen(&pixels[3 * x..][..48])) {
                 row[x..][..16].copy_from_slice(&cast::<_, [i16; 16]>(samples));
             }
         }
@@ -27,7 +27,7 @@ pub(super) fn convert(_: Avx2, pixels: &[u8], rows: &mut [&mut [i16]; 3]) -> usi
 
 #[inline]
 #[target_feature(enable = "avx2")]
-fn convert_sixteen(pixels: &[u8; 48]) -> [__m256i; 3] {
+fn convert_sixteen(pixels: &[u8]) -> [__m256i; 3] {
     // Four pixels in each half, as pairs of red and blue less green.
     let differences = |low: usize, high: usize, skipped: u8| {
         let bytes = cast([first::<_, 16>(&pixels[low..]), first(&pixels[high..])]);
