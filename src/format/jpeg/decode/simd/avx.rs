@@ -1,7 +1,7 @@
 //! The transforms and the conversion from YCbCr in AVX2.
 
 use super::PairedBlock;
-use super::portable::{BLUE_EXCESS, GREEN_WEIGHTS, RED_EXCESS, odd_weights, shifts};
+use super::portable::{BLUE_EXCESS, GREEN_WEIGHTS, RED_EXCESS, flat_level, odd_weights, shifts};
 use crate::backend::cpu::avx::Avx2;
 use crate::format::jpeg::lanes::{first, gather_bytes, shuffles, weigh};
 use bytemuck::cast;
@@ -28,6 +28,11 @@ fn inverse_line<const SIDE: usize>(blocks: &[PairedBlock], steps: &PairedBlock, 
         &mut lines.next().expect("there are so many").as_chunks_mut().0[..blocks.len() / at_once]
     });
     for (x, group) in blocks.chunks_exact(at_once).enumerate() {
+        if SIDE == 8 && is_flat(&group[0]) {
+            let level = flat_level(&group[0], &cast(steps));
+            lines.iter_mut().for_each(|line| line[x] = [level; 8]);
+            continue;
+        }
         let mut rows = [_mm256_setzero_si256(); 8];
         for (index, block) in group.iter().enumerate() {
             let mut pairs: [__m256i; 4] = cast(*block);
@@ -43,6 +48,15 @@ fn inverse_line<const SIDE: usize>(blocks: &[PairedBlock], steps: &PairedBlock, 
             line[x] = levels;
         }
     }
+}
+
+#[inline]
+#[target_feature(enable = "avx2")]
+fn is_flat(block: &PairedBlock) -> bool {
+    let [with_dc, b, c, d]: [__m256i; 4] = cast(*block);
+    let a = _mm256_andnot_si256(_mm256_set_epi64x(0, 0, 0, 0xffff), with_dc);
+    let any = _mm256_or_si256(_mm256_or_si256(a, b), _mm256_or_si256(c, d));
+    _mm256_testz_si256(any, any) == 1
 }
 
 /// One pass over eight lanes, whose frequencies come in the pairs (0, 4), (2, 6), (1, 3) and (5, 7).

@@ -1,6 +1,6 @@
 //! One block's share of each kind of scan.
 
-use super::lookup::{AcLookup, CodeEntry, CodeLookup, DcLookup};
+use super::lookup::{AcLookup, CodeEntry, CodeLookup, CodePair, DcLookup, PairLookup};
 use super::window::{BitCursor, WindowBytes};
 use super::{PairedBlock, slot};
 use crate::format::jpeg::decode::scans::BlockFault;
@@ -62,37 +62,48 @@ impl BlockReader<'_> {
 
     /// Each look-up uses the bits left from before a load, so that it does not wait for the load.
     #[inline(always)]
-    pub fn sequential_ac(&mut self, table: &AcLookup, block: &mut PairedBlock) -> Result<(), BlockFault> {
-        let (mut entry, mut index) = (table.common(self.cursor.bits), 0);
-        let mut value;
+    pub fn sequential_ac(&mut self, table: &PairLookup, block: &mut PairedBlock) -> Result<(), BlockFault> {
+        let (mut pair, mut index) = (*table.common(self.cursor.bits), 0);
+        let (mut value, mut first_index);
         'block: loop {
-            macro_rules! take_entry {
+            macro_rules! take_pair {
                 () => {
-                    (value, index) = (entry.value(self.cursor.bits), index + entry.advance());
-                    self.cursor.skip(entry.0);
+                    first_index = index + usize::from(pair.first_advance);
+                    (value, index) = (pair.whole.value(self.cursor.bits), index + pair.whole.advance());
+                    self.cursor.skip(pair.whole.0);
                     if index >= 63 {
                         break 'block;
                     }
-                    entry = table.common(self.cursor.bits);
+                    *coefficient(block, first_index) = pair.first_value;
                     *coefficient(block, index) = value;
+                    pair = *table.common(self.cursor.bits);
                 };
             }
             self.cursor.load(self.bytes);
             'common: {
                 for _ in 0..3 {
-                    if entry == CodeEntry::RARE {
+                    if pair.whole == CodeEntry::RARE {
                         break 'common;
                     }
-                    take_entry!();
+                    take_pair!();
                 }
                 continue 'block;
             }
             std::hint::cold_path();
             self.cursor.load(self.bytes);
-            entry = table.search(self.cursor.bits);
-            take_entry!();
+            pair = CodePair::single(table.singles.search(self.cursor.bits));
+            take_pair!();
         }
-        match entry.advance() {
+        let mut advance = pair.whole.advance();
+        if first_index >= 63 && pair.first_len > 0 {
+            // The first has ended the block, so the second was the next block's bits.
+            self.cursor.position -= (pair.whole.len() - u32::from(pair.first_len)) as usize;
+            self.cursor.load(self.bytes);
+            (advance, index, value) = (pair.first_advance.into(), first_index, pair.first_value);
+        } else {
+            *coefficient(block, first_index) = pair.first_value;
+        }
+        match advance {
             CodeEntry::END..CodeEntry::UNKNOWN => {}
             CodeEntry::UNKNOWN => return Err(BlockFault::UnknownCode),
             _ if index == 63 => *coefficient(block, 63) = value,

@@ -32,8 +32,9 @@ pub(super) fn inverse(side: usize, blocks: &[PairedBlock], steps: &PairedBlock, 
     }
 }
 
+/// What every transform gives for a block that has only its DC.
 #[inline(always)]
-fn flat_level(block: &PairedBlock, steps: &PairedBlock) -> u8 {
+pub(super) fn flat_level(block: &PairedBlock, steps: &PairedBlock) -> u8 {
     (((i32::from(block[0].wrapping_mul(steps[0])) + 4) >> 3) + 128).clamp(0, 255) as u8
 }
 

@@ -1,14 +1,16 @@
 //! A scan, a line of MCUs at a time.
 
 use super::blocks::{BandBits, BlockReader};
-use super::lookup::{AcLookup, DcLookup};
+use super::lookup::{AcLookup, DcLookup, PairLookup};
 use super::window::{BitCursor, CodedWindow};
 use super::{BlockRow, PairedBlock};
 use crate::backend::cpu::{Level, dispatch};
 use crate::error::Result;
 use crate::format::jpeg::decode::scans::{BlockFault, ScanSequence};
 use crate::format::jpeg::frame::{JpegFrame, ScanHeader};
+use crate::format::jpeg::tables::HuffmanSpec;
 use crate::format::source::Source;
+use std::sync::Arc;
 
 /// One of the blocks of an MCU.
 struct McuMember {
@@ -16,8 +18,10 @@ struct McuMember {
     start: usize,
     step: usize,
     component: usize,
-    dc: usize,
-    ac: usize,
+    /// Those that the scan uses. They stand here so that each block finds them in one step.
+    dc: Option<Arc<DcLookup>>,
+    ac: Option<Arc<AcLookup>>,
+    pairs: Option<PairLookup>,
 }
 
 /// What a restart marker resets.
@@ -31,8 +35,6 @@ pub(super) struct ScanReader {
     level: Level,
     progressive: bool,
     scan: ScanHeader,
-    dc: [Option<Box<DcLookup>>; 4],
-    ac: [Option<Box<AcLookup>>; 4],
     walk: McuWalk,
 }
 
@@ -59,22 +61,24 @@ impl ScanReader {
     ) -> Result<Self> {
         let (scan, tables) = (scans.scan.clone(), scans.tables());
         let is_interleaved = scan.components.len() > 1;
-        let (mut members, mut dc, mut ac) = (Vec::new(), [const { None }; 4], [const { None }; 4]);
+        let mut members = Vec::new();
+        let (mut dc, mut ac, mut pairs) = ([const { None }; 4], [const { None }; 4], [const { None }; 4]);
         for part in &scan.components {
+            let dc = scan
+                .uses_dc_tables()
+                .then(|| built(&mut dc, &tables.dc, part.dc, |spec| Arc::new(DcLookup::new(spec, false))));
+            let ac = (scan.band[0] > 0)
+                .then(|| built(&mut ac, &tables.ac, part.ac, |spec| Arc::new(AcLookup::new(spec, true))));
+            let pairs = (!frame.progressive).then(|| built(&mut pairs, &tables.ac, part.ac, PairLookup::new));
             let [wide, tall] = if is_interleaved { frame.components[part.index].sampling } else { [1, 1] };
             members.extend((0..wide * tall).map(|block| McuMember {
                 start: row.line(part.index, block / wide).start + block % wide,
                 step: wide,
                 component: part.index,
-                dc: part.dc % 4,
-                ac: part.ac % 4,
+                dc: dc.clone(),
+                ac: ac.clone(),
+                pairs: pairs.clone(),
             }));
-            if scan.uses_dc_tables() && dc[part.dc].is_none() {
-                dc[part.dc] = tables.dc[part.dc].as_ref().map(|spec| DcLookup::new(spec, false));
-            }
-            if scan.uses_ac_tables() && ac[part.ac].is_none() {
-                ac[part.ac] = tables.ac[part.ac].as_ref().map(|spec| AcLookup::new(spec, true));
-            }
         }
         let [across, lines_left] = if is_interleaved { frame.mcus() } else { frame.blocks(scan.components[0].index) };
         let interval = if tables.restart_interval == 0 { usize::MAX } else { tables.restart_interval };
@@ -83,7 +87,7 @@ impl ScanReader {
         let (until_restart, restarts) = (interval, 0);
         let walk =
             McuWalk { members, across, lines_left, window, cursor, predictions, interval, until_restart, restarts };
-        Ok(Self { level, progressive: frame.progressive, scan, dc, ac, walk })
+        Ok(Self { level, progressive: frame.progressive, scan, walk })
     }
 
     pub fn lines_left(&self) -> usize {
@@ -99,7 +103,7 @@ impl ScanReader {
         blocks: &mut [PairedBlock],
         nonzero: &mut [u64],
     ) -> Result<()> {
-        let Self { level, progressive, ref scan, ref dc, ref ac, ref mut walk } = *self;
+        let Self { level, progressive, ref scan, ref mut walk } = *self;
         let (part, low_bit) = (BandBits { band: scan.band, low_bit: scan.low_bit }, scan.low_bit);
         macro_rules! each_block {
             (|$reader:ident, $member:pat, $state:pat, $index:ident| $body:expr) => {
@@ -118,11 +122,11 @@ impl ScanReader {
             (false, ..) => each_block!(|reader, member, state, index| {
                 let block = &mut blocks[index];
                 *block = [0; 64];
-                block[0] = reader.dc(table(dc, member.dc), &mut state.last_dc[member.component % 4])?;
-                reader.sequential_ac(table(ac, member.ac), block)
+                block[0] = reader.dc(table(&member.dc), &mut state.last_dc[member.component % 4])?;
+                reader.sequential_ac(member.pairs.as_ref().expect("the scan uses it"), block)
             }),
             (true, 0, false) => each_block!(|reader, member, state, index| {
-                blocks[index][0] = reader.dc(table(dc, member.dc), &mut state.last_dc[member.component])? << low_bit;
+                blocks[index][0] = reader.dc(table(&member.dc), &mut state.last_dc[member.component])? << low_bit;
                 Ok(())
             }),
             (true, 0, true) => each_block!(|reader, _, _, index| {
@@ -131,19 +135,29 @@ impl ScanReader {
             }),
             (true, _, false) => each_block!(|reader, member, state, index| {
                 let block = (&mut blocks[index], &mut nonzero[index]);
-                reader.first_ac(table(ac, member.ac), part, &mut state.ended_blocks, block)
+                reader.first_ac(table(&member.ac), part, &mut state.ended_blocks, block)
             }),
             (true, _, true) => each_block!(|reader, member, state, index| {
                 let block = (&mut blocks[index], &mut nonzero[index]);
-                reader.refine_ac(table(ac, member.ac), part, &mut state.ended_blocks, block)
+                reader.refine_ac(table(&member.ac), part, &mut state.ended_blocks, block)
             }),
         }
     }
 }
 
+/// Builds a slot's table once, however many components share it.
+fn built<T: Clone>(
+    tables: &mut [Option<T>; 4],
+    specs: &[Option<HuffmanSpec>; 4],
+    slot: usize,
+    build: fn(&HuffmanSpec) -> T,
+) -> T {
+    tables[slot].get_or_insert_with(|| build(specs[slot].as_ref().expect("the parser has checked"))).clone()
+}
+
 #[inline(always)]
-fn table<T>(tables: &[Option<Box<T>>; 4], index: usize) -> &T {
-    tables[index % 4].as_deref().expect("the parser has checked")
+fn table<T>(table: &Option<Arc<T>>) -> &T {
+    table.as_deref().expect("the scan uses it")
 }
 
 impl McuWalk {
