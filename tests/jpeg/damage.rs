@@ -45,12 +45,18 @@ fn a_file_cut_short_is_noticed_even_if_it_is_closed_again() {
 }
 
 #[test]
-fn a_progressive_file_that_lacks_whole_scans_gives_its_picture_and_a_warning() {
-    let file = sample(true);
-    let (raster, findings) =
-        decoded(&[&file[..*markers(&file, 0xc4).last().unwrap()], b"\xff\xd9"].concat(), 1).unwrap();
-    assert!(findings.damage[0].contains("last scans are missing"));
-    assert!(raster.bytes().iter().zip(pixels(&file).bytes()).all(|(a, b)| a.abs_diff(*b) < 50));
+fn a_progressive_file_that_lacks_whole_scans_gives_a_smoothed_picture_and_a_warning() {
+    let random = &mut Random(10);
+    for subsampling in SUBSAMPLINGS.repeat(10) {
+        let size = random.size();
+        let file = encoded(&random.picture(size, 3), 60, subsampling, true);
+        for &end in &markers(&file, 0xc4)[2..] {
+            let file = [&file[..end], b"\xff\xd9"].concat();
+            let (raster, findings) = decoded(&file, 1).unwrap();
+            assert!(findings.damage[0].contains("last scans are missing"));
+            assert!(raster.bytes() == by_zune(&file, 3), "{size:?} {subsampling:?} {end}");
+        }
+    }
 }
 
 #[test]
@@ -69,8 +75,8 @@ fn scans_that_are_lost_or_repeated_are_noticed() {
 #[test]
 fn a_scan_that_holds_too_little_or_too_much_is_noticed() {
     let file = sample(false);
-    let middle = file.len() - 300;
-    assert!(decoded(&[&file[..middle], &file[middle + 100..]].concat(), 1).is_err());
+    let start = markers(&file, 0xda)[0] + 50;
+    assert!(decoded(&[&file[..start], &file[(start + file.len()) / 2..]].concat(), 1).is_err());
     let (_, findings) = decoded(&[&file[..file.len() - 2], b"spare\xff\xd9"].concat(), 1).unwrap();
     assert!(findings.damage[0].contains("more data than its blocks take"));
 }

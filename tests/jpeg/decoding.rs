@@ -22,13 +22,16 @@ fn every_level_gives_the_references_pixels_at_every_reduction() {
 }
 
 #[test]
-fn pixels_equal_zune_jpegs() {
-    let random = &mut Random(2);
-    let it_reads = |recipe: &Recipe| recipe.samplings.iter().all(|sampling| sampling[0] != 3);
-    for recipe in (0..300).map(|_| Recipe::random(random)).filter(it_reads) {
-        let (file, channels) = (recipe.file(), recipe.samplings.len().min(3));
-        assert!(pixels(&file).bytes() == by_zune(&file, channels), "{recipe:?}");
+fn pixels_equal_zune_jpegs_in_every_shape_that_it_reads() {
+    let (random, mut count) = (&mut Random(2), 0);
+    for recipe in (0..300).map(|_| Recipe::random(random)) {
+        let file = recipe.file();
+        if let Some(theirs) = tried_by_zune(&file, recipe.samplings.len().min(3)) {
+            assert!(pixels(&file).bytes() == theirs, "{recipe:?}");
+            count += 1;
+        }
     }
+    assert!(count > 200, "{count}");
 }
 
 #[test]

@@ -61,10 +61,14 @@ fn encoded(raster: &Raster, quality: u8, subsampling: Subsampling, progressive: 
 }
 
 fn by_zune(file: &[u8], channels: usize) -> Vec<u8> {
+    tried_by_zune(file, channels).unwrap()
+}
+
+fn tried_by_zune(file: &[u8], channels: usize) -> Option<Vec<u8>> {
     use zune_jpeg::zune_core::{bytestream::ZCursor, colorspace::ColorSpace, options::DecoderOptions};
     let colour = if channels == 1 { ColorSpace::Luma } else { ColorSpace::RGB };
     let options = DecoderOptions::default().set_strict_mode(true).jpeg_set_out_colorspace(colour);
-    zune_jpeg::JpegDecoder::new_with_options(ZCursor::new(file), options).decode().unwrap()
+    zune_jpeg::JpegDecoder::new_with_options(ZCursor::new(file), options).decode().ok()
 }
 
 struct Random(u64);

@@ -7,7 +7,7 @@ use std::process::Command;
 
 fn peers(command: &str, scratch: &Scratch) -> Run {
     let mut python = Command::new("python3");
-    Run::of(python.args(["tests/jpeg/peers.py", command]).arg(scratch.path("")).arg(testdata("coffee.png"))).exits(0)
+    Run::of(python.args(["tests/jpeg/libjpeg.py", command]).arg(scratch.path("")).arg(testdata("coffee.png"))).exits(0)
 }
 
 fn assert_pillow_sees_the_same(scratch: &Scratch, at_least: usize) {

@@ -7,6 +7,7 @@
 mod reference;
 mod scans;
 mod simd;
+mod smooth;
 
 pub(super) use reference::{decode as decode_by_reference, working_bytes as reference_working_bytes};
 pub(super) use scans::ScanSequence;

@@ -61,7 +61,7 @@ pub(in crate::format::jpeg) struct ScanSequence {
     /// Each component's table, as it was at its first scan.
     pub(super) quantisers: [Quantiser; 4],
     /// For each component and coefficient, the lowest bit that scans have given.
-    low_bits: Vec<[Option<u8>; 64]>,
+    pub(super) low_bits: Vec<[Option<u8>; 64]>,
     has_spare_bytes: bool,
     has_ended: bool,
 }

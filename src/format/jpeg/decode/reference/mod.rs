@@ -2,7 +2,7 @@
 
 mod coefficients;
 
-use super::ScanInput;
+use super::{ScanInput, smooth};
 use crate::error::Result;
 use crate::format::jpeg::basis;
 use crate::format::jpeg::frame::{JpegColour, JpegFrame};
@@ -35,7 +35,8 @@ pub fn decode(mut input: ScanInput, reduction: usize, pixels: &mut [u8]) -> Resu
     }
 
     let mut components = Vec::new();
-    for (index, plane) in planes.into_iter().enumerate() {
+    for (index, mut plane) in planes.into_iter().enumerate() {
+        smooth::estimate_missing(&input, index, &mut plane.blocks, |x, y| y * plane.across + x, |place| place)?;
         let scale = frame.scale(index, reduction);
         components.push((scale, samples(&plane, &input.scans.quantisers[index], scale)?));
     }

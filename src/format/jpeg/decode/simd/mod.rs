@@ -9,7 +9,7 @@ mod portable;
 mod scan;
 mod window;
 
-use super::ScanInput;
+use super::{ScanInput, smooth};
 use crate::backend::cpu::Level;
 use crate::error::Result;
 use crate::format::jpeg::frame::{JpegFrame, JpegHeader};
@@ -151,7 +151,14 @@ fn read_all_scans(level: Level, input: &mut ScanInput, row: &BlockRow) -> Result
             scan.read_line(input.source, input.scans, &mut blocks[start..], &mut nonzero[start..])?;
         }
         if !input.next_scan()? {
-            return Ok(blocks);
+            break;
         }
     }
+    drop(nonzero);
+    for (index, component) in frame.components.iter().enumerate() {
+        let tall = component.sampling[1];
+        let block_at = |x: usize, y: usize| y / tall * row.len + row.line(index, y % tall).start + x;
+        smooth::estimate_missing(input, index, &mut blocks, block_at, slot)?;
+    }
+    Ok(blocks)
 }

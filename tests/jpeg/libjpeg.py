@@ -1,4 +1,4 @@
-"""libjpeg-turbo's side of the JPEG tests: peers.py write|decode|encode FOLDER PHOTO."""
+"""libjpeg-turbo's side of the JPEG tests: libjpeg.py write|decode|encode FOLDER PHOTO."""
 
 import io
 import random
