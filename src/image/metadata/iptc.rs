@@ -41,7 +41,7 @@ impl Iptc {
         }
         while let [DATASET, record, number, high, low, ref rest @ ..] = *bytes {
             let (head, len) = match u16::from_be_bytes([high, low]) {
-                len @ ..0x8000 => (5, len.into()),
+                len @ ..=0x7fff => (5, len.into()),
                 0x8001..=0x8004 => {
                     let digits = rest.get(..low.into())?;
                     (5 + digits.len(), digits.iter().fold(0, |len, &digit| len << 8 | usize::from(digit)))
