@@ -35,7 +35,7 @@ fn ycbcr_follows_its_range_and_weights() {
     let file = Tiff::plain(3, 1, 6, 3, &[16, 128, 128, 235, 128, 128, 100, 90, 200]).shorts(530, &[1, 1]);
     assert_eq!(file.levels(), [16., 16., 16., 235., 235., 235., 201., 62., 33.]);
     let studio = Field::Fractions([16, 235, 128, 240, 128, 240].map(|level| [level, 1]).into());
-    assert_eq!(file.clone().with(532, studio).levels(), [0., 0., 0., 255., 255., 255., 212., 54., 21.]);
+    assert_eq!(file.clone().with(532, studio).levels(), [0., 0., 0., 255., 255., 255., 211., 54., 21.]);
     let bt709 = Field::Fractions([2126, 7152, 722].map(|weight| [weight, 10_000]).into());
     assert_eq!(file.with(529, bt709).levels()[6..], [213., 73., 29.]);
 }

@@ -88,8 +88,7 @@ fn random_damage_never_makes_the_reader_panic() {
                 for reach in [file.len(), 200, 200] {
                     damaged[file.len() - 1 - next() as usize % reach] = next() as u8 >> (next() % 8);
                 }
-                let mut options = DecodeOptions::default();
-                options.max_pixels = 1 << 16;
+                let options = DecodeOptions { max_pixels: 1 << 16, auto_orient: true };
                 if let Err(error) = Decoder::from_bytes(damaged, &options).and_then(Decoder::decode) {
                     assert!(!error.to_string().contains("gave up"), "{compression}");
                 }

@@ -178,7 +178,9 @@ impl Storage {
             Photometric::YCbCr(LumaChroma { zeros, gains, shares }) => {
                 for x in 0..RUN {
                     let stored = [first[x], second[x], third[x]];
-                    let [luma, blue, red] = std::array::from_fn(|index| (stored[index] - zeros[index]) * gains[index]);
+                    // libtiff, and so most readers, cut the stretched levels to whole ones.
+                    let [luma, blue, red] =
+                        std::array::from_fn(|index| f64::from(((stored[index] - zeros[index]) * gains[index]) as i32));
                     first[x] = luma + shares[0] * red;
                     second[x] = luma - shares[1] * blue - shares[2] * red;
                     third[x] = luma + shares[3] * blue;

@@ -210,7 +210,9 @@ impl LumaChroma {
         let numbers = |tag| tags.numbers(tag).take(if is_jpeg { 0 } else { 6 }).collect::<Vec<_>>();
         if let [black, white, no_blue, blue, no_red, red] = numbers(tag::BLACK_AND_WHITE)[..] {
             rule.zeros = [black, no_blue, no_red];
-            rule.gains = [full / (white - black), (half - 1.0) / (blue - no_blue), (half - 1.0) / (red - no_red)];
+            let gains = [full / (white - black), (half - 1.0) / (blue - no_blue), (half - 1.0) / (red - no_red)];
+            // Keeps a product that should be whole from falling just short.
+            rule.gains = gains.map(|gain| gain * (1.0 + 1e-12));
         }
         if let [red, green, blue] = numbers(tag::LUMA_WEIGHTS)[..]
             && (red - 0.299).abs().max((blue - 0.114).abs()) > 1e-6
