@@ -161,4 +161,4 @@ INLINE void code(const Album& album) {
     if (held) atomicOr(word, u32(pending) << (32 - held));
 }
 
-ENTRY(jpeg_code, THREADS, 3, Album, code)
+ENTRY(jpeg_code, THREADS, 4, Album, code)

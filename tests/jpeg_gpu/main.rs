@@ -7,12 +7,12 @@ mod common;
 mod mock;
 
 use common::{Run, Scratch, testdata};
-use mock::in_a_process_with_the_mock;
+use mock::{LIBRARY_FOLDER, in_a_process_with_the_mock};
 use std::process::Command;
 use std::time::{Duration, Instant};
 use texresample::internal::format::EncodeOptions;
 use texresample::internal::format::jpeg::{decode_on, encode_on};
-use texresample::internal::{CheckOutcome, JpegCase, check_jpeg, check_jpeg_on};
+use texresample::internal::{CheckOutcome, JpegCase, Level, check_jpeg, check_jpeg_on};
 use texresample::{Depth, Device, Layout, Raster, Samples};
 
 fn gpu() -> Device {
@@ -51,11 +51,15 @@ fn check_mutations(rounds: u64) {
     let (gpu, deadline) = (gpu(), Instant::now() + Duration::from_secs(seconds));
     let (mut files, mut samples) = (0, 0);
     for round in (0..).take_while(|&round| round < rounds || Instant::now() < deadline) {
-        let sound = JpegCase::small(1000 + round);
-        let mut cases: Vec<_> = (0..23).map(|index| sound.mutated(round << 8 | index)).collect();
-        samples += passed(check_jpeg_on(&gpu, &cases[..11], &[]));
-        cases.insert(17, sound);
-        passed(check_jpeg_on(&gpu, &cases[11..], &[]));
+        let (sound, count) = match round % 16 {
+            15 => (JpegCase { is_for_gpu: false, ..JpegCase::large(round / 16) }, 6),
+            _ => (JpegCase::small(1000 + round), 22),
+        };
+        let mut cases: Vec<_> = (0..count).map(|index| sound.mutated(round << 8 | index)).collect();
+        cases.insert(cases.len() - 1, sound);
+        let (damaged, mixed) = cases.split_at(cases.len() / 2);
+        samples += passed(check_jpeg_on(&gpu, damaged, &[]));
+        passed(check_jpeg_on(&gpu, mixed, &[]));
         files += cases.len();
     }
     println!("{files} files");
@@ -81,6 +85,11 @@ fn check_noise() {
 }
 
 #[test]
+fn every_simd_level_passes_the_selftest() {
+    assert!(passed(check_jpeg(&Level::available(), &[], 1)) > 0);
+}
+
+#[test]
 #[ignore = "needs make and a C++ compiler"]
 fn the_kernels_pass_the_selftest() {
     in_a_process_with_the_mock("the_kernels_pass", || assert!(passed(check_jpeg(&[], &[gpu()], 1)) > 0));
@@ -102,6 +111,21 @@ fn a_mutated_file_is_doubtful_or_decoded_as_on_the_cpu() {
 #[ignore = "needs make and a C++ compiler"]
 fn noise_is_encoded_in_more_room_and_spoils_no_neighbour() {
     in_a_process_with_the_mock("noise_is_encoded", check_noise);
+}
+
+#[test]
+#[ignore = "needs make and a C++ compiler"]
+fn noise_is_handed_back_where_there_is_only_the_usual_room() {
+    if std::env::var_os("TEXRESAMPLE_GPU_JOB_KIB").is_none() {
+        let mut again = Command::new(std::env::current_exe().unwrap());
+        again.args(["--ignored", "noise_is_handed_back"]).env("TEXRESAMPLE_GPU_JOB_KIB", "2500");
+        return assert!(Run::of(again.env("LD_LIBRARY_PATH", &*LIBRARY_FOLDER)).exits(0).text().contains("1 passed"));
+    }
+    let (gpu, options) = (gpu(), EncodeOptions { quality: 100, ..Default::default() });
+    let error = check_jpeg_on(&gpu, &[], &[(noise(400), options)]).unwrap_err();
+    assert!(error.to_string().contains("no room to encode noise"), "{error}");
+    let flat = Raster::new(noise(400).layout(), Samples::U8(vec![9; 3 * 400 * 400])).unwrap();
+    passed(check_jpeg_on(&gpu, &[], &[(flat, options)]));
 }
 
 #[test]

@@ -33,6 +33,23 @@ impl JpegCase {
         Self::of(small_specimen(&mut random), random.pick(&REDUCTIONS), true)
     }
 
+    /// A sound file that spreads over several thread blocks.
+    pub fn large(seed: u64) -> Self {
+        use BlockContent::{Busy, Calm, Flat, Patchy, Periodic};
+        let index = seed as usize;
+        let (content, size) = [
+            (Calm, [700, 500]),
+            (Busy, [600, 330]),
+            (Periodic, [500, 300]),
+            (Flat, [1600, 1100]),
+            (Patchy, [1500, 900]),
+        ][index % 5];
+        let (sampling, codes) = (SAMPLINGS[(index + index / 5) % 5], SHAPES[index % 3]);
+        let restart_interval = [0, 0, 3, 0, 700, 0][index / 5 % 6];
+        let specimen = Specimen { size, sampling, restart_interval, content, codes, largest_step: 8, seed };
+        Self::of(specimen, REDUCTIONS[index % 4], true)
+    }
+
     /// The file with a fault or three, mostly in its coded data. Now and then that leaves it sound.
     pub fn mutated(&self, seed: u64) -> Self {
         let (mut random, mut file) = (Random(seed), self.file.clone());
@@ -68,27 +85,15 @@ fn small_specimen(random: &mut Random) -> Specimen {
     }
 }
 
-/// Sound and damaged files, side by side.
+/// Sound and damaged files, small and large, side by side.
 pub(super) fn files(every: usize) -> Vec<JpegCase> {
-    use BlockContent::{Busy, Calm, Flat, Patchy, Periodic};
     let mut cases = Vec::new();
-    for seed in (0..420).step_by(every) {
-        let case = JpegCase::small(seed);
-        cases.extend((seed % 2 == 0).then(|| case.mutated(seed)));
+    for seed in (0..450).step_by(every) {
+        let case = if seed % 15 == 0 { JpegCase::large(seed / 15) } else { JpegCase::small(seed) };
+        cases.extend((seed % 4 < 2).then(|| case.mutated(seed)));
         cases.push(case);
     }
-    // Each spreads over several thread blocks.
-    let large =
-        [(Calm, [700, 500]), (Busy, [600, 330]), (Periodic, [500, 300]), (Flat, [1600, 1100]), (Patchy, [1500, 900])];
-    for index in (0..30).step_by(every) {
-        let ((content, size), seed) = (large[index % 5], index as u64);
-        let (sampling, codes) = (SAMPLINGS[(index + index / 5) % 5], SHAPES[index % 3]);
-        let restart_interval = [0, 0, 3, 0, 700, 0][index / 5];
-        let specimen = Specimen { size, sampling, restart_interval, content, codes, largest_step: 8, seed };
-        let case = JpegCase::of(specimen, REDUCTIONS[index % 4], true);
-        cases.extend((index % 6 == 1).then(|| case.mutated(seed)));
-        cases.push(case);
-    }
+    // Values that no image has.
     for seed in (0..21).step_by(every) {
         let mut random = Random(seed);
         let specimen = Specimen { largest_step: [20, 255, 65535][seed as usize % 3], ..small_specimen(&mut random) };

@@ -84,7 +84,7 @@ impl<'a> JpegCodec<'a> {
             Self::Gpu(gpu) => {
                 let images = Vec::from_iter(images.iter().map(|(raster, options)| (raster, *options)));
                 encode_files(&mut *gpu.lane_with(GpuSettings { junk: true, ..gpu.settings })?, &images)?
-                    .ok_or_else(|| Error::Gpu("the GPU is out of memory: free some, or use --device cpu".into()))
+                    .ok_or_else(|| Error::Gpu("the GPU has no room to encode noise: free some memory".into()))
             }
         }
     }
