@@ -64,9 +64,12 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     }
     let Ok(first) = read(file_of(data)) else { return };
     for format in [first.format, Format::ALL[data.len() % Format::ALL.len()]] {
-        let second = read(written(&first.image, format)).unwrap();
+        let file = written(&first.image, format);
+        // A TGA's last pixels may spell a footer, which no reader can tell from a file whose data ends early.
+        let may_look_short = file.ends_with(b"TRUEVISION-XFILE.\0");
+        let second = read(file).unwrap();
         let findings = &second.findings;
-        assert!(findings.damage.is_empty(), "{format}: {findings:?}");
+        assert!(findings.damage.is_empty() || may_look_short, "{format}: {findings:?}");
         if format == first.format && format != Format::Jpeg {
             assert_eq!(second.image.pixels().unwrap().bytes(), first.image.pixels().unwrap().bytes(), "{format}");
         }
