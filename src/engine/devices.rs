@@ -3,7 +3,7 @@
 use super::policy::{Decision, GpuState, Policy, Work};
 use super::{Observer, lock};
 use crate::backend::cpu::Level;
-use crate::device::Device;
+use crate::backend::cuda::Gpu;
 use crate::error::{Error, Result};
 use crate::graph::Host;
 use std::fmt;
@@ -50,7 +50,7 @@ pub(super) struct Load {
 pub(super) struct Devices {
     pub choice: DeviceChoice,
     pub host: Host,
-    gpu: Arc<OnceLock<Result<Device>>>,
+    gpu: Arc<OnceLock<Result<Gpu>>>,
     opened_at: OnceLock<Instant>,
     /// Made at first use, so that an engine can exist before rayon's pool is sized.
     policy: LazyLock<Mutex<Policy>>,
@@ -89,12 +89,17 @@ impl Devices {
         if self.gpu.get().is_some() { self.ready() } else { Ok(()) }
     }
 
-    fn wait_for_gpu(&self) -> Result<&Device> {
+    fn wait_for_gpu(&self) -> Result<&Gpu> {
         self.gpu.wait().as_ref().map_err(Error::duplicate)
     }
 
+    /// The device memory for one group, once the GPU is open.
+    pub fn lane_bytes(&self) -> Option<u64> {
+        Some(self.gpu.get()?.as_ref().ok()?.settings.memory)
+    }
+
     /// Waits for the GPU, which [`Self::prefers_gpu`] has named.
-    pub fn gpu(&self, observer: &dyn Observer) -> Result<&Device> {
+    pub fn gpu(&self, observer: &dyn Observer) -> Result<&Gpu> {
         let gpu = self.wait_for_gpu()?;
         if !self.gpu_warnings_shown.swap(true, Relaxed) {
             gpu.warnings().iter().for_each(|warning| observer.warn(warning));
@@ -154,11 +159,11 @@ impl Devices {
 }
 
 /// Requests wait for an answer, so even a panic gives one. Every failure counts as the GPU's.
-fn open(index: u32) -> Result<Device> {
+fn open(index: u32) -> Result<Gpu> {
     // A pool of its own, since the shared pool's threads are busy with images.
     let open = || match rayon::ThreadPoolBuilder::new().num_threads(1).build() {
-        Ok(pool) => pool.install(|| Device::gpu(index)),
-        Err(_) => Device::gpu(index),
+        Ok(pool) => pool.install(|| Gpu::open(index)),
+        Err(_) => Gpu::open(index),
     };
     let panicked = |_| Err(Error::Gpu("the NVIDIA driver could not be started; use --device cpu".into()));
     let opened = std::panic::catch_unwind(open).unwrap_or_else(panicked);

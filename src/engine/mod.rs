@@ -49,6 +49,8 @@ mod conclude;
 mod deliver;
 mod devices;
 pub(crate) mod files;
+mod group;
+mod launch;
 mod on_cpu;
 mod on_gpu;
 mod open;

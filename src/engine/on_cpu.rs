@@ -64,11 +64,15 @@ impl Run<'_> {
     }
 
     pub fn run_on_cpu(&self, mut task: Task, route: &CpuRoute, load: Load) {
-        let (host, work) = (self.engine.devices.host, task.work());
+        let (host, work, [decodes, encodes]) = (self.engine.devices.host, task.work(), task.gpu_codecs());
         let conclude = |job: Job, result: Result<Delivery>| {
             let Times { decode, process, encode, .. } = job.outcome.times;
+            let seconds =
+                |[decoding, encoding]: [bool; 2]| (decode * decoding.into() + encode * encoding.into()).as_secs_f64();
             if result.is_ok() {
-                self.engine.devices.observe(work, process.as_secs_f64() * load.cores, (decode + encode).as_secs_f64());
+                // Bands give their times summed over their threads.
+                let working = process.as_secs_f64() * if route.is_banded() { 1.0 } else { load.cores };
+                self.engine.devices.observe(work, working + seconds([decodes, encodes]), seconds([!decodes, !encodes]));
             }
             self.finish(job, result);
         };

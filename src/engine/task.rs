@@ -1,10 +1,10 @@
 //! A request whose header is read and whose outputs are planned. No pixel has been touched.
 
-use super::policy::Work;
 use super::worker::contained;
 use super::{Destination, EncodeOptions, Format, Outcome, Source};
 use crate::error::{Error, Result};
 use crate::format::jpeg::JpegReader;
+use crate::format::jpeg::cuda::GpuScan;
 use crate::format::{DecodeOptions, Decoder, Findings};
 use crate::image::metadata::Metadata;
 use crate::image::{Image, Layout};
@@ -19,6 +19,8 @@ pub(super) struct Task {
     /// Never empty.
     pub jobs: Vec<Job>,
     pub requests_left: usize,
+    /// The size of the source, while it is a file that the GPU could decode.
+    pub gpu_file_bytes: Option<u64>,
 }
 
 pub(super) enum Pixels {
@@ -87,12 +89,14 @@ impl Pixels {
 }
 
 impl Task {
-    pub fn new(pixels: Pixels, path: Option<PathBuf>, jobs: Vec<Job>, requests_left: usize) -> Self {
+    pub fn new(mut pixels: Pixels, path: Option<PathBuf>, jobs: Vec<Job>, requests_left: usize) -> Self {
         let (metadata, findings) = match &pixels {
             Pixels::Coded(decoder) => (decoder.header.metadata.clone(), decoder.header.findings.clone()),
             Pixels::Decoded(image) => (image.metadata.clone(), Findings::default()),
         };
-        Self { pixels, origin: Origin { path, metadata, findings }, jobs, requests_left }
+        let gpu_file_bytes =
+            pixels.as_jpeg().filter(|reader| GpuScan::takes(reader.header())).map(|reader| reader.file_len());
+        Self { gpu_file_bytes, pixels, origin: Origin { path, metadata, findings }, jobs, requests_left }
     }
 
     /// Decodes on the host, unless that is done.
@@ -106,14 +110,8 @@ impl Task {
                 Arc::new(image?)
             }
         };
-        self.pixels = Pixels::Decoded(image.clone());
+        (self.pixels, self.gpu_file_bytes) = (Pixels::Decoded(image.clone()), None);
         Ok(image)
-    }
-
-    pub fn work(&self) -> Work {
-        let graphs = || self.jobs.iter().map(|job| job.plan.graph());
-        let bytes = self.jobs[0].plan.graph().input.bytes() + graphs().map(|graph| graph.output().bytes()).sum::<u64>();
-        Work { cpu_seconds: graphs().map(|graph| graph.cpu_seconds()).sum(), bytes }
     }
 
     /// The most memory that it takes with its images held whole.

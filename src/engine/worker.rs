@@ -5,8 +5,8 @@
 //! memory or the GPU it holds up no other file. Only a wide request uses the shared pool.
 
 use super::devices::Load;
+use super::group::{GpuTraffic, Group};
 use super::on_cpu::CpuRoute;
-use super::on_gpu::Group;
 use super::queue::{Queue, Requests};
 use super::task::Task;
 use super::{Engine, Observer};
@@ -29,15 +29,14 @@ pub(super) struct Run<'a> {
     pub threads: usize,
     /// How many wide requests are in work.
     wide: AtomicUsize,
-    /// How many groups are on the GPU, or waiting for it.
-    pub groups_on_gpu: AtomicUsize,
+    pub traffic: GpuTraffic,
 }
 
 pub(super) fn run(engine: &Engine, requests: Requests, observer: &dyn Observer) {
     let threads = rayon::current_num_threads();
     let workers = requests.size_hint().1.map_or(threads, |most| most.min(threads));
     let (run, queue) =
-        (Run { engine, observer, threads, wide: 0.into(), groups_on_gpu: 0.into() }, Queue::new(requests));
+        (Run { engine, observer, threads, wide: 0.into(), traffic: GpuTraffic::default() }, Queue::new(requests));
     if workers <= 1 {
         return run.work(&queue, false);
     }
@@ -57,19 +56,19 @@ pub(super) fn run(engine: &Engine, requests: Requests, observer: &dyn Observer) 
 impl Run<'_> {
     fn work(&self, queue: &Queue, is_confined: bool) {
         let mut group = Group::default();
-        while self.observer.wants_more() {
-            let Some(ticket) = (if group.is_empty() { queue.take() } else { queue.take_ready() }) else {
-                if group.is_empty() {
-                    return;
-                }
-                self.run_group(&mut group);
-                continue;
-            };
-            for task in self.open(ticket) {
+        loop {
+            while let Some(task) = group.returned.pop() {
                 self.place(task, &mut group, is_confined);
             }
+            let take = || if group.is_empty() { queue.take() } else { queue.take_ready() };
+            match self.observer.wants_more().then(take).flatten() {
+                Some(ticket) => {
+                    self.open(ticket).into_iter().for_each(|task| self.place(task, &mut group, is_confined))
+                }
+                None if group.is_empty() => return,
+                None => self.run_group(&mut group),
+            }
         }
-        self.run_group(&mut group);
     }
 
     /// Runs `task`, or adds it to `group`.
@@ -85,8 +84,11 @@ impl Run<'_> {
 
         // The GPU takes whole images, and an idle core does more than one that queues for it.
         let needs_bands = route.is_banded() && whole_bytes > self.engine.budget.limit.min(2 * BAND_ROOM);
-        let on_gpu =
-            self.engine.devices.prefers_gpu(task.work(), load, needs_bands || (group.is_empty() && self.gpu_is_busy()));
+        let on_gpu = self.engine.devices.prefers_gpu(
+            task.work(),
+            load,
+            needs_bands || (group.is_empty() && self.traffic.is_jammed()),
+        );
         if is_wide {
             self.run_group(group);
         }
@@ -97,15 +99,17 @@ impl Run<'_> {
         });
         let run = || {
             if !on_gpu {
-                self.run_on_cpu(task, &route, load);
-            } else if group.add(self, task, share) || is_wide {
+                return self.run_on_cpu(task, &route, load);
+            }
+            self.join_group(group, task, share);
+            if is_wide {
                 self.run_group(group);
             }
         };
         if is_wide { self.on_all_cores(is_confined, run) } else { run() }
     }
 
-    pub fn widest_cpu_route(&self, task: &Task) -> CpuRoute {
+    fn widest_cpu_route(&self, task: &Task) -> CpuRoute {
         self.cpu_route(task, self.engine.budget.limit.min(BAND_ROOM), self.threads)
     }
 

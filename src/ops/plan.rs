@@ -3,11 +3,12 @@
 use super::{Lowering, Operation, Step};
 use crate::error::Result;
 use crate::format::{Decoder, Format, capacity};
-use crate::graph::Graph;
+use crate::graph::{Graph, gpu};
 use crate::image::metadata::bands::Bands;
 use crate::image::metadata::{Change, Metadata};
 use crate::image::{Image, Layout, Outline, Palette, Raster};
 use crate::pass::Pass;
+use std::sync::OnceLock;
 
 /// All that a plan depends on, of the image that it starts from.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -65,6 +66,7 @@ pub struct Plan {
     pub(crate) change: Change,
     /// What the user should know about the result.
     pub warnings: Vec<String>,
+    device_bytes: OnceLock<u64>,
 }
 
 impl Plan {
@@ -117,6 +119,7 @@ impl Plan {
             writes_bands: bands.is_some(),
             change,
             warnings,
+            device_bytes: OnceLock::new(),
         })
     }
 
@@ -128,6 +131,11 @@ impl Plan {
     /// The passes that make the result, and those that fit it to the format.
     pub(crate) fn work_and_fit(&self) -> (Graph<'_>, Graph<'_>) {
         self.graph().split_at(self.result_passes)
+    }
+
+    /// The most memory that the passes take on a GPU, beside their input. A fault in counting shows when they run.
+    pub(crate) fn device_bytes(&self) -> u64 {
+        *self.device_bytes.get_or_init(|| gpu::device_bytes(&self.passes).unwrap_or(0))
     }
 
     /// The layout of the result's pixels.

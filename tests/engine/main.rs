@@ -5,7 +5,13 @@ mod common;
 
 mod bands;
 #[cfg(target_os = "linux")]
+mod gpu;
+#[cfg(target_os = "linux")]
 mod memory;
+#[cfg(target_os = "linux")]
+#[path = "../common/mock.rs"]
+#[allow(dead_code)]
+mod mock;
 mod requests;
 
 use std::sync::LazyLock;

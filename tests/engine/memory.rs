@@ -28,5 +28,5 @@ fn memory_follows_the_width() {
     ] {
         run_in_80_mib(&scratch, &format!("{job} {input} -o {output}")).exits(0);
     }
-    run_in_80_mib(&scratch, "rotate --angle 90 tall.ppm -o turned.ppm").exits(2).says("out of memory");
+    run_in_80_mib(&scratch, "rotate --angle 90 --expand tall.ppm -o turned.ppm").exits(2).says("out of memory");
 }

@@ -84,6 +84,14 @@ impl JpegReader {
         self.layout()
     }
 
+    pub fn header(&self) -> &JpegHeader {
+        &self.header
+    }
+
+    pub fn file_len(&self) -> u64 {
+        self.source.len()
+    }
+
     pub fn reduction(&self) -> usize {
         self.reduction
     }

@@ -112,7 +112,7 @@ impl Banding {
         // Bands at an edge that wraps, or of a turned image, need far more than those in the middle.
         let repeated = |level: usize| list.iter().map(|band| band.rows[level].len()).sum::<usize>();
         let repeats_little = |level: usize| repeated(level) <= 3 * layouts[level].height as usize;
-        let pays = (usize::from(is_held)..layouts.len()).all(repeats_little);
+        let pays = (usize::from(!slide)..layouts.len()).all(repeats_little);
         let band_bytes = list.iter().map(|band| bytes_of(&band.rows, &layouts, slide)).max()?;
         let (passes, held_bytes) = (graph.passes.len(), if slide { 0 } else { graph.input.bytes() });
         pays.then_some(Self { passes, are_strips: strips.is_some(), list, slide, crew: 1, band_bytes, held_bytes })

@@ -7,7 +7,7 @@ mod scan;
 mod unstuff;
 
 pub(crate) use decode::decode;
-pub(crate) use encode::{encode, encoding_bytes};
+pub(crate) use encode::{CodedGroup, encode, encoding_bytes};
 pub(crate) use scan::GpuScan;
 
 use crate::backend::cuda::{DevicePtr, Lane};

@@ -25,6 +25,12 @@ pub(crate) struct GpuScan<'a> {
 impl<'a> GpuScan<'a> {
     /// For decoding `file`, which has `header`, at 1/`reduction` of its size.
     pub fn new(header: &'a JpegHeader, file: &'a [u8], reduction: usize) -> Option<Self> {
+        let coded = file.get(usize::try_from(header.coded_start).ok()?..)?;
+        (Self::takes(header) && coded.len() < MAX_CODED_BYTES).then_some(Self { header, coded, reduction })
+    }
+
+    /// Whether the GPU takes such a file, if it is not huge.
+    pub fn takes(header: &JpegHeader) -> bool {
         let is_usual = match &header.frame.components[..] {
             [_] => true,
             [luma, blue, red] if header.colour == JpegColour::YCbCr => {
@@ -33,12 +39,7 @@ impl<'a> GpuScan<'a> {
             _ => false,
         };
         let is_in_order = header.scan.components.iter().enumerate().all(|(index, component)| component.index == index);
-        let coded = file.get(usize::try_from(header.coded_start).ok()?..)?;
-        (is_usual && is_in_order && header.is_one_scan() && coded.len() < MAX_CODED_BYTES).then_some(Self {
-            header,
-            coded,
-            reduction,
-        })
+        is_usual && is_in_order && header.is_one_scan()
     }
 
     /// Of the decoded image.
