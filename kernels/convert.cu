@@ -16,7 +16,8 @@ INLINE float rescale_exactly(const Format& from, const Format& to, double level)
 
 INLINE float rescale(const Format& from, const Format& to, bool truncates, float level) {
     if (to.depth == F32) return level / from.maxval;
-    return from.depth == F32 && truncates ? floorf(level * to.maxval) : rescale_exactly(from, to, level);
+    if (from.depth == F32) return truncates ? floorf(level * to.maxval) : level * to.maxval;
+    return rescale_exactly(from, to, level);
 }
 
 // Blocks of 64 x 4 pixels. LANES are the output's.

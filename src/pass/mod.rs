@@ -71,15 +71,19 @@ impl Pass {
 /// Implements the device methods of [`Kernel`] by the pass's three files.
 macro_rules! on_each_device {
     () => {
-        fn reference(&self, frame: &$crate::pass::Frame, source: &$crate::Raster) -> $crate::Result<$crate::Raster> {
+        fn reference(
+            &self,
+            frame: &$crate::pass::Frame,
+            source: &$crate::image::Raster,
+        ) -> $crate::error::Result<$crate::image::Raster> {
             reference::run(self, frame, source)
         }
 
-        fn simd(&self, job: &$crate::backend::cpu::CpuJob, output: &mut [u8]) -> $crate::Result<()> {
+        fn simd(&self, job: &$crate::backend::cpu::CpuJob, output: &mut [u8]) -> $crate::error::Result<()> {
             simd::run(self, job, output)
         }
 
-        fn cuda(&self, job: &mut $crate::backend::cuda::GpuJob) -> $crate::Result<()> {
+        fn cuda(&self, job: &mut $crate::backend::cuda::GpuJob) -> $crate::error::Result<()> {
             cuda::run(self, job)
         }
     };

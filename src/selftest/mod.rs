@@ -88,12 +88,12 @@ pub fn check_fetches(gpu: Option<&Device>) -> Result<CheckOutcome> {
     ))
 }
 
-enum Candidate<'a> {
+enum Contender<'a> {
     Cpu(Level),
     Gpu(&'a Gpu, GpuSettings),
 }
 
-impl Candidate<'_> {
+impl Contender<'_> {
     /// Every output starts as junk, so that a sample left unwritten shows.
     fn run(&self, plan: &Plan, source: &Raster) -> Result<Raster> {
         match *self {
@@ -124,14 +124,14 @@ impl Candidate<'_> {
 /// A GPU is checked four ways: as it runs, in small tiles, filtering in software, and on groups of mixed sizes.
 pub fn check_passes(levels: &[Level], gpus: &[Device], every: usize) -> Result<Vec<CheckOutcome>> {
     let mut candidates: Vec<_> =
-        levels.iter().map(|&level| (Device::cpu_at(level).name(), Candidate::Cpu(level))).collect();
+        levels.iter().map(|&level| (Device::cpu_at(level).name(), Contender::Cpu(level))).collect();
     for gpu in gpus.iter().filter_map(Device::as_gpu) {
         let (name, settings) = (gpu.name(), gpu.settings);
-        candidates.push((name.clone(), Candidate::Gpu(gpu, settings)));
-        candidates.push((format!("{name} in tiles"), Candidate::Gpu(gpu, GpuSettings { max_side: 48, ..settings })));
+        candidates.push((name.clone(), Contender::Gpu(gpu, settings)));
+        candidates.push((format!("{name} in tiles"), Contender::Gpu(gpu, GpuSettings { max_side: 48, ..settings })));
         candidates.push((
             format!("{name} filtering in software"),
-            Candidate::Gpu(gpu, GpuSettings { hardware_filter: false, ..settings }),
+            Contender::Gpu(gpu, GpuSettings { hardware_filter: false, ..settings }),
         ));
     }
     let cases: Vec<PassCase> = cases::all().into_iter().step_by(every).collect();
@@ -147,7 +147,7 @@ pub fn check_passes(levels: &[Level], gpus: &[Device], every: usize) -> Result<V
     Ok(outcomes)
 }
 
-fn judge(case: &PassCase, candidates: &[(String, Candidate)]) -> Result<Vec<CaseVerdict>> {
+fn judge(case: &PassCase, candidates: &[(String, Contender)]) -> Result<Vec<CaseVerdict>> {
     let (source, plan) = (case.raster(), case.plan_for(case.subject.layout)?);
     let reference =
         plan.passes.iter().try_fold(source.clone(), |source, pass| pass.kernel.reference(&pass.frame, &source))?;
@@ -156,7 +156,7 @@ fn judge(case: &PassCase, candidates: &[(String, Candidate)]) -> Result<Vec<Case
         let (x, y, channel) = (at % layout.row_len() / layout.channels, at / layout.row_len(), at % layout.channels);
         format!("({x}, {y}), channel {channel}, of {:?} on {:?}", case.steps, case.subject)
     };
-    let verdict = |(_, candidate): &(String, Candidate)| {
+    let verdict = |(_, candidate): &(String, Contender)| {
         Ok(CaseVerdict::new(&case.group, &levels(&candidate.run(&plan, &source)?), &expected, describe))
     };
     candidates.iter().map(verdict).collect()

@@ -1,9 +1,9 @@
 //! The batch's side of `--verify` and `--against`: what the engine is to show, and handing that to the checker.
 
 use super::args::{FileArgs, RunArgs};
-use super::jobs::Job;
+use super::jobs::FileJob;
 use super::naming::Naming;
-use crate::cli::check::{CheckArgs, CheckCase, CheckOutcome, Checker, GpuRole, Made};
+use crate::cli::check::{CheckArgs, CheckCase, CheckFindings, Checker, GpuRole, Made};
 use crate::cli::images::ImageReader;
 use crate::cli::streams;
 use anyhow::{Context, Result};
@@ -25,7 +25,7 @@ impl<'a> Checks<'a> {
     pub fn new(
         args: &CheckArgs,
         steps: &[Step],
-        jobs: &[Job],
+        jobs: &[FileJob],
         naming: &'a Naming,
         files: &FileArgs,
         run: &RunArgs,
@@ -39,7 +39,11 @@ impl<'a> Checks<'a> {
         Ok(Some(Self { checker, review, lacks_driver: false, naming }))
     }
 
-    pub fn check(&self, job: &Job, Candidate { outcome, result, expected, .. }: Candidate) -> Result<CheckOutcome> {
+    pub fn check(
+        &self,
+        job: &FileJob,
+        Candidate { outcome, result, expected, .. }: Candidate,
+    ) -> Result<CheckFindings> {
         let gpu = match (outcome.on_gpu, self.lacks_driver) {
             (true, _) => GpuRole::Checked,
             (false, true) => GpuRole::NoDriver,
@@ -58,7 +62,7 @@ impl<'a> Checks<'a> {
     }
 }
 
-fn case<'a>(job: &'a Job, naming: &Naming) -> CheckCase<'a> {
+fn case<'a>(job: &'a FileJob, naming: &Naming) -> CheckCase<'a> {
     let (input, output) = (job.input.path.as_path(), job.output.as_path());
     let file_name = |path: &'a Path| path.file_name().map_or(path, Path::new);
     let name = match naming {

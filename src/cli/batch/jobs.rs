@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 
 /// One file's work.
 #[derive(Debug)]
-pub struct Job {
+pub struct FileJob {
     pub input: Input,
     pub output: PathBuf,
     pub skip: Option<Skip>,
@@ -32,9 +32,9 @@ pub enum Skip {
 }
 
 /// All jobs of a run. Clashes are sought before sharding, so that shards cannot overwrite each other.
-pub fn pair(inputs: Vec<Input>, naming: &Naming, args: &FileArgs) -> Result<Vec<Job>> {
-    let job = |input| Job { output: naming.output(&input, args), input, skip: None };
-    let mut jobs: Vec<Job> = inputs.into_iter().map(job).collect();
+pub fn pair(inputs: Vec<Input>, naming: &Naming, args: &FileArgs) -> Result<Vec<FileJob>> {
+    let job = |input| FileJob { output: naming.output(&input, args), input, skip: None };
+    let mut jobs: Vec<FileJob> = inputs.into_iter().map(job).collect();
     let mut resolver = Resolver::default();
     if matches!(naming, Naming::Beside(_)) && jobs.len() > 1 {
         skip_own_outputs(&mut jobs, &mut resolver, !args.skip_existing);
@@ -49,7 +49,7 @@ pub fn pair(inputs: Vec<Input>, naming: &Naming, args: &FileArgs) -> Result<Vec<
 }
 
 /// A second `rotate *.pgm` finds the first one's results among its inputs.
-fn skip_own_outputs(jobs: &mut [Job], resolver: &mut Resolver, is_replaced: bool) {
+fn skip_own_outputs(jobs: &mut [FileJob], resolver: &mut Resolver, is_replaced: bool) {
     let makers: HashMap<PathBuf, usize> = jobs.iter().map(|job| resolver.entry(&job.output)).zip(0..).collect();
     // An output's name is longer than its input's, so this order settles every maker first.
     let mut order: Vec<usize> = (0..jobs.len()).collect();
@@ -61,13 +61,14 @@ fn skip_own_outputs(jobs: &mut [Job], resolver: &mut Resolver, is_replaced: bool
     }
 }
 
-fn refuse_shared_outputs(jobs: &mut [Job], resolver: &mut Resolver) -> Result<()> {
+fn refuse_shared_outputs(jobs: &mut [FileJob], resolver: &mut Resolver) -> Result<()> {
     let mut writers = HashMap::with_capacity(jobs.len());
     for index in 0..jobs.len() {
         if jobs[index].skip.is_some() {
             continue;
         }
-        let writer = writers.entry(resolver.target(&jobs[index].output).into_boxed_path()).or_insert(index);
+        let writer =
+            writers.entry(resolver.target(&jobs[index].output).into_os_string().into_boxed_os_str()).or_insert(index);
         if *writer == index {
             continue;
         }
@@ -91,10 +92,10 @@ fn refuse_shared_outputs(jobs: &mut [Job], resolver: &mut Resolver) -> Result<()
     Ok(())
 }
 
-fn refuse_overwritten_inputs(jobs: &[Job], resolver: &mut Resolver) -> Result<()> {
+fn refuse_overwritten_inputs(jobs: &[FileJob], resolver: &mut Resolver) -> Result<()> {
     let active = || jobs.iter().filter(|job| !matches!(job.skip, Some(Skip::IsOutput { .. } | Skip::Yields)));
-    let existing: HashMap<FileId, &Job> =
-        active().filter_map(|job| Some((FileId::of(&resolver.entry(&job.output))?, job))).collect();
+    let existing: HashMap<FileId, &FileJob> =
+        active().filter_map(|job| Some((resolver.existing(&job.output)?, job))).collect();
     if existing.is_empty() {
         return Ok(());
     }

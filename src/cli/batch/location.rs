@@ -1,7 +1,9 @@
 //! Telling whether two paths mean one file, through `..` and links, whether or not it exists yet.
 
 use std::collections::HashMap;
+use std::ffi::OsString;
 use std::fs;
+use std::io::ErrorKind;
 use std::path::{Component, Path, PathBuf};
 
 /// A file that exists. On Unix it sees through hard links, bind mounts and folded case too.
@@ -29,25 +31,40 @@ pub fn is_special(path: &Path) -> bool {
 /// Resolves paths, looking each folder up once.
 #[derive(Default)]
 pub struct Resolver {
-    folders: HashMap<PathBuf, PathBuf>,
+    /// With whether each may hold anything. Asking after each output of a long batch in a new folder would take a while.
+    folders: HashMap<OsString, (PathBuf, bool)>,
 }
 
 impl Resolver {
     /// The directory entry that `path` names: a link at its end is not followed.
     pub fn entry(&mut self, path: &Path) -> PathBuf {
-        let (Some(folder), Some(name)) = (path.parent(), path.file_name()) else {
-            return resolve(path);
-        };
-        if !self.folders.contains_key(folder) {
-            self.folders.insert(folder.to_owned(), resolve(folder));
-        }
-        self.folders[folder].join(name)
+        self.look_up(path).0
     }
 
     /// Where a write to `path` lands.
     pub fn target(&mut self, path: &Path) -> PathBuf {
-        let entry = self.entry(path);
-        if entry.is_symlink() { resolve(&entry) } else { entry }
+        let (entry, may_exist) = self.look_up(path);
+        if may_exist && entry.is_symlink() { resolve(&entry) } else { entry }
+    }
+
+    /// The file that a write to `path` would replace.
+    pub fn existing(&mut self, path: &Path) -> Option<FileId> {
+        let (entry, may_exist) = self.look_up(path);
+        may_exist.then(|| FileId::of(&entry))?
+    }
+
+    fn look_up(&mut self, path: &Path) -> (PathBuf, bool) {
+        let (Some(folder), Some(name)) = (path.parent(), path.file_name()) else {
+            return (resolve(path), true);
+        };
+        if !self.folders.contains_key(folder.as_os_str()) {
+            let resolved = resolve(folder);
+            let is_empty = fs::read_dir(&resolved)
+                .map_or_else(|error| error.kind() == ErrorKind::NotFound, |mut entries| entries.next().is_none());
+            self.folders.insert(folder.into(), (resolved, !is_empty));
+        }
+        let (resolved, may_hold_files) = &self.folders[folder.as_os_str()];
+        (resolved.join(name), *may_hold_files)
     }
 }
 

@@ -25,7 +25,7 @@ use anyhow::{Context, Result, ensure};
 use args::{FileArgs, RunArgs};
 use checks::Checks;
 use inputs::Inputs;
-use jobs::{Job, Skip};
+use jobs::{FileJob, Skip};
 use naming::Naming;
 use observer::RunObserver;
 use progress::Progress;
@@ -80,7 +80,7 @@ fn run(operation: &'static str, steps: &[Step], files: &FileArgs, run: &RunArgs,
     checks.iter_mut().for_each(|checks| checks.lacks_driver = lacks_driver);
     let checks = checks.as_ref();
     let progress = &Progress::new(run, jobs.len(), checks.map(|checks| &checks.checker));
-    let active: Vec<&Job> = jobs.iter().filter(|job| job.skip.is_none()).collect();
+    let active: Vec<&FileJob> = jobs.iter().filter(|job| job.skip.is_none()).collect();
     let (left, review) = (active.len(), checks.map(|checks| checks.review.clone()));
     let (checked, formats) = Default::default();
     let observer = RunObserver { jobs: active, engine: &engine, files, checks, progress, checked, formats };
@@ -120,7 +120,7 @@ fn run(operation: &'static str, steps: &[Step], files: &FileArgs, run: &RunArgs,
 }
 
 /// Does what must be done while the process has one thread, starts the others, and returns the engine's memory.
-fn prepare_process(jobs: &[Job], files: &FileArgs, run: &RunArgs) -> Result<u64> {
+fn prepare_process(jobs: &[FileJob], files: &FileArgs, run: &RunArgs) -> Result<u64> {
     let is_batch = jobs.len() > 1;
     let memory = run.memory.unwrap_or_else(|| if is_batch { host::memory_limit() / 2 } else { u64::MAX });
     let cores =

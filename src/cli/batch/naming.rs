@@ -7,7 +7,7 @@ use crate::cli::streams;
 use crate::cli::terminal::shown;
 use anyhow::{Result, bail, ensure};
 use std::path::{Path, PathBuf};
-use texresample::internal::format::Format;
+use texresample::engine::Format;
 
 /// The rule that names a run's outputs.
 #[derive(Debug)]

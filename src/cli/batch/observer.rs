@@ -3,9 +3,9 @@
 use super::args::FileArgs;
 use super::checks::Checks;
 use super::interrupt;
-use super::jobs::Job;
+use super::jobs::FileJob;
 use super::progress::{FileReport, Progress};
-use crate::cli::check::CheckOutcome;
+use crate::cli::check::CheckFindings;
 use crate::cli::images::LATER_IMAGES;
 use crate::cli::record::{Milliseconds, Record, Stages, Status};
 use crate::cli::terminal::{escaped, shown};
@@ -23,13 +23,13 @@ pub struct NoGpu(Error);
 
 pub struct RunObserver<'a> {
     /// One for each request.
-    pub jobs: Vec<&'a Job>,
+    pub jobs: Vec<&'a FileJob>,
     pub engine: &'a Engine,
     pub files: &'a FileArgs,
     pub checks: Option<&'a Checks<'a>>,
     pub progress: &'a Progress<'a>,
     /// By request, from its review until its end.
-    pub checked: Mutex<HashMap<usize, Result<CheckOutcome>>>,
+    pub checked: Mutex<HashMap<usize, Result<CheckFindings>>>,
     /// Of the inputs, and of the outputs, of the files written so far.
     pub formats: Mutex<[HashSet<Format>; 2]>,
 }
@@ -91,7 +91,7 @@ impl Observer for RunObserver<'_> {
     }
 }
 
-fn record_of(job: &Job, outcome: &Outcome, written: bool) -> Record {
+fn record_of(job: &FileJob, outcome: &Outcome, written: bool) -> Record {
     let Times { decode, process, upload, kernels, download, check, encode, total, .. } = outcome.times;
     let [decode, process, upload, kernels, download, check, encode, total] =
         [decode, process, upload, kernels, download, check, encode, total].map(Milliseconds);

@@ -1,7 +1,7 @@
 //! What a run tells its user as files finish: JSON, messages and the progress bar.
 
 use super::args::RunArgs;
-use super::jobs::{Job, Skip};
+use super::jobs::{FileJob, Skip};
 use super::observer::NoGpu;
 use super::tally::RunTally;
 use super::{interrupt, lock};
@@ -18,7 +18,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 /// What there is to say of a file that has ended.
 pub struct FileReport<'a> {
-    pub job: &'a Job,
+    pub job: &'a FileJob,
     /// Its `warnings` follow from the options, so each is printed once in a run.
     pub record: Record,
     /// Warnings about this file itself.
@@ -61,7 +61,7 @@ impl<'a> Progress<'a> {
         self.above_bar(|| terminal::warning(message));
     }
 
-    pub fn skipped(&self, job: &Job, skip: Skip) {
+    pub fn skipped(&self, job: &FileJob, skip: Skip) {
         let mut record = Record { status: Status::Skipped, ..Record::new(&job.input.path) };
         let line = |reason| format!("{}: skipped: {reason}", shown(&job.input.path));
         let note = |reason| self.above_bar(|| terminal::say(line(reason)));

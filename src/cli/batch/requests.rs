@@ -1,7 +1,7 @@
 //! From a run's jobs to the engine's requests.
 
 use super::args::FileArgs;
-use super::jobs::Job;
+use super::jobs::FileJob;
 use super::naming::Naming;
 use super::progress::Progress;
 use crate::cli::streams;
@@ -12,7 +12,7 @@ use texresample::ops::Step;
 
 /// A request for each job that is not skipped. The others are reported as their turn comes.
 pub struct JobRequests<'a> {
-    pub jobs: std::slice::Iter<'a, Job>,
+    pub jobs: std::slice::Iter<'a, FileJob>,
     /// How many of them are not skipped.
     pub left: usize,
     pub steps: Arc<[Step]>,

@@ -1,7 +1,7 @@
 //! A run's counts, and the line that closes it.
 
 use super::inputs::Ignored;
-use super::jobs::Job;
+use super::jobs::FileJob;
 use super::naming::Naming;
 use crate::cli::exit::Exit;
 use crate::cli::record::{Record, Status};
@@ -42,7 +42,7 @@ impl RunTally {
     }
 
     /// The closing line of a run on one named file. If that failed, its error has said all.
-    pub fn line_for_one(&self, job: &Job, naming: &Naming, elapsed: Duration) -> Option<String> {
+    pub fn line_for_one(&self, job: &FileJob, naming: &Naming, elapsed: Duration) -> Option<String> {
         let output = if matches!(naming, Naming::Stdout) { "stdout".into() } else { shown(&job.output) };
         let [width, height] = self.last_size;
         match self.written.keys().next() {

@@ -62,7 +62,7 @@ enum Stored {
 }
 
 /// What the checks of one file found.
-pub struct CheckOutcome {
+pub struct CheckFindings {
     pub passed: bool,
     /// Whether `--verify` failed, so that the output must not be written.
     pub result_is_wrong: bool,
@@ -139,7 +139,7 @@ impl Checker {
         reference: Option<Made>,
         gpu: GpuRole,
         format: Format,
-    ) -> Result<CheckOutcome> {
+    ) -> Result<CheckFindings> {
         let file = json_name(case.input);
         let left = CheckSide::of_device(result.device.to_owned(), result.image);
         let mut lines = Vec::new();
@@ -151,7 +151,7 @@ impl Checker {
             lines.push(verdict.line(Some(&file)));
             if !verdict.passed() || self.stored.is_none() {
                 self.judge.record(&file, case.name, &verdict, &sides)?;
-                return Ok(CheckOutcome::new(&verdict, lines, !verdict.passed()));
+                return Ok(CheckFindings::new(&verdict, lines, !verdict.passed()));
             }
         }
         let path = self.stored.as_ref().context("--verify has no reference result to compare with")?.path(&case);
@@ -171,7 +171,7 @@ impl Checker {
         verdict.unread = stored.as_ref().and_then(CheckedFile::unread).map(lacks);
         lines.push(verdict.line(Some(&file)));
         self.judge.record(&file, case.name, &verdict, &sides)?;
-        Ok(CheckOutcome::new(&verdict, lines, false))
+        Ok(CheckFindings::new(&verdict, lines, false))
     }
 
     fn round_trip(&self, image: &Image, format: Format) -> Result<Image> {
@@ -207,7 +207,7 @@ impl Stored {
     }
 }
 
-impl CheckOutcome {
+impl CheckFindings {
     fn new(verdict: &CheckVerdict, lines: Vec<String>, result_is_wrong: bool) -> Self {
         Self { passed: verdict.passed(), result_is_wrong, lines, json: verdict.json() }
     }

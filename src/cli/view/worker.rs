@@ -34,12 +34,12 @@ pub struct Worker {
 }
 
 /// Passes on what the engine says of one request.
-struct Listener {
+struct PreviewObserver {
     outcomes: Sender<Outcome>,
     warnings: Sender<String>,
 }
 
-impl Observer for Listener {
+impl Observer for PreviewObserver {
     fn finished(&self, outcome: Outcome) {
         let _ = self.outcomes.send(outcome);
     }
@@ -94,7 +94,7 @@ impl Worker {
     /// The last run's outcome, the fastest time, and any warning about the device.
     fn timed(&self, steps: &Arc<[Step]>) -> Result<(Outcome, Duration, Option<String>)> {
         let ((outcomes, finished), (warnings, warned)) = (channel(), channel());
-        let (listener, first, mut fastest) = (Listener { outcomes, warnings }, Instant::now(), None);
+        let (listener, first, mut fastest) = (PreviewObserver { outcomes, warnings }, Instant::now(), None);
         loop {
             let output = Output::new(steps.clone(), Destination::Image);
             self.engine.run([Request::new(Source::Image(self.source.clone()), [output])], &listener);

@@ -87,7 +87,7 @@ impl Banding {
         while rows > least && (bytes(rows) > room / 2 || 4 * rows > height) {
             rows = least.max(rows / 2);
         }
-        if rows < 4 * least && graph.peak_bytes() <= room {
+        if least > 1 && rows < 4 * least && graph.peak_bytes() <= room {
             return None;
         }
         let strips = strips.filter(|strips| strips.rows <= 4 * rows || output.bytes() > SMALL_OUTPUT.min(room));

@@ -28,11 +28,11 @@ pub(crate) enum Outlet<'a> {
 }
 
 /// The time spent reading, in the passes and writing, summed over the threads that took bands.
-pub(crate) type StageTimes = [Duration; 3];
+pub(crate) type BandTimes = [Duration; 3];
 
 impl Banding {
     /// Gives `outlet` the bytes that reading all rows and running the graph whole would.
-    pub fn run(&self, graph: Graph, level: Level, read: ReadRows, outlet: Outlet) -> Result<StageTimes> {
+    pub fn run(&self, graph: Graph, level: Level, read: ReadRows, outlet: Outlet) -> Result<BandTimes> {
         let (input, (graph, _)) = (graph.input, graph.split_at(self.passes));
         let mut whole_source = if self.slide { None } else { Some(Raster::zeroed(input)?) };
         let mut fault_in = whole_source.as_ref().map(|source| memory::faulting_in(source.bytes()));
@@ -96,8 +96,8 @@ struct Turns<'a, 's> {
 
 impl Crew<'_, '_> {
     /// Takes bands until none is left or one fails. Only the thread that meets a fault reports it.
-    fn work(&self) -> Result<StageTimes> {
-        let (graph, mut times) = (self.graph, StageTimes::default());
+    fn work(&self) -> Result<BandTimes> {
+        let (graph, mut times) = (self.graph, BandTimes::default());
         let (row_bytes, mut source) = (graph.output().row_bytes(), RowBuffer::default());
         let mut buffers: Vec<RowBuffer> = graph.passes.iter().map(|_| RowBuffer::default()).collect();
         while let Ok(mut turns) = self.turns.lock()

@@ -35,6 +35,7 @@ impl Convert {
         match (from.depth, to.depth) {
             (_, Depth::F32) => level / f32::from(from.maxval),
             (Depth::F32, _) if self.truncates => (level * f32::from(to.maxval)).floor(),
+            (Depth::F32, _) => level * f32::from(to.maxval),
             _ => rescale_exactly(from, to, level.into()),
         }
     }
