@@ -109,6 +109,23 @@ fn a_mutated_file_is_doubtful_or_decoded_as_on_the_cpu() {
 
 #[test]
 #[ignore = "needs make and a C++ compiler"]
+fn a_bad_code_is_doubtful_even_where_a_step_of_zero_hides_its_value() {
+    in_a_process_with_the_mock("a_bad_code", || {
+        let grey = Raster::new(Layout::new(8, 8, 1, Depth::U8), Samples::U8(vec![128; 64])).unwrap();
+        let mut file = encode_on(None, &grey, &EncodeOptions::default()).unwrap();
+        let steps = file.windows(2).position(|pair| pair == [0xff, 0xdb]).unwrap() + 5;
+        file[steps..steps + 64].fill(0);
+        let case =
+            |file: &[u8]| [JpegCase { name: "zeros".into(), file: file.into(), reduction: 1, is_for_gpu: false }];
+        assert_eq!(passed(check_jpeg_on(&gpu(), &case(&file), &[])), 64);
+        // Sixteen ones between the DC difference and the end of the block.
+        file.splice(file.len() - 3..file.len() - 2, [0x3f, 0xff, 0, 0xeb]);
+        assert_eq!(passed(check_jpeg_on(&gpu(), &case(&file), &[])), 0);
+    });
+}
+
+#[test]
+#[ignore = "needs make and a C++ compiler"]
 fn noise_is_encoded_in_more_room_and_spoils_no_neighbour() {
     in_a_process_with_the_mock("noise_is_encoded", check_noise);
 }
