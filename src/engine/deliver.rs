@@ -1,11 +1,12 @@
 //! Puts an encoded file where it was asked for, whole or not at all.
 
+use super::atomic::{abandon_pending_writes, write_with_warnings};
 use super::task::Job;
 use super::worker::Run;
 use super::{Delivery, Destination};
 use crate::error::{Error, Result};
+use crate::format::Format;
 use crate::format::strips::Sink;
-use crate::format::{Format, abandon_pending_writes, write_with_warnings};
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Cursor, ErrorKind, Seek, Write};
 use std::path::Path;

@@ -1,9 +1,10 @@
 //! Reading and writing one image on the calling thread's pool, without an engine.
 
+use super::atomic::write_with_warnings;
 use crate::backend::cpu::Level;
 use crate::error::{Error, Result};
 use crate::format::strips::Sink;
-use crate::format::{self, DecodeOptions, Decoder, EncodeOptions, Findings, Format, write_with_warnings};
+use crate::format::{self, DecodeOptions, Decoder, EncodeOptions, Findings, Format};
 use crate::graph::Host;
 use crate::image::{Image, Raster};
 use crate::ops::plan::{Plan, Subject};

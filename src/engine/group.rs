@@ -4,7 +4,7 @@ use super::Format;
 use super::budget::Share;
 use super::policy::Work;
 use super::task::{Job, Task};
-use super::worker::Run;
+use super::worker::{Run, contained};
 use crate::backend::cuda::{MAX_LANES, Surface};
 use crate::error::Result;
 use crate::format::jpeg::cuda::{self as gpu_jpeg, GpuScan};
@@ -71,7 +71,7 @@ impl<'a> Group<'a> {
 impl Run<'_> {
     /// Adds `task` to `group`, and runs that once it is full.
     pub fn join_group<'g>(&self, group: &mut Group<'g>, mut task: Task, share: Share<'g>) {
-        let (heads, device_bytes) = match task.prepare_for_gpu() {
+        let (heads, device_bytes) = match contained(|| task.prepare_for_gpu()) {
             Ok(prepared) => prepared,
             Err(error) => return self.fail(task.jobs, &error),
         };

@@ -44,6 +44,8 @@
 //! # Ok::<(), texresample::Error>(())
 //! ```
 
+mod access;
+pub(crate) mod atomic;
 mod budget;
 mod conclude;
 mod deliver;

@@ -1,7 +1,7 @@
 //! Reading a file of any format: first its header, which is checked against the limits, then its pixels.
 
+use super::file_bytes::FileBytes;
 use super::foreign::{FOREIGN_SNIFF_LEN, foreign_kind};
-use super::source::Source;
 use super::{Findings, Format, bmp, damaged, gif, invalid, jpeg, netpbm, png, tga, tiff, webp};
 use crate::backend::cpu::Level;
 use crate::error::{Error, Result};
@@ -80,18 +80,18 @@ pub struct Decoder {
 
 impl Decoder {
     pub fn open(path: &Path, options: &DecodeOptions) -> Result<Self> {
-        Self::new(Source::open(path)?, options)
+        Self::new(FileBytes::open(path)?, options)
     }
 
     pub fn from_bytes(bytes: Vec<u8>, options: &DecodeOptions) -> Result<Self> {
-        Self::new(Source::from(bytes), options)
+        Self::new(FileBytes::from(bytes), options)
     }
 
     pub(crate) fn from_stream(stream: &mut dyn Read, options: &DecodeOptions) -> Result<Self> {
-        Self::new(Source::from_stream(stream)?, options)
+        Self::new(FileBytes::from_stream(stream)?, options)
     }
 
-    fn new(mut source: Source, options: &DecodeOptions) -> Result<Self> {
+    fn new(mut source: FileBytes, options: &DecodeOptions) -> Result<Self> {
         let start = source.peek(FOREIGN_SNIFF_LEN)?;
         let format = Format::sniff(&start).ok_or_else(|| match foreign_kind(&start) {
             _ if start.is_empty() => invalid("the file is empty"),

@@ -1,6 +1,6 @@
 //! The bytes of a file that are neither its picture nor known metadata, and whether they count as content.
 
-use super::source::Source;
+use super::file_bytes::FileBytes;
 use super::{Findings, Worth};
 use crate::error::Result;
 use std::io::{Seek, SeekFrom};
@@ -72,7 +72,7 @@ impl Leftovers {
     }
 
     /// Counts a part of the file, reading no more than it takes to judge it. The file's position stays.
-    pub fn add_range(&mut self, source: &mut Source, range: Range<u64>) -> Result<()> {
+    pub fn add_range(&mut self, source: &mut FileBytes, range: Range<u64>) -> Result<()> {
         const PIECE: u64 = 64 << 10;
         let (mut next, end) = (range.start, range.end.min(source.len()));
         if next >= end {
@@ -90,7 +90,7 @@ impl Leftovers {
     }
 
     /// Counts all of the file that lies outside the `known` parts.
-    pub fn add_all_but(&mut self, source: &mut Source, known: &mut [Range<u64>]) -> Result<()> {
+    pub fn add_all_but(&mut self, source: &mut FileBytes, known: &mut [Range<u64>]) -> Result<()> {
         known.sort_by_key(|part| part.start);
         let mut next = 0;
         for part in known {

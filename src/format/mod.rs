@@ -1,12 +1,11 @@
-//! Image files: telling their format, reading and writing them, and replacing them safely.
+//! Image files: telling their format, and reading and writing them.
 
-mod access;
-mod atomic;
 mod bmp;
 pub(crate) mod capacity;
 mod code_lengths;
 mod decode;
 mod encode;
+mod file_bytes;
 mod findings;
 mod foreign;
 mod gif;
@@ -19,13 +18,11 @@ mod losses;
 mod netpbm;
 mod notes;
 mod png;
-mod source;
 pub(crate) mod strips;
 mod tga;
 mod tiff;
 mod webp;
 
-pub use atomic::{abandon_pending_writes, write_atomically, write_with_warnings};
 pub use decode::{DecodeOptions, Decoder};
 pub use encode::{Compression, EncodeOptions, Subsampling};
 pub(crate) use encode::{start, write_all};
@@ -48,7 +45,7 @@ fn damaged(format: Format, what: impl std::fmt::Display) -> Error {
 /// An error of the `image` crate, in our words.
 fn image_error(format: Format, error: image::ImageError) -> Error {
     match error {
-        image::ImageError::IoError(error) => source::read_error(error),
+        image::ImageError::IoError(error) => file_bytes::read_error(error),
         image::ImageError::Decoding(error) => damaged(format, error),
         other => invalid(other.to_string()),
     }

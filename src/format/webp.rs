@@ -2,9 +2,9 @@
 
 use super::decode::{Header, Opened, RowReader, check_memory};
 use super::encode::check_sides;
+use super::file_bytes::{FileBytes, check_holds, read_error};
 use super::leftovers::{CREDENTIALS_DROPPED, Leftovers};
 use super::notes::MAX_METADATA;
-use super::source::{Source, check_holds, read_error};
 use super::{Format, Worth, damaged, truncated};
 use crate::error::{Error, Result};
 use crate::image::metadata::exif::Exif;
@@ -17,7 +17,7 @@ use std::sync::{PoisonError, RwLock};
 /// A lossy 16x16 block cannot do without its prediction modes, which take about a bit even in a flat image.
 const MAX_LOSSY_PIXELS_PER_BYTE: u64 = 256 * 16;
 
-pub(super) fn open(mut source: Source, max_pixels: u64) -> Result<Opened> {
+pub(super) fn open(mut source: FileBytes, max_pixels: u64) -> Result<Opened> {
     let len = source.len();
     let end = u64::from(u32::from_le_bytes(source.peek(8)?.as_chunks().0[1])) + 8;
     if end > len {
@@ -41,7 +41,7 @@ pub(super) fn open(mut source: Source, max_pixels: u64) -> Result<Opened> {
 }
 
 /// Takes the XMP, and reports what the chunks up to `end`, and the bytes after them, hold that is not kept.
-fn account_for_chunks(source: &mut Source, end: u64, header: &mut Header) -> Result<()> {
+fn account_for_chunks(source: &mut FileBytes, end: u64, header: &mut Header) -> Result<()> {
     let (mut leftovers, mut next, mut is_extended, mut has_picture) = (Leftovers::default(), 12, false, false);
     while next + 8 <= end {
         source.seek(SeekFrom::Start(next))?;
@@ -75,7 +75,7 @@ fn decoding_error(error: DecodingError) -> Error {
     }
 }
 
-impl RowReader for WebPDecoder<Source> {
+impl RowReader for WebPDecoder<FileBytes> {
     fn read_rows(&mut self, rows: &mut [u8]) -> Result<()> {
         check_memory(self.working_bytes())?;
         self.read_image(rows).map_err(decoding_error)

@@ -106,11 +106,6 @@ impl Raster {
         with_samples!(&mut self.samples, values => bytemuck::cast_slice_mut(values))
     }
 
-    pub(crate) fn as_slice<T: Sample>(&self) -> &[T] {
-        assert_eq!(T::DEPTH, self.layout.depth);
-        bytemuck::cast_slice(self.bytes())
-    }
-
     pub(crate) fn as_mut_slice<T: Sample>(&mut self) -> &mut [T] {
         assert_eq!(T::DEPTH, self.layout.depth);
         bytemuck::cast_slice_mut(self.bytes_mut())

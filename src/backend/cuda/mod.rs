@@ -141,11 +141,6 @@ impl Gpu {
         (!self.settings.hardware_filter).then(differs).into_iter().collect()
     }
 
-    /// At least `bytes` of pinned host memory, which may hold anything.
-    pub fn pinned(&self, bytes: usize) -> Result<PinnedBuffer> {
-        self.hardware.pinned.take(&self.hardware.context, bytes)
-    }
-
     /// An empty lane, as soon as one is idle.
     ///
     /// A rayon thread must not wait on rayon while it holds one: it could steal a job that waits for that lane.

@@ -3,8 +3,8 @@
 mod survey;
 
 use super::decode::{Header, Opened, RowReader};
+use super::file_bytes::{FileBytes, check_holds};
 use super::leftovers::Leftovers;
-use super::source::{Source, check_holds};
 use super::{Findings, Format, image_error, truncated};
 use crate::error::{Error, Result};
 use crate::image::metadata::Density;
@@ -23,7 +23,7 @@ const V5_HEADER: usize = 124;
 /// Two bytes of run-length code give at most 255 pixels, but may also skip any number: this many are believed.
 const MAX_SKIPPED_PIXELS: u64 = 1 << 26;
 
-pub(super) fn open(mut source: Source, max_pixels: u64) -> Result<Opened> {
+pub(super) fn open(mut source: FileBytes, max_pixels: u64) -> Result<Opened> {
     let (start, len) = (source.peek(FILE_HEADER + V5_HEADER)?, source.len());
     // The header's words: 0 is the file's size, 2 the pixels' offset and 3 the size of the rest of the header.
     let words: Vec<u32> = start[2..].as_chunks().0.iter().map(|&word| u32::from_le_bytes(word)).collect();
@@ -64,7 +64,7 @@ pub(super) fn open(mut source: Source, max_pixels: u64) -> Result<Opened> {
     Ok((header, Box::new(BmpReader { source, storage, known, working_bytes })))
 }
 
-fn pixel_decoder(source: &mut Source) -> Result<BmpDecoder<&mut Source>> {
+fn pixel_decoder(source: &mut FileBytes) -> Result<BmpDecoder<&mut FileBytes>> {
     source.rewind()?;
     BmpDecoder::new(source).map_err(|error| image_error(Format::Bmp, error))
 }
@@ -75,7 +75,7 @@ fn stride(width: u32, bits: u32) -> u64 {
 }
 
 struct BmpReader {
-    source: Source,
+    source: FileBytes,
     storage: BmpStorage,
     /// Where the headers and the profile lie.
     known: Vec<Range<u64>>,

@@ -2,8 +2,8 @@
 
 use super::stride;
 use crate::error::Result;
+use crate::format::file_bytes::FileBytes;
 use crate::format::indices::report_overrun;
-use crate::format::source::Source;
 use crate::format::{Findings, unpack_bits};
 use std::io::{Seek, SeekFrom};
 
@@ -20,7 +20,7 @@ pub(super) struct BmpStorage {
 
 impl BmpStorage {
     /// Reports the faults, and returns where the pixels end.
-    pub fn survey(self, source: &mut Source, findings: &mut Findings) -> Result<u64> {
+    pub fn survey(self, source: &mut FileBytes, findings: &mut Findings) -> Result<u64> {
         let ([width, height], stride) = (self.size, stride(self.size[0], self.bits));
         source.seek(SeekFrom::Start(self.start))?;
         if self.has_runs {
@@ -44,7 +44,7 @@ impl BmpStorage {
     }
 
     /// Returns the largest index.
-    fn survey_runs(self, source: &mut Source, findings: &mut Findings) -> Result<u8> {
+    fn survey_runs(self, source: &mut FileBytes, findings: &mut Findings) -> Result<u8> {
         let [width, height] = self.size;
         let (mut x, mut y, mut given, mut largest) = (0_u32, 0, 0, 0);
         while y < height {

@@ -3,9 +3,9 @@
 use super::{APPLICATION, COMMENT, CONTROL, EXTENSION, FRAME, PROFILE_NAME, TRAILER, XMP_NAME, xmp_ramp};
 use crate::error::{Error, Result};
 use crate::format::decode::Header;
+use crate::format::file_bytes::{FileBytes, check_holds};
 use crate::format::leftovers::Leftovers;
 use crate::format::notes::MAX_METADATA;
-use crate::format::source::{Source, check_holds};
 use crate::format::{Format, Worth, damaged};
 use crate::image::metadata::Density;
 use crate::image::{Depth, Layout, Palette};
@@ -25,7 +25,7 @@ pub(super) struct FirstFrame {
     pub backdrop: u8,
 }
 
-pub(super) fn read(source: &mut Source, max_pixels: u64) -> Result<(Header, FirstFrame)> {
+pub(super) fn read(source: &mut FileBytes, max_pixels: u64) -> Result<(Header, FirstFrame)> {
     let [_, _, _, _, _, _, w0, w1, h0, h1, flags, backdrop, aspect] = source.array()?;
     let mut header = Header::from(Layout::new(number(w0, w1) as u32, number(h0, h1) as u32, 1, Depth::U8));
     header.palette = read_palette(source, flags)?;
@@ -55,7 +55,7 @@ fn number(low: u8, high: u8) -> usize {
     u16::from_le_bytes([low, high]).into()
 }
 
-fn read_palette(source: &mut Source, flags: u8) -> Result<Option<Palette>> {
+fn read_palette(source: &mut FileBytes, flags: u8) -> Result<Option<Palette>> {
     if flags & 0x80 == 0 {
         return Ok(None);
     }
@@ -65,7 +65,7 @@ fn read_palette(source: &mut Source, flags: u8) -> Result<Option<Palette>> {
 }
 
 /// Steps past a run of sub-blocks, and returns their length less the empty one that ends them.
-fn skip_sub_blocks(source: &mut Source) -> Result<u64> {
+fn skip_sub_blocks(source: &mut FileBytes) -> Result<u64> {
     let mut total = 0;
     while let [len @ 1..=255] = source.array()? {
         source.seek_relative(len.into())?;
@@ -83,7 +83,7 @@ fn joined(mut sub_blocks: &[u8]) -> Vec<u8> {
 }
 
 struct BlockWalk<'a> {
-    source: &'a mut Source,
+    source: &'a mut FileBytes,
     header: Header,
     backdrop: u8,
     transparent: Option<u8>,

@@ -3,7 +3,7 @@
 use super::blocks::{self, FirstFrame};
 use crate::error::Result;
 use crate::format::decode::{Opened, RowReader};
-use crate::format::source::Source;
+use crate::format::file_bytes::FileBytes;
 use crate::format::{Findings, Format, damaged, indices};
 use std::io::{Seek, SeekFrom};
 use weezl::{BitOrder, LzwStatus};
@@ -11,7 +11,7 @@ use weezl::{BitOrder, LzwStatus};
 /// The first row and the step of each pass of an interlaced frame.
 const PASSES: [(usize, usize); 4] = [(0, 8), (4, 8), (2, 4), (1, 2)];
 
-pub(in crate::format) fn open(mut source: Source, max_pixels: u64) -> Result<Opened> {
+pub(in crate::format) fn open(mut source: FileBytes, max_pixels: u64) -> Result<Opened> {
     let (header, frame) = blocks::read(&mut source, max_pixels)?;
     source.seek(SeekFrom::Start(frame.data_start))?;
     let decoder = weezl::decode::Configuration::new(BitOrder::Lsb, frame.code_bits).with_yield_on_full_buffer(true);
@@ -61,7 +61,7 @@ impl RowReader for GifReader {
 }
 
 struct FrameData {
-    source: Source,
+    source: FileBytes,
     decoder: weezl::decode::Decoder,
     /// The current sub-block, and how much of it the decoder has taken.
     block: Vec<u8>,

@@ -4,7 +4,7 @@ use super::frame::{JpegColour, JpegComponent, JpegFrame, JpegHeader, JpegTables,
 use super::tables::{HuffmanSpec, ZIGZAG};
 use super::{broken, marker};
 use crate::error::Result;
-use crate::format::source::Source;
+use crate::format::file_bytes::FileBytes;
 use crate::format::{invalid, truncated};
 use std::io::{BufRead, Seek};
 
@@ -38,7 +38,7 @@ impl SegmentParser {
     }
 
     /// Reads up to the first coded byte.
-    pub fn header(mut self, source: &mut Source, listener: Listener) -> Result<JpegHeader> {
+    pub fn header(mut self, source: &mut FileBytes, listener: Listener) -> Result<JpegHeader> {
         let scan = match self.walk(source, listener)? {
             Landmark::Scan(data) => self.scan(&data)?,
             Landmark::EndOfImage if self.frame.is_none() => return Err(broken("no frame header")),
@@ -58,7 +58,7 @@ impl SegmentParser {
     }
 
     /// Takes in segments, and passes over any stray bytes between them.
-    pub fn walk(&mut self, source: &mut Source, listener: Listener) -> Result<Landmark> {
+    pub fn walk(&mut self, source: &mut FileBytes, listener: Listener) -> Result<Landmark> {
         let mut data = Vec::new();
         loop {
             pass_stray_bytes(source, listener)?;
@@ -156,7 +156,7 @@ impl SegmentParser {
 }
 
 /// Reads past the next 0xff.
-fn pass_stray_bytes(source: &mut Source, listener: Listener) -> Result<()> {
+fn pass_stray_bytes(source: &mut FileBytes, listener: Listener) -> Result<()> {
     loop {
         let bytes = source.fill_buf()?;
         let escape = memchr::memchr(0xff, bytes);

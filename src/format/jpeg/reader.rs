@@ -7,13 +7,13 @@ use super::parse::SegmentParser;
 use crate::backend::cpu::Level;
 use crate::error::Result;
 use crate::format::decode::{Header, Opened, RowReader};
-use crate::format::source::{Source, check_holds};
+use crate::format::file_bytes::{FileBytes, check_holds};
 use crate::format::{Findings, invalid};
 use crate::image::{Depth, Layout, Raster};
 use std::io::{Seek, SeekFrom};
 
 pub(crate) struct JpegReader {
-    source: Source,
+    source: FileBytes,
     header: JpegHeader,
     segments: Segments,
     scans: ScanSequence,
@@ -26,7 +26,7 @@ pub(crate) struct JpegReader {
     resume_at: Option<u64>,
 }
 
-pub(in crate::format) fn open(source: Source, max_pixels: u64) -> Result<Opened> {
+pub(in crate::format) fn open(source: FileBytes, max_pixels: u64) -> Result<Opened> {
     let mut reader = JpegReader::new(SegmentParser::default(), source, max_pixels)?;
     let mut header = Header::from(reader.layout());
     reader.segments.describe(&mut header);
@@ -59,7 +59,7 @@ pub(in crate::format) fn decode_embedded(
 }
 
 impl JpegReader {
-    fn new(parser: SegmentParser, mut source: Source, max_pixels: u64) -> Result<Self> {
+    fn new(parser: SegmentParser, mut source: FileBytes, max_pixels: u64) -> Result<Self> {
         let mut segments = Segments::default();
         let header = parser.header(&mut source, &mut |marker, data| segments.take(marker, data))?;
         let (scans, level, available) = (ScanSequence::new(&header)?, Some(Level::best()), source.remaining()?);

@@ -2,8 +2,8 @@
 
 use crate::error::Result;
 use crate::format::decode::Header;
+use crate::format::file_bytes::FileBytes;
 use crate::format::notes::MAX_METADATA;
-use crate::format::source::Source;
 use crate::format::{Worth, invalid, truncated};
 use crate::image::{Depth, Layout, check_size};
 use std::io::{BufRead, Seek};
@@ -37,7 +37,7 @@ impl Encoding {
 }
 
 /// Reads the header, and leaves `source` at the first sample.
-pub(super) fn read(source: &mut Source, max_pixels: u64) -> Result<(Header, Encoding)> {
+pub(super) fn read(source: &mut FileBytes, max_pixels: u64) -> Result<(Header, Encoding)> {
     let [_, kind] = source.array()?;
     let crlf = source.peek(2)? == b"\r\n";
     let [width, height, channels, maxval] = match kind {
@@ -87,7 +87,7 @@ fn comments(text: &[u8]) -> impl Iterator<Item = &[u8]> {
     text.split(|byte| b"\r\n".contains(byte)).filter_map(|line| line.splitn(2, |&byte| byte == b'#').nth(1))
 }
 
-fn pam_fields(source: &mut Source) -> Result<[u64; 4]> {
+fn pam_fields(source: &mut FileBytes) -> Result<[u64; 4]> {
     const NAMES: [&str; 4] = ["WIDTH", "HEIGHT", "DEPTH", "MAXVAL"];
     let mut fields = [None; 4];
     loop {
@@ -111,7 +111,7 @@ fn pam_fields(source: &mut Source) -> Result<[u64; 4]> {
 }
 
 /// Its sign gives the byte order. Its size is only a unit, which most programs ignore.
-fn pfm_scale(source: &mut Source) -> Result<f64> {
+fn pfm_scale(source: &mut FileBytes) -> Result<f64> {
     let text = word(source)?;
     let scale = text.parse().ok().filter(|scale: &f64| scale.is_normal());
     scale.ok_or_else(|| invalid(format!("the PFM scale {text:?} is not a number other than zero")))
@@ -119,7 +119,7 @@ fn pfm_scale(source: &mut Source) -> Result<f64> {
 
 /// One white-space byte ends a header, and the next may be a pixel that looks like another. Yet programs write CRLF,
 /// trailing blanks and comments there, so the file's length decides.
-fn skip_to_raster(source: &mut Source, raster_bytes: u64, crlf: bool) -> Result<()> {
+fn skip_to_raster(source: &mut FileBytes, raster_bytes: u64, crlf: bool) -> Result<()> {
     if source.peek_byte()? == Some(b'#') {
         skip_line(source)?;
     }
@@ -144,7 +144,7 @@ fn skip_to_raster(source: &mut Source, raster_bytes: u64, crlf: bool) -> Result<
     Ok(())
 }
 
-fn ends_with_newline(source: &mut Source) -> Result<bool> {
+fn ends_with_newline(source: &mut FileBytes) -> Result<bool> {
     let remaining = source.remaining()? as i64;
     source.seek_relative(remaining - 1)?;
     let last = source.array()?;
@@ -157,7 +157,7 @@ fn is_space(byte: u8) -> bool {
 }
 
 /// Stops before the line's end.
-fn skip_line(source: &mut Source) -> Result<()> {
+fn skip_line(source: &mut FileBytes) -> Result<()> {
     while source.peek_byte()?.is_some_and(|byte| byte != b'\n' && byte != b'\r') {
         source.consume(1);
     }
@@ -165,7 +165,7 @@ fn skip_line(source: &mut Source) -> Result<()> {
 }
 
 /// Skips white space, and tells whether a comment is next.
-pub(super) fn is_at_comment(source: &mut Source) -> Result<bool> {
+pub(super) fn is_at_comment(source: &mut FileBytes) -> Result<bool> {
     loop {
         match source.peek_byte()? {
             Some(byte) if is_space(byte) => source.consume(1),
@@ -175,14 +175,14 @@ pub(super) fn is_at_comment(source: &mut Source) -> Result<bool> {
 }
 
 /// Skips white space and comments, and returns the next byte unread.
-pub(super) fn skip_blanks(source: &mut Source) -> Result<Option<u8>> {
+pub(super) fn skip_blanks(source: &mut FileBytes) -> Result<Option<u8>> {
     while is_at_comment(source)? {
         skip_line(source)?;
     }
     source.peek_byte()
 }
 
-fn word(source: &mut Source) -> Result<String> {
+fn word(source: &mut FileBytes) -> Result<String> {
     skip_blanks(source)?.ok_or_else(truncated)?;
     let mut word = String::new();
     while let Some(byte) = source.peek_byte()?.filter(|&byte| !is_space(byte) && byte != b'#' && word.len() < MAX_WORD)
@@ -194,7 +194,7 @@ fn word(source: &mut Source) -> Result<String> {
 }
 
 /// A decimal number, which saturates rather than overflows.
-pub(super) fn number(source: &mut Source, what: &str) -> Result<u64> {
+pub(super) fn number(source: &mut FileBytes, what: &str) -> Result<u64> {
     if !skip_blanks(source)?.ok_or_else(truncated)?.is_ascii_digit() {
         return Err(invalid(format!("expected a number for the {what}, found {:?}", word(source)?)));
     }

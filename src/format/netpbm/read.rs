@@ -4,8 +4,8 @@ use super::header::{self, Encoding};
 use crate::error::{Error, Result};
 use crate::format::Findings;
 use crate::format::decode::{Opened, RowReader};
+use crate::format::file_bytes::{FileBytes, check_holds};
 use crate::format::leftovers::Leftovers;
-use crate::format::source::{Source, check_holds};
 use crate::format::{Format, Worth, invalid, truncated, unpack_bits};
 use crate::image::{Depth, Layout};
 use std::io::{BufRead, Seek, SeekFrom};
@@ -13,7 +13,7 @@ use std::io::{BufRead, Seek, SeekFrom};
 /// Samples are swapped and checked in pieces that stay in the cache.
 const PIECE: usize = 256 << 10;
 
-pub(in crate::format) fn open(mut source: Source, max_pixels: u64) -> Result<Opened> {
+pub(in crate::format) fn open(mut source: FileBytes, max_pixels: u64) -> Result<Opened> {
     let (header, encoding) = header::read(&mut source, max_pixels)?;
     let (layout, stored_bytes) = (header.layout, encoding.bytes(header.layout));
     check_holds(layout, stored_bytes, source.remaining()?)?;
@@ -22,7 +22,7 @@ pub(in crate::format) fn open(mut source: Source, max_pixels: u64) -> Result<Ope
 }
 
 struct NetpbmReader {
-    source: Source,
+    source: FileBytes,
     layout: Layout,
     encoding: Encoding,
     /// PFM stores the bottom row first, so it is read from the end of its samples.

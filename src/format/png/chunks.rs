@@ -2,7 +2,7 @@
 
 use super::damaged;
 use crate::error::Result;
-use crate::format::source::{Source, read_error};
+use crate::format::file_bytes::{FileBytes, read_error};
 use std::io::{self, BufReader, Read, Write};
 
 pub(super) type Name = [u8; 4];
@@ -22,7 +22,7 @@ fn checksum(name: Name, data: &[u8]) -> crc32fast::Hasher {
 }
 
 /// The rest of a chunk, or `None` if its checksum is wrong.
-pub(super) fn read_data(source: &mut Source, len: u32, name: Name) -> Result<Option<Vec<u8>>> {
+pub(super) fn read_data(source: &mut FileBytes, len: u32, name: Name) -> Result<Option<Vec<u8>>> {
     let mut data = vec![0; len as usize];
     source.fill(&mut data)?;
     Ok((checksum(name, &data).finalize() == u32::from_be_bytes(source.array()?)).then_some(data))
@@ -37,7 +37,7 @@ pub(super) fn write(out: &mut dyn Write, name: Name, data: &[u8]) -> io::Result<
 
 /// The contents of a run of IDAT chunks, checked as they pass.
 pub(super) struct ImageData {
-    reader: BufReader<Source>,
+    reader: BufReader<FileBytes>,
     /// The unread bytes of the current chunk.
     left: usize,
     /// Of the current chunk so far; `None` before the first and after the last.
@@ -47,7 +47,7 @@ pub(super) struct ImageData {
 
 impl ImageData {
     /// `source` stands at the start of the first chunk.
-    pub fn new(source: Source) -> Self {
+    pub fn new(source: FileBytes) -> Self {
         let capacity = source.len().min(128 << 10) as usize;
         Self { reader: BufReader::with_capacity(capacity, source), left: 0, checksum: None, ended: false }
     }

@@ -5,9 +5,9 @@ use super::text::{self, TextReader};
 use super::{COLOR_TYPES, INDEXED, SIGNATURE, damaged};
 use crate::error::Result;
 use crate::format::decode::Header;
+use crate::format::file_bytes::{FileBytes, check_holds};
 use crate::format::leftovers::{CREDENTIALS_DROPPED, GAIN_MAP_DROPPED, Leftovers};
 use crate::format::notes::MAX_METADATA;
-use crate::format::source::{Source, check_holds};
 use crate::format::{Worth, truncated};
 use crate::image::Palette;
 use crate::image::metadata::Density;
@@ -40,7 +40,7 @@ impl PngStorage {
 }
 
 /// Walks all chunks, since EXIF may follow the pixels, and leaves `source` at the first IDAT.
-pub(super) fn read(source: &mut Source, max_pixels: u64) -> Result<(Header, PngStorage)> {
+pub(super) fn read(source: &mut FileBytes, max_pixels: u64) -> Result<(Header, PngStorage)> {
     if source.array()? != SIGNATURE {
         return Err(damaged("wrong signature, as after a transfer in text mode"));
     }
@@ -113,7 +113,7 @@ pub(super) fn read(source: &mut Source, max_pixels: u64) -> Result<(Header, PngS
     Ok((header, storage))
 }
 
-fn read_ihdr(source: &mut Source) -> Result<(Layout, PngStorage)> {
+fn read_ihdr(source: &mut FileBytes) -> Result<(Layout, PngStorage)> {
     if chunks::read_start(source)? != (13, *b"IHDR") {
         return Err(damaged("no IHDR chunk"));
     }

@@ -6,7 +6,7 @@ use super::unfilter::{is_quick, unfilter};
 use crate::error::Result;
 use crate::format::Findings;
 use crate::format::decode::{Opened, RowReader};
-use crate::format::source::Source;
+use crate::format::file_bytes::FileBytes;
 use crate::format::{copy_big_endian, indices, unpack_bits};
 use crate::image::Layout;
 use crate::memory;
@@ -18,7 +18,7 @@ const BLOCK_BYTES: usize = 256 << 10;
 const PASSES: [[usize; 4]; 7] =
     [[0, 0, 8, 8], [4, 0, 8, 8], [0, 4, 4, 8], [2, 0, 4, 4], [0, 2, 2, 4], [1, 0, 2, 2], [0, 1, 1, 2]];
 
-pub(in crate::format) fn open(mut source: Source, max_pixels: u64) -> Result<Opened> {
+pub(in crate::format) fn open(mut source: FileBytes, max_pixels: u64) -> Result<Opened> {
     let (header, storage) = header::read(&mut source, max_pixels)?;
     let (layout, inflater) = (header.layout, Inflater::new(source));
     let reader = PngReader { layout, storage, inflater, block: Block::default(), spare: Block::default(), pass: None };

@@ -3,8 +3,8 @@
 use super::{EXTENSION_LEN, HEADER, LONGEST_RUN, SIGNATURE, TABLE_OFFSETS};
 use crate::error::Result;
 use crate::format::decode::{Header, Opened, RowReader};
+use crate::format::file_bytes::{FileBytes, check_holds};
 use crate::format::leftovers::Leftovers;
-use crate::format::source::{Source, check_holds};
 use crate::format::{Findings, Format, Worth, image_error};
 use crate::image::{Depth, Layout};
 use image::ImageDecoder;
@@ -12,7 +12,7 @@ use image::codecs::tga::TgaDecoder;
 use std::io::{Seek, SeekFrom};
 use std::ops::Range;
 
-pub(in crate::format) fn open(mut source: Source, max_pixels: u64) -> Result<Opened> {
+pub(in crate::format) fn open(mut source: FileBytes, max_pixels: u64) -> Result<Opened> {
     let start: [u8; HEADER] = source.array()?;
     let (has_runs, pixel_bytes) = (start[2] > 8, u64::from(start[16].div_ceil(8)));
     let decoder = pixel_decoder(&mut source)?;
@@ -31,13 +31,13 @@ pub(in crate::format) fn open(mut source: Source, max_pixels: u64) -> Result<Ope
     Ok((header, Box::new(TgaReader { source, has_runs, pixels, pixel_bytes, data_start, known, working_bytes })))
 }
 
-fn pixel_decoder(source: &mut Source) -> Result<TgaDecoder<&mut Source>> {
+fn pixel_decoder(source: &mut FileBytes) -> Result<TgaDecoder<&mut FileBytes>> {
     source.rewind()?;
     TgaDecoder::new(source).map_err(|error| image_error(Format::Tga, error))
 }
 
 /// Takes the extension area, if there is one, and returns where it, its tables and the footer lie.
-fn read_footer(source: &mut Source, pixel_bytes: u64, header: &mut Header) -> Result<Vec<Range<u64>>> {
+fn read_footer(source: &mut FileBytes, pixel_bytes: u64, header: &mut Header) -> Result<Vec<Range<u64>>> {
     let (len, offset) = (source.len(), |bytes: &[u8; 4]| u64::from(u32::from_le_bytes(*bytes)));
     let footer = len.saturating_sub(8 + SIGNATURE.len() as u64)..len;
     let bytes = source.read_range(footer.clone())?;
@@ -72,7 +72,7 @@ fn read_footer(source: &mut Source, pixel_bytes: u64, header: &mut Header) -> Re
 }
 
 struct TgaReader {
-    source: Source,
+    source: FileBytes,
     has_runs: bool,
     pixels: u64,
     pixel_bytes: u64,

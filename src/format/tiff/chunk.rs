@@ -2,7 +2,7 @@
 
 use super::broken;
 use crate::error::{Error, Result};
-use crate::format::source::Source;
+use crate::format::file_bytes::FileBytes;
 use crate::format::truncated;
 use std::collections::BTreeSet;
 use std::io::{self, BufRead, Read, Seek, SeekFrom};
@@ -23,7 +23,7 @@ pub(super) trait ChunkStream: Send {
 }
 
 pub(super) struct FileState {
-    source: Source,
+    source: FileBytes,
     /// How many more bytes may be read. It bounds the time that chunks which all point to one place can take.
     budget: u64,
     /// Sorted, so that the threads' order does not show.
@@ -34,7 +34,7 @@ pub(super) struct FileState {
 pub(super) struct SharedFile(Arc<Mutex<FileState>>);
 
 impl SharedFile {
-    pub fn new(source: Source, budget: u64) -> Self {
+    pub fn new(source: FileBytes, budget: u64) -> Self {
         Self(Arc::new(Mutex::new(FileState { source, budget, damage: BTreeSet::new() })))
     }
 

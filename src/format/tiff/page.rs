@@ -9,7 +9,7 @@ use super::predictor::RowPredictor;
 use super::storage::{Photometric, Storage};
 use super::{broken, streams, tag, unsupported};
 use crate::error::{Error, Result};
-use crate::format::source::check_holds;
+use crate::format::file_bytes::check_holds;
 use crate::format::{Findings, truncated};
 use crate::image::metadata::ifd::Directory;
 use crate::image::{Layout, check_size};

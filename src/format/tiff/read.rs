@@ -6,13 +6,13 @@ use super::survey::Survey;
 use super::tag;
 use crate::error::Result;
 use crate::format::decode::{Header, Opened};
-use crate::format::source::Source;
+use crate::format::file_bytes::FileBytes;
 use crate::format::{Worth, invalid, truncated};
 use crate::image::metadata::calibration::TiffNotes;
 use crate::image::metadata::exif::{Exif, is_descriptive};
 use crate::image::metadata::ifd::{IfdReader, IfdTable};
 
-pub(in crate::format) fn open(mut source: Source, max_pixels: u64) -> Result<Opened> {
+pub(in crate::format) fn open(mut source: FileBytes, max_pixels: u64) -> Result<Opened> {
     let len = source.len();
     let (mut reader, first) = IfdReader::new(&mut source).ok_or_else(truncated)?;
     let survey = Survey::take(&mut reader, first).ok_or_else(truncated)?;
@@ -26,7 +26,7 @@ pub(in crate::format) fn open(mut source: Source, max_pixels: u64) -> Result<Ope
     Ok((header, Box::new(TiffRows::new(page, source))))
 }
 
-fn read_page(reader: &mut IfdReader<Source>, table: &IfdTable, max_pixels: u64) -> Result<(TiffPage, Header)> {
+fn read_page(reader: &mut IfdReader<FileBytes>, table: &IfdTable, max_pixels: u64) -> Result<(TiffPage, Header)> {
     let (tags, len) = (reader.values(table, tag::is_structural), reader.file.len());
     let is_missed = |tag| tag::is_structural(tag) && !tags.0.contains_key(&tag);
     if table.entries.iter().any(|entry| is_missed(entry.tag)) {

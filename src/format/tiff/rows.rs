@@ -7,7 +7,7 @@ use super::samples::MOST_SAMPLES;
 use crate::error::Result;
 use crate::format::Findings;
 use crate::format::decode::RowReader;
-use crate::format::source::Source;
+use crate::format::file_bytes::FileBytes;
 use crate::memory;
 use rayon::prelude::*;
 
@@ -38,7 +38,7 @@ struct ChunkColumn {
 }
 
 impl TiffRows {
-    pub fn new(page: TiffPage, source: Source) -> Self {
+    pub fn new(page: TiffPage, source: FileBytes) -> Self {
         let (grid, planes) = (&page.grid, page.planes() as u64);
         let streams = planes * page.stream_bytes();
         let (all_streams, shelf) =

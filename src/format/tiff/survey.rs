@@ -2,8 +2,8 @@
 
 use super::{grid, tag};
 use crate::error::Result;
+use crate::format::file_bytes::FileBytes;
 use crate::format::leftovers::{ALWAYS_LARGE, Leftovers};
-use crate::format::source::Source;
 use crate::format::{Findings, Worth};
 use crate::image::metadata::calibration::TiffNotes;
 use crate::image::metadata::exif::is_descriptive;
@@ -103,7 +103,7 @@ impl Survey {
     /// Reports all that a result will lack. `known` are the parts of the file that hold the picture.
     pub fn report(
         &self,
-        reader: &mut IfdReader<Source>,
+        reader: &mut IfdReader<FileBytes>,
         mut known: Vec<Range<u64>>,
         findings: &mut Findings,
     ) -> Result<()> {
@@ -136,7 +136,7 @@ impl Survey {
 }
 
 /// The EXIF, GPS and interoperability directories below a table.
-fn with_subdirectories(reader: &mut IfdReader<Source>, table: &IfdTable) -> Vec<IfdTable> {
+fn with_subdirectories(reader: &mut IfdReader<FileBytes>, table: &IfdTable) -> Vec<IfdTable> {
     let mut below = |table: &IfdTable| -> Vec<_> {
         SUBDIRECTORIES.iter().filter_map(|&tag| reader.subdirectory(table.find(tag)?)).collect()
     };
@@ -150,19 +150,19 @@ fn spans(table: &IfdTable) -> impl Iterator<Item = Range<u64>> {
     table.entries.iter().map(|entry| entry.span.clone()).chain([table.span.clone()])
 }
 
-fn image_spans(reader: &mut IfdReader<Source>, table: &IfdTable) -> impl Iterator<Item = Range<u64>> + use<> {
+fn image_spans(reader: &mut IfdReader<FileBytes>, table: &IfdTable) -> impl Iterator<Item = Range<u64>> + use<> {
     let (offsets, lengths) = grid::listed(&reader.values(table, tag::is_structural));
     let chunks = offsets.into_iter().zip(lengths).map(|(offset, len)| offset..offset.saturating_add(len));
     chunks.chain(thumbnail_span(reader, table))
 }
 
-fn thumbnail_span(reader: &mut IfdReader<Source>, table: &IfdTable) -> Option<Range<u64>> {
+fn thumbnail_span(reader: &mut IfdReader<FileBytes>, table: &IfdTable) -> Option<Range<u64>> {
     let tags = reader.values(table, |tag| matches!(tag, tag::THUMBNAIL_OFFSET | tag::THUMBNAIL_LENGTH));
     let offset = tags.integer(tag::THUMBNAIL_OFFSET)?;
     Some(offset..offset.saturating_add(tags.integer(tag::THUMBNAIL_LENGTH)?))
 }
 
-fn report_tags(reader: &mut IfdReader<Source>, tables: Vec<&IfdTable>, first: &IfdTable, findings: &mut Findings) {
+fn report_tags(reader: &mut IfdReader<FileBytes>, tables: Vec<&IfdTable>, first: &IfdTable, findings: &mut Findings) {
     const LISTED: usize = 8;
     let position = reader.values(first, |tag| matches!(tag, tag::X_POSITION | tag::Y_POSITION));
     let is_carried = |tag| is_descriptive(tag) || TiffNotes::takes(tag) || tag::is_block_of_metadata(tag);
@@ -189,7 +189,7 @@ fn report_tags(reader: &mut IfdReader<Source>, tables: Vec<&IfdTable>, first: &I
     }
 }
 
-fn report_gaps(file: &mut Source, mut known: Vec<Range<u64>>, findings: &mut Findings) -> Result<()> {
+fn report_gaps(file: &mut FileBytes, mut known: Vec<Range<u64>>, findings: &mut Findings) -> Result<()> {
     /// The header, alignment, and the eight bytes with which GDAL frames a tile.
     const SLACK: u64 = 16;
     let (len, mut leftovers, mut end) = (file.len(), Leftovers::default(), 0_u64);

@@ -5,7 +5,7 @@ use crate::cli::images;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use texresample::engine::{EncodeOptions, Format};
 use texresample::error_map;
-use texresample::{Depth, Image, Layout, Position, Raster, Result, Samples};
+use texresample::{Depth, Layout, Position, Raster, Result, Samples};
 
 /// The side of the zoomed square, in pixels.
 const ZOOM: u32 = 15;

@@ -16,13 +16,13 @@ pub(super) use simd::{BandDecoder, working_bytes};
 use super::frame::JpegHeader;
 use super::parse::Listener;
 use crate::error::Result;
-use crate::format::source::Source;
+use crate::format::file_bytes::FileBytes;
 
 /// A file, at the coded data of the current one of its `scans`.
 pub(super) struct ScanInput<'a> {
     pub header: &'a JpegHeader,
     pub scans: &'a mut ScanSequence,
-    pub source: &'a mut Source,
+    pub source: &'a mut FileBytes,
     pub listener: Listener<'a>,
 }
 

@@ -4,9 +4,9 @@ mod trailer;
 
 use crate::error::Result;
 use crate::format::decode::Header;
+use crate::format::file_bytes::FileBytes;
 use crate::format::leftovers::{CREDENTIALS_DROPPED, Leftovers};
 use crate::format::notes::{MAX_METADATA, mentions};
-use crate::format::source::Source;
 use crate::format::{Findings, Worth};
 use crate::image::metadata::exif::Exif;
 use crate::image::metadata::ifd::{Directory, Value};
@@ -101,7 +101,12 @@ impl Segments {
 
     /// Reports what lies from `end_of_image`, the offset past the end marker, to the end of the file, and what the
     /// segments held that is not kept.
-    pub fn account_for_trailer(&self, source: &mut Source, end_of_image: u64, findings: &mut Findings) -> Result<()> {
+    pub fn account_for_trailer(
+        &self,
+        source: &mut FileBytes,
+        end_of_image: u64,
+        findings: &mut Findings,
+    ) -> Result<()> {
         findings.add(&self.findings);
         if self.notes != SegmentNotes::default() || self.exif.is_some() {
             findings.leave_behind("the notes between its scans", Worth::Metadata);

@@ -15,8 +15,8 @@ use super::damaged;
 use crate::backend::cpu::Level;
 use crate::error::{Error, Result};
 use crate::format::Findings;
+use crate::format::file_bytes::FileBytes;
 use crate::format::leftovers::Leftovers;
-use crate::format::source::Source;
 use crate::memory;
 use code::Codes;
 use input::BitInput;
@@ -69,7 +69,7 @@ pub(super) struct Inflater {
 }
 
 impl Inflater {
-    pub fn new(source: Source) -> Self {
+    pub fn new(source: FileBytes) -> Self {
         Self {
             checksum: 1,
             file_len: source.len(),

@@ -2,11 +2,11 @@
 
 use super::BlockPlane;
 use crate::error::Result;
+use crate::format::file_bytes::FileBytes;
 use crate::format::jpeg::decode::ScanInput;
 use crate::format::jpeg::decode::scans::{BlockFault, CodedEnd, ScanSequence, is_padding};
 use crate::format::jpeg::frame::{JpegTables, ScanComponent, ScanHeader};
 use crate::format::jpeg::tables::{HuffmanSpec, ZIGZAG};
-use crate::format::source::Source;
 use std::io::Seek;
 
 /// Leaves the source at the marker after the scan.
@@ -37,7 +37,7 @@ pub(super) fn read_scan(input: &mut ScanInput, planes: &mut [BlockPlane]) -> Res
 
 /// Reads from one marker to the next.
 struct BitByBit<'a> {
-    source: &'a mut Source,
+    source: &'a mut FileBytes,
     scan: &'a ScanHeader,
     tables: &'a JpegTables,
     progressive: bool,
@@ -49,7 +49,7 @@ struct BitByBit<'a> {
 }
 
 impl<'a> BitByBit<'a> {
-    fn new(source: &'a mut Source, scan: &'a ScanHeader, tables: &'a JpegTables, progressive: bool) -> Self {
+    fn new(source: &'a mut FileBytes, scan: &'a ScanHeader, tables: &'a JpegTables, progressive: bool) -> Self {
         Self { source, scan, tables, progressive, byte: 0, bits_left: 0, last_dc: [0; 4], ended_blocks: 0 }
     }
 

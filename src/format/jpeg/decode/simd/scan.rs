@@ -6,10 +6,10 @@ use super::window::{BitCursor, CodedWindow};
 use super::{BlockRow, PairedBlock};
 use crate::backend::cpu::{Level, dispatch};
 use crate::error::Result;
+use crate::format::file_bytes::FileBytes;
 use crate::format::jpeg::decode::scans::{BlockFault, ScanSequence};
 use crate::format::jpeg::frame::{JpegFrame, ScanHeader};
 use crate::format::jpeg::tables::HuffmanSpec;
-use crate::format::source::Source;
 use std::sync::Arc;
 
 /// One of the blocks of an MCU.
@@ -57,7 +57,7 @@ impl ScanReader {
         frame: &JpegFrame,
         row: &BlockRow,
         scans: &ScanSequence,
-        source: &mut Source,
+        source: &mut FileBytes,
     ) -> Result<Self> {
         let (scan, tables) = (scans.scan.clone(), scans.tables());
         let is_interleaved = scan.components.len() > 1;
@@ -98,7 +98,7 @@ impl ScanReader {
     /// needs `nonzero` to match them. The last line leaves `source` at the marker after the scan.
     pub fn read_line(
         &mut self,
-        source: &mut Source,
+        source: &mut FileBytes,
         scans: &mut ScanSequence,
         blocks: &mut [PairedBlock],
         nonzero: &mut [u64],
@@ -164,7 +164,7 @@ impl McuWalk {
     #[inline(always)]
     fn line(
         &mut self,
-        source: &mut Source,
+        source: &mut FileBytes,
         scans: &mut ScanSequence,
         mut read: impl FnMut(BlockReader, &McuMember, &mut Predictions, usize) -> Result<(), BlockFault>,
     ) -> Result<()> {

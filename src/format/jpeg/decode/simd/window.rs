@@ -1,8 +1,8 @@
 //! Coded bytes without their stuffing, a window at a time, so that reading bits needs no checks.
 
 use crate::error::Result;
+use crate::format::file_bytes::FileBytes;
 use crate::format::jpeg::decode::scans::{CodedEnd, ScanSequence, is_padding};
-use crate::format::source::Source;
 use std::io::{Read, Seek};
 
 const WINDOW: usize = 4 << 10;
@@ -67,7 +67,7 @@ impl CodedWindow {
     }
 
     /// Begins after a scan's header or a restart marker.
-    pub fn open(&mut self, source: &mut Source) -> Result<BitCursor> {
+    pub fn open(&mut self, source: &mut FileBytes) -> Result<BitCursor> {
         (self.len, self.end, self.is_escaped) = (0, None, false);
         self.slide(0, source)
     }
@@ -78,7 +78,7 @@ impl CodedWindow {
 
     /// Drops the bytes before `position` and takes in more.
     #[cold]
-    pub fn slide(&mut self, position: usize, source: &mut Source) -> Result<BitCursor> {
+    pub fn slide(&mut self, position: usize, source: &mut FileBytes) -> Result<BitCursor> {
         self.check_within(position)?;
         self.bytes.copy_within(position / 8..self.len, 0);
         self.len -= position / 8;
@@ -91,7 +91,7 @@ impl CodedWindow {
         Ok(cursor)
     }
 
-    fn take_more(&mut self, source: &mut Source) -> Result<()> {
+    fn take_more(&mut self, source: &mut FileBytes) -> Result<()> {
         let raw = &self.raw[self.raw_at..];
         if raw.is_empty() {
             self.raw.resize(RAW, 0);
@@ -116,7 +116,7 @@ impl CodedWindow {
     }
 
     /// Goes from the end of a block, at `position`, past the next marker.
-    pub fn close(&mut self, position: usize, source: &mut Source, scans: &mut ScanSequence) -> Result<CodedEnd> {
+    pub fn close(&mut self, position: usize, source: &mut FileBytes, scans: &mut ScanSequence) -> Result<CodedEnd> {
         self.check_within(position)?;
         let (mut from, mut spare) = (position.div_ceil(8), 0);
         loop {
@@ -130,7 +130,7 @@ impl CodedWindow {
     }
 
     /// Puts the source back at the marker that [`Self::close`] passed.
-    pub fn give_back(&mut self, source: &mut Source) -> Result<()> {
+    pub fn give_back(&mut self, source: &mut FileBytes) -> Result<()> {
         let marker = if self.end == Some(CodedEnd::EndOfFile) { 0 } else { 2 };
         let unused = self.raw.len() - self.raw_at + marker;
         self.raw_at = self.raw.len();

@@ -15,7 +15,7 @@ const SMALL_FILE: u64 = 128 << 10;
 /// Small, so that stepping from header to header stays cheap. Large reads bypass it.
 const BUFFER: usize = 1024;
 
-pub(super) enum Source {
+pub(super) enum FileBytes {
     Memory(Cursor<Vec<u8>>),
     File { reader: BufReader<File>, len: u64 },
 }
@@ -23,13 +23,13 @@ pub(super) enum Source {
 macro_rules! with_reader {
     ($source:expr, $reader:ident => $body:expr) => {
         match $source {
-            Source::Memory($reader) => $body,
-            Source::File { reader: $reader, .. } => $body,
+            FileBytes::Memory($reader) => $body,
+            FileBytes::File { reader: $reader, .. } => $body,
         }
     };
 }
 
-impl Source {
+impl FileBytes {
     pub fn open(path: &Path) -> Result<Self> {
         let mut file = File::open(path)?;
         let status = file.metadata()?;
@@ -135,19 +135,19 @@ pub(super) fn check_holds(layout: Layout, needed: u64, available: u64) -> Result
     )))
 }
 
-impl From<Vec<u8>> for Source {
+impl From<Vec<u8>> for FileBytes {
     fn from(bytes: Vec<u8>) -> Self {
         Self::Memory(Cursor::new(bytes))
     }
 }
 
-impl Read for Source {
+impl Read for FileBytes {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         with_reader!(self, reader => reader.read(buffer))
     }
 }
 
-impl BufRead for Source {
+impl BufRead for FileBytes {
     fn fill_buf(&mut self) -> io::Result<&[u8]> {
         with_reader!(self, reader => reader.fill_buf())
     }
@@ -157,7 +157,7 @@ impl BufRead for Source {
     }
 }
 
-impl Seek for Source {
+impl Seek for FileBytes {
     fn seek(&mut self, position: SeekFrom) -> io::Result<u64> {
         with_reader!(self, reader => reader.seek(position))
     }
