@@ -37,7 +37,7 @@ template <int LANES> INLINE void means_of_floats(const Source& source, const Tar
     if (threadIdx.x < count) store_levels(target, own, blockIdx.y, mean(neutral_tone(), target.format, sums, double(i64(own_right - own_left) * (bottom - top))));
 }
 
-// Integers whose sums fit 31 bits, read in chunks. The group's columns fit the block's 128 chunks.
+// Integers whose sums fit 31 bits, read in chunks. The group's columns fit the block's chunks, one for each thread.
 template <int LANES, typename T> INLINE void means_of_integers(const Source& source, const Target& target, const Means& means) {
     constexpr int SAMPLES = 16 / sizeof(T), PIXELS = SAMPLES / LANES;
     __shared__ u32 columns[132 * SAMPLES];
@@ -61,7 +61,7 @@ template <int LANES, typename T> INLINE void means_of_integers(const Source& sou
         UNROLLED for (int index = 0; index < SAMPLES; index++) staged(threadIdx.x * SAMPLES + index) = sums[index];
     }
     __syncthreads();
-    for (int block = first + threadIdx.x; block < first + count; block += 128) {
+    for (int block = first + threadIdx.x; block < first + count; block += blockDim.x) {
         int from = means.across.start_of(target.left + block), to = means.across.start_of(target.left + block + 1);
         Array<u32, LANES> sums = {};
         for (int column = from - left; column < to - left; column++) {
@@ -92,7 +92,7 @@ template <int LANES, typename T> INLINE void paint(const Source& source, const T
     constexpr int SAMPLES = 16 / sizeof(T), PIXELS = SAMPLES / LANES;
     struct alignas(LANES * sizeof(T)) Color { T lanes[LANES]; };
     const Grid& grid = paint.across;
-    int chunk = blockIdx.x * 128 + threadIdx.x, left = target.left + chunk * PIXELS, right = min(left + PIXELS, target.left + target.width);
+    int chunk = blockIdx.x * blockDim.x + threadIdx.x, left = target.left + chunk * PIXELS, right = min(left + PIXELS, target.left + target.width);
     __shared__ PaintedRow rows[16];
     if (threadIdx.x < 16) rows[threadIdx.x] = paint.rows[min(int(blockIdx.y * 16 + threadIdx.x), target.height - 1)];
     __syncthreads();

@@ -48,12 +48,13 @@ struct Target {
 
 // A launch serves many images, one for each layer of its grid. This is what they have in common.
 struct LaunchHeader {
+    // Null if there is only one.
     const void* tasks;
     Format input, output;
     int window_left, window_top, area_left, area_top;
     u32 background[4];
     int edge;
-    u32 task_bytes;
+    int padding;
 };
 
 // How each image's task starts.
@@ -73,8 +74,10 @@ struct alignas(16) Placement {
 // A kernel's arguments. What all images of a launch share lies in the constant bank, and so takes no registers.
 // Each image's own follows its placement.
 template <typename Shared_, typename Own_> struct Both : Shared_, Own_ {
-    struct Launch : LaunchHeader, Shared_ {};
     struct Task : Placement, Own_ {};
+    struct Launch : LaunchHeader, Shared_ {
+        Task only_task;
+    };
 
     static INLINE Both of(const Launch& launch, const Task& task) { return {(const Shared_&)launch, (const Own_&)task}; }
 };
@@ -98,18 +101,33 @@ template <typename T> struct Table {
     INLINE bool is_null() const { return !start; }
 };
 
-template <typename Arguments, auto BODY> INLINE void run_task(const typename Arguments::Launch& launch) {
-    using Task = typename Arguments::Task;
-#ifndef __CUDA_ARCH__
-    if (launch.task_bytes != sizeof(Task)) abort();
+// Whether the task is among the parameters, where it takes no registers. To load a kernel for such launches, the host
+// turns this 0 into a 1 (src/backend/cuda/kernels.rs). The driver's compiler then drops the other branch.
+INLINE bool is_alone(const LaunchHeader& launch) {
+#ifdef __CUDA_ARCH__
+    u32 alone;
+    asm("mov.u32 %0, 0x00000000;" : "=r"(alone));
+    return alone;
+#else
+    return !launch.tasks;
 #endif
+}
+
+template <typename Task> INLINE Task load_task(const Task* place) {
     union {
         uint4 quads[sizeof(Task) / 16];
         Task task;
     } loaded;
-    UNROLLED for (int quad = 0; quad < sizeof(Task) / 16; quad++) loaded.quads[quad] = __ldg((const uint4*)((const Task*)launch.tasks + blockIdx.z) + quad);
-    const Task& task = loaded.task;
-    if (blockIdx.x >= task.blocks_across || blockIdx.y >= task.blocks_down) return;
+    UNROLLED for (int quad = 0; quad < sizeof(Task) / 16; quad++) loaded.quads[quad] = __ldg((const uint4*)place + quad);
+    return loaded.task;
+}
+
+template <typename Arguments, auto BODY> INLINE void run_task(const typename Arguments::Launch& launch) {
+    auto task = launch.only_task;
+    if (!is_alone(launch)) {
+        task = load_task((const decltype(task)*)launch.tasks + blockIdx.z);
+        if (blockIdx.x >= task.blocks_across || blockIdx.y >= task.blocks_down) return;
+    }
     const Source source = {task.texels, task.chunks, task.filtered, task.first_row, global(task.source), task.source_pitch,
                            launch.window_left, launch.window_top, task.window_width, task.window_height, task.source_width, task.source_height,
                            launch.edge, launch.input, {launch.background[0], launch.background[1], launch.background[2], launch.background[3]}};

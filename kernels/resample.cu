@@ -181,16 +181,17 @@ template <int LANES, typename T> INLINE void fused(const Source& source, const T
         }
         if constexpr (IN_CHUNKS<LANES, T>) {
             bool reads_chunks = source.chunks && !source.format.linear;
-            ROLLED for (int x = strip.source_left + threadIdx.x % 32 * PIXELS; x < strip.source_right; x += 32 * PIXELS) {
-                int end = min(x + PIXELS, strip.source_right), chunk = u32(x - source.left) / PIXELS;
+            auto is_whole = [&](int x) { return all_held || holds(source, x, taps.first, min(x + PIXELS, strip.source_right), taps.first + taps.count); };
+            if (reads_chunks) ROLLED for (int x = strip.source_left + threadIdx.x % 32 * PIXELS; x < strip.source_right; x += 32 * PIXELS) {
+                if (!is_whole(x)) continue;
+                int chunk = u32(x - source.left) / PIXELS;
                 float* chunk_sums = sums + staged_index<LANES, T>((x - strip.source_left) * LANES);
-                if (!reads_chunks || !(all_held || holds(source, x, taps.first, end, taps.first + taps.count))) {
-                    ROLLED for (int pixel = x; pixel < end; pixel++) filter_pixel(pixel);
-                } else if (LANES > 1 && source.format.weighted) {
-                    filter_chunk_down<LANES, T, true>(source, chunk, taps, weights, chunk_sums);
-                } else {
-                    filter_chunk_down<LANES, T, false>(source, chunk, taps, weights, chunk_sums);
-                }
+                if (LANES > 1 && source.format.weighted) filter_chunk_down<LANES, T, true>(source, chunk, taps, weights, chunk_sums);
+                else filter_chunk_down<LANES, T, false>(source, chunk, taps, weights, chunk_sums);
+            }
+            // The other chunks' pixels are spread over the warp.
+            if (!reads_chunks || !all_held) ROLLED for (int x = strip.source_left + threadIdx.x % 32; x < strip.source_right; x += 32) {
+                if (!reads_chunks || !is_whole(x & -PIXELS)) filter_pixel(x);
             }
         } else if (!all_held) {
             ROLLED for (int x = strip.source_left + threadIdx.x % 32; x < strip.source_right; x += 32) filter_pixel(x);

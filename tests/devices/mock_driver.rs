@@ -173,3 +173,21 @@ fn a_chain_is_downloaded_once_and_a_batch_reuses_what_it_made() {
         [2, 40].map(|files| count_calls(&batch(files, "rotate"), "rotate in -o out --device gpu --jobs 1", made));
     assert_eq!(few, many);
 }
+
+#[test]
+#[ignore = "needs make and a C++ compiler"]
+fn the_images_of_a_group_share_launches_copies_and_textures() {
+    let calls = ["cuLaunchKernel", "cuMemcpyHtoD", "cuTexObjectCreate", "cuMemAlloc"];
+    for step in ["rotate", "'scale --factor 0.7'", "pixelize", "sobel", "'moving-average --radius 3'"] {
+        let [few, many] = [10, 200].map(|images| {
+            let arguments =
+                format!("bench --group {images} --sizes 5 --size 12x10 --repeats 1 --step {step} --device gpu");
+            count_calls(&Scratch::new(), &arguments, calls)
+        });
+        assert!(few.iter().zip(many).all(|(&few, many)| many <= few + 4), "{step}: {few:?} and {many:?}");
+    }
+    run(&Scratch::new(), &[("TEXRESAMPLE_GPU_JOB_KIB", "512")], "bench --group 200 --device gpu")
+        .exits(2)
+        .says("lower --group");
+    run(&Scratch::new(), &[], "bench --group 2 --device cpu").exits(2).says("--device gpu");
+}

@@ -35,7 +35,8 @@ impl From<Side> for SideArgument {
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
 pub(super) struct LaunchHeader {
-    /// For each image, its [`Placement`] and then the kernel's own struct.
+    /// For each image, its [`Placement`] and then the kernel's own struct. Null if there is only one, whose task
+    /// then ends the kernel's parameters.
     pub tasks: DevicePtr<u8>,
     input: SideArgument,
     output: SideArgument,
@@ -43,11 +44,11 @@ pub(super) struct LaunchHeader {
     area_corner: [i32; 2],
     background: [u32; 4],
     edge: i32,
-    task_bytes: u32,
+    padding: i32,
 }
 
 impl LaunchHeader {
-    pub fn new(frame: &Frame, [window, area]: [&Rect; 2], linear_levels: DevicePtr<f32>, task_bytes: usize) -> Self {
+    pub fn new(frame: &Frame, [window, area]: [&Rect; 2], linear_levels: DevicePtr<f32>) -> Self {
         let stored = |level: f32| if frame.input.layout.depth == Depth::F32 { level.to_bits() } else { level as u32 };
         let corner = |rect: &Rect| rect.each_ref().map(|range| range.start as i32);
         Self {
@@ -58,7 +59,7 @@ impl LaunchHeader {
             area_corner: corner(area),
             background: frame.background.map(stored),
             edge: frame.edge as i32,
-            task_bytes: task_bytes as u32,
+            padding: 0,
         }
     }
 }

@@ -25,6 +25,7 @@ struct BatchLaunch {
     /// How many launches each of its images has before this one.
     turn: usize,
     function: u64,
+    alone: bool,
     blocks: [usize; 3],
     threads: usize,
     arguments: Vec<u8>,
@@ -79,7 +80,10 @@ impl Batches {
                 Entry::Occupied(known) => *known.get(),
                 Entry::Vacant(new) => {
                     let (function, arguments) = (lane.function(kernel)?, new.key().arguments.clone());
-                    self.batches.push((BatchLaunch { turn, function, blocks: [0; 3], threads, arguments }, Vec::new()));
+                    self.batches.push((
+                        BatchLaunch { turn, function, alone: kernel.alone, blocks: [0; 3], threads, arguments },
+                        Vec::new(),
+                    ));
                     *new.insert(self.batches.len() - 1)
                 }
             };
@@ -132,9 +136,14 @@ impl Batches {
     pub fn upload(&mut self, lane: &mut Lane) -> Result<ReadyLaunches> {
         let mut ready = Vec::new();
         for (batch, tasks) in self.batches.iter_mut().filter(|(_, tasks)| !tasks.is_empty()) {
-            let (mut launch, table) = (batch.clone(), lane.table(tasks)?);
-            let field = std::mem::offset_of!(LaunchHeader, tasks);
-            launch.arguments[field..][..size_of_val(&table)].copy_from_slice(bytemuck::bytes_of(&table));
+            let mut launch = batch.clone();
+            if batch.alone {
+                assert_eq!(batch.blocks[2], 1, "the launch was recorded for one image");
+                launch.arguments[batch.arguments.len() - tasks.len()..].copy_from_slice(tasks);
+            } else {
+                let (table, field) = (lane.table(tasks)?, std::mem::offset_of!(LaunchHeader, tasks));
+                launch.arguments[field..][..size_of_val(&table)].copy_from_slice(bytemuck::bytes_of(&table));
+            }
             ready.push(launch);
             batch.blocks = [0; 3];
             tasks.clear();

@@ -37,7 +37,7 @@ impl<Shared, Own> PassKernel<Shared, Own> {
 pub(super) struct RecordedLaunch {
     pub kernel: KernelName,
     pub threads: usize,
-    /// The header, then the kernel's shared struct.
+    /// The header, the kernel's shared struct, and room for a task.
     pub arguments: Vec<u8>,
     /// Without addresses. It has a target's pitch only if the target is the scratch memory.
     pub placement: Placement,
@@ -50,7 +50,7 @@ pub(crate) struct GpuJob<'a> {
     pub window: Rect,
     /// The part of the output to compute.
     pub area: Rect,
-    /// About how many images the GPU works on at once.
+    /// About how many images the GPU works on at once. If 1, the record serves no other.
     pub images: usize,
     settings: GpuSettings,
     /// Without one, the job only counts its memory.
@@ -168,8 +168,9 @@ impl<'a> GpuJob<'a> {
             Depth::F32 => "_f32",
         };
         let parts = [kernel.stem, sample, ["_1", "_2", "_4"][self.lanes() / 2]];
-        let argument_bytes = (size_of::<LaunchHeader>() + size_of::<Shared>()).next_multiple_of(8);
-        KernelName { file: kernel.file, parts, argument_bytes }
+        let sizes = [size_of::<LaunchHeader>(), size_of::<Shared>(), size_of::<Placement>(), size_of::<Own>()];
+        let argument_bytes = sizes.iter().map(|size| size.next_multiple_of(16)).sum();
+        KernelName { file: kernel.file, parts, argument_bytes, alone: self.images == 1 }
     }
 
     /// How many blocks of `kernel` the whole GPU runs at once.
@@ -192,8 +193,7 @@ impl<'a> GpuJob<'a> {
         own: Own,
     ) {
         let (kernel, own_bytes) = (self.name(&kernel), size_of::<Own>().next_multiple_of(16));
-        let task_bytes = size_of::<Placement>() + own_bytes;
-        let header = LaunchHeader::new(&self.frame, [&self.window, &self.area], self.linear_levels, task_bytes);
+        let header = LaunchHeader::new(&self.frame, [&self.window, &self.area], self.linear_levels);
         let mut arguments = [bytemuck::bytes_of(&header), bytemuck::bytes_of(&shared)].concat();
         arguments.resize(kernel.argument_bytes, 0);
         let mut own = bytemuck::bytes_of(&own).to_vec();

@@ -9,6 +9,9 @@ use std::sync::{Arc, Mutex, PoisonError};
 /// Each file in `kernels/`, and its PTX.
 const FILES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/ptx.rs"));
 
+/// How `is_alone` in `kernels/common.cuh` ends in the PTX, and what makes it true.
+const ALONE_SWITCH: [&str; 2] = [", 0x00000000;", ", 1;"];
+
 /// An `ENTRY` of `kernels/`, whose one argument is an `A`.
 #[derive(Clone, Copy)]
 pub(crate) struct CudaKernel<A> {
@@ -20,7 +23,7 @@ impl<A> CudaKernel<A> {
     /// The kernel `name` in `kernels/{file}.cu`.
     pub const fn new(file: &'static str, name: &'static str) -> Self {
         Self {
-            name: KernelName { file, parts: [name, "", ""], argument_bytes: size_of::<A>() },
+            name: KernelName { file, parts: [name, "", ""], argument_bytes: size_of::<A>(), alone: false },
             arguments: PhantomData,
         }
     }
@@ -32,6 +35,8 @@ pub(super) struct KernelName {
     /// They are only joined when the kernel is loaded.
     pub parts: [&'static str; 3],
     pub argument_bytes: usize,
+    /// Whether a pass's kernel reads one task among its parameters, rather than a table of them.
+    pub alone: bool,
 }
 
 /// A module and its kernel, once loaded. Each has its own lock, so that lanes compile side by side.
@@ -50,7 +55,11 @@ impl Kernels {
         }
         let name = kernel.parts.concat();
         let (_, file) = FILES.iter().find(|entry| entry.0 == kernel.file).expect("the file is in kernels/");
-        let ptx = only_kernel(file, &name);
+        let mut ptx = only_kernel(file, &name);
+        if kernel.alone {
+            assert_eq!(ptx.matches(ALONE_SWITCH[0]).count(), 1, "the switch of {name}");
+            ptx = ptx.replace(ALONE_SWITCH[0], ALONE_SWITCH[1]);
+        }
         assert_eq!(argument_bytes(&ptx, &name), Some(kernel.argument_bytes), "the arguments of {name}");
         context.bind()?;
         Ok(loaded.insert(Module::load(context, ptx, &name)?).1)

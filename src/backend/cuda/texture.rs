@@ -12,7 +12,7 @@ handle!(Texture, cuTexObjectDestroy);
 handle!(Array, cuArrayDestroy);
 
 /// Rows of device memory as the texture unit sees them.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Texels {
     pub address: u64,
     pub pitch: usize,
@@ -20,6 +20,13 @@ pub(super) struct Texels {
     pub height: usize,
     pub lanes: usize,
     pub depth: Depth,
+}
+
+/// One word is quickly hashed, and each image of a group is looked up.
+impl std::hash::Hash for Texels {
+    fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
+        state.write_u64(self.address + self.pitch as u64);
+    }
 }
 
 impl Texels {

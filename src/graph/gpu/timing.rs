@@ -2,7 +2,7 @@
 
 use super::group::{PassPart, fits_whole, queue};
 use super::single::{prepare, timed};
-use crate::backend::cuda::{Gpu, GpuSettings, MAX_LANES};
+use crate::backend::cuda::{Gpu, GpuSettings, Lane, MAX_LANES};
 use crate::error::{Error, Result};
 use crate::image::Raster;
 use crate::pass::Pass;
@@ -41,7 +41,7 @@ pub(crate) fn time_group(gpu: &Gpu, plans: &[&[Pass]], filling: &Raster, runs: u
     let settings = GpuSettings { memory: gpu.settings.memory * MAX_LANES as u64, ..gpu.settings };
     plans.iter().try_for_each(|passes| check_timeable(passes, &settings))?;
     let lane = &mut *gpu.lane_with(settings)?;
-    let mut run = || {
+    let run = |lane: &mut Lane| {
         lane.reset()?;
         let (bytes, mut images) = (filling.bytes(), Vec::new());
         let from = lane.table(bytes)?;
@@ -59,7 +59,10 @@ pub(crate) fn time_group(gpu: &Gpu, plans: &[&[Pass]], filling: &Raster, runs: u
         timed(lane, |lane| queue(lane, &images).map(|_| queued = started.elapsed()))?;
         Ok([queued, started.elapsed()])
     };
-    let times = (0..runs).map(|_| run()).collect::<Result<_>>();
+    // How earlier work left the lane's memory divided may stand in the way of the first try.
+    let times = (0..runs)
+        .map(|_| run(lane).or_else(|error| if lane.ran_short() { run(lane) } else { Err(error) }))
+        .collect::<Result<_>>();
     let too_many = || Error::Limit("so many images do not fit this GPU at once: lower --group".into());
     times.map_err(|error| if lane.ran_short() { too_many() } else { error })
 }

@@ -4,7 +4,7 @@ use crate::error::Result;
 use crate::pass::len;
 use bytemuck::{Pod, Zeroable};
 
-/// The threads, and so the chunks, of a block of the chunked kernels.
+/// The most threads, and so the chunks, of a block of the chunked kernels.
 const CHUNKS: usize = 128;
 
 const MEANS: PassKernel<(), Means> = PassKernel::new("blocks", "means");
@@ -53,8 +53,14 @@ pub(super) fn run(blocks: &Blocks, job: &mut GpuJob) -> Result<()> {
         means_pitch: means_pitch as i32,
         first_block: touched[0].start as i32,
     };
-    job.launch_tiles(PAINT, [CHUNKS * job.chunk_pixels(), 16], CHUNKS, (), paint);
+    let threads = threads_for(len(&job.area[0]).div_ceil(job.chunk_pixels()));
+    job.launch_tiles(PAINT, [threads * job.chunk_pixels(), 16], threads, (), paint);
     Ok(())
+}
+
+/// A narrow image gets small blocks, so that more of them run at once.
+fn threads_for(chunks: usize) -> usize {
+    chunks.next_power_of_two().clamp(32, CHUNKS)
 }
 
 /// Fills the job's area with one pixel for each block.
@@ -66,7 +72,7 @@ fn find_means(blocks: &Blocks, job: &mut GpuJob) {
     let whole_blocks = (CHUNKS - usize::from(!aligned)) * chunk / width;
     let (kernel, group, threads) =
         if whole_blocks > 0 && job.largest_whole_value().is_some_and(|largest| blocks.sums_fit(largest)) {
-            (MEANS_OF_INTEGERS, whole_blocks, CHUNKS)
+            (MEANS_OF_INTEGERS, whole_blocks, threads_for(len(&across.covered).div_ceil(chunk) + 1))
         } else {
             (MEANS, (256 / width).max(1), 256)
         };
