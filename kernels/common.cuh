@@ -48,7 +48,7 @@ struct Target {
 
 // A launch serves many images, one for each layer of its grid. This is what they have in common.
 struct LaunchHeader {
-    // Null if there is only one.
+    // Null if the task is among the parameters.
     const void* tasks;
     Format input, output;
     int window_left, window_top, area_left, area_top;
@@ -124,15 +124,19 @@ template <typename Task> INLINE Task load_task(const Task* place) {
 
 template <typename Arguments, auto BODY> INLINE void run_task(const typename Arguments::Launch& launch) {
     auto task = launch.only_task;
-    if (!is_alone(launch)) {
+    Format input = launch.input, output = launch.output;
+    if (is_alone(launch)) {
+        // Bands of data always come in a table, so that other images do not pay for their code.
+        input.bands = output.bands = 0;
+    } else {
         task = load_task((const decltype(task)*)launch.tasks + blockIdx.z);
         if (blockIdx.x >= task.blocks_across || blockIdx.y >= task.blocks_down) return;
     }
     const Source source = {task.texels, task.chunks, task.filtered, task.first_row, global(task.source), task.source_pitch,
                            launch.window_left, launch.window_top, task.window_width, task.window_height, task.source_width, task.source_height,
-                           launch.edge, launch.input, {launch.background[0], launch.background[1], launch.background[2], launch.background[3]}};
+                           launch.edge, input, {launch.background[0], launch.background[1], launch.background[2], launch.background[3]}};
     const Target target = {global(task.target), task.target_pitch, launch.area_left, launch.area_top, task.area_width, task.area_height,
-                           launch.output, global(task.scratch)};
+                           output, global(task.scratch)};
     BODY(source, target, Arguments::of(launch, task));
 }
 

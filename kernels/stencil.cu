@@ -7,7 +7,8 @@ enum Measure { L1, L2, ONLY_X, ONLY_Y };
 struct Stencil {
     Tone tone;
     int measure;
-    int padding;
+    // Whether the chunked kernels' threads run on from one row of chunks into the next, rather than in tiles.
+    int is_narrow;
 };
 
 INLINE float finish(const Stencil& stencil, const Format& format, float gx, float gy) {
@@ -61,8 +62,12 @@ struct ChunkColumn {
 };
 
 // Says whether the thread has any.
-template <int PIXELS> INLINE bool find_own(const Source& source, const Target& target, ChunkColumn& own) {
+template <int PIXELS> INLINE bool find_own(const Source& source, const Target& target, const Stencil& stencil, ChunkColumn& own) {
     own.chunk = blockIdx.x * 32 + threadIdx.x % 32, own.top = (blockIdx.y * 4 + threadIdx.x / 32) * ChunkColumn::ROWS;
+    if (stencil.is_narrow) {
+        u32 chunks = (target.width + PIXELS - 1) / PIXELS, index = blockIdx.x * 128 + threadIdx.x;
+        own.chunk = index % chunks, own.top = index / chunks * ChunkColumn::ROWS;
+    }
     if (own.chunk * PIXELS >= target.width || own.top >= target.height) return false;
     int x = target.left + own.chunk * PIXELS;
     own.pixels = min(PIXELS, source.width - x), own.held = u32(x - source.left) / PIXELS;
@@ -81,7 +86,7 @@ struct Wide {
 template <int LANES, bool MEAN> INLINE void on_bytes(const Source& source, const Target& target, const Stencil& stencil) {
     constexpr int PIXELS = 16 / LANES;
     ChunkColumn own;
-    if (!find_own<PIXELS>(source, target, own)) return;
+    if (!find_own<PIXELS>(source, target, stencil, own)) return;
     auto fetch = [&](int y) -> Wide {
         int row = row_of(source, target.top + y);
         uint4 outside = background_chunk<LANES, u8>(source);
@@ -144,7 +149,7 @@ template <int LANES, bool MEAN> INLINE void on_bytes(const Source& source, const
 template <int LANES, typename T> INLINE void on_words(const Source& source, const Target& target, const Stencil& stencil) {
     constexpr int SAMPLES = 16 / sizeof(T), PIXELS = SAMPLES / LANES;
     ChunkColumn own;
-    if (!find_own<PIXELS>(source, target, own)) return;
+    if (!find_own<PIXELS>(source, target, stencil, own)) return;
     auto fetch = [&](int y) -> Array<uint4, 3> {
         int row = row_of(source, target.top + y);
         return {texel<LANES>(source, own.left, row), row == OUTSIDE ? background_chunk<LANES, T>(source) : held_chunk(source, own.held, row), texel<LANES>(source, own.right, row)};

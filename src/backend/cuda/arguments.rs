@@ -35,8 +35,8 @@ impl From<Side> for SideArgument {
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
 pub(super) struct LaunchHeader {
-    /// For each image, its [`Placement`] and then the kernel's own struct. Null if there is only one, whose task
-    /// then ends the kernel's parameters.
+    /// For each image, its [`Placement`] and then the kernel's own struct. Null if one image's task
+    /// ends the kernel's parameters instead.
     pub tasks: DevicePtr<u8>,
     input: SideArgument,
     output: SideArgument,

@@ -168,9 +168,10 @@ impl<'a> GpuJob<'a> {
             Depth::F32 => "_f32",
         };
         let parts = [kernel.stem, sample, ["_1", "_2", "_4"][self.lanes() / 2]];
+        let alone = self.images == 1 && !self.frame.input.coding.bands && !self.frame.output.coding.bands;
         let sizes = [size_of::<LaunchHeader>(), size_of::<Shared>(), size_of::<Placement>(), size_of::<Own>()];
         let argument_bytes = sizes.iter().map(|size| size.next_multiple_of(16)).sum();
-        KernelName { file: kernel.file, parts, argument_bytes, alone: self.images == 1 }
+        KernelName { file: kernel.file, parts, argument_bytes, alone }
     }
 
     /// How many blocks of `kernel` the whole GPU runs at once.

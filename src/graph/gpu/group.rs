@@ -18,15 +18,15 @@ const SLICE: RangeInclusive<usize> = 256..=2048;
 /// Images whose lists are one and the same slice share its tables. Every list must [fit whole](fits_whole). After an
 /// error, [`Lane::ran_short`] tells whether fewer images may succeed.
 pub(crate) fn queue(lane: &mut Lane, images: &[(&[Pass], Surface)]) -> Result<Vec<Surface>> {
-    // Side by side, so that they can come down in one copy.
-    let output = |(passes, input): &(&[Pass], Surface)| {
-        passes.last().map_or(Ok(*input), |last| lane.surface(last.frame.output.layout))
-    };
-    let outputs = images.iter().map(output).collect::<Result<Vec<_>>>()?;
+    let mut outputs = Vec::with_capacity(images.len());
     let (mut batches, mut chains) = (Batches::default(), HashMap::new());
     let mut slice = 0..0;
     while slice.end < images.len() {
         slice = slice.end..images.len().min(slice.end + slice.end.clamp(*SLICE.start(), *SLICE.end()));
+        // Side by side, so that they can come down in one copy.
+        for (passes, input) in &images[slice.clone()] {
+            outputs.push(passes.last().map_or(Ok(*input), |last| lane.surface(last.frame.output.layout))?);
+        }
         for ((passes, input), output) in images[slice.clone()].iter().zip(&outputs[slice.clone()]) {
             let Some(first) = passes.first() else { continue };
             assert_eq!(input.layout, first.frame.input.layout, "the passes are for another layout");

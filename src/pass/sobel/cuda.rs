@@ -6,6 +6,9 @@ use crate::pass::cuda::ToneArgument;
 use crate::pass::tone::ToneCurve;
 use bytemuck::{Pod, Zeroable};
 
+/// Rows of fewer chunks would leave much of their last warp idle.
+const NARROW_CHUNKS: usize = 192;
+
 const ON_BYTES: PassKernel<Stencil, ()> = PassKernel::new("stencil", "sobel_bytes");
 const ON_WORDS: PassKernel<Stencil, ()> = PassKernel::by_sample("stencil", "sobel");
 const FROM_TEXTURE: PassKernel<Stencil, ()> = PassKernel::new("stencil", "sobel_texture");
@@ -17,11 +20,11 @@ const MEAN_OF_NINE: PassKernel<Stencil, ()> = PassKernel::new("stencil", "mean_b
 struct Stencil {
     tone: ToneArgument,
     measure: i32,
-    padding: i32,
+    is_narrow: i32,
 }
 
 pub(super) fn run(sobel: &Gradients, job: &mut GpuJob) -> Result<()> {
-    let stencil = Stencil { tone: sobel.tone.into(), measure: sobel.measure as i32, padding: 0 };
+    let stencil = Stencil { tone: sobel.tone.into(), measure: sobel.measure as i32, is_narrow: 0 };
     let reads_chunks = job.reads_chunks() && !job.frame.input.coding.bands;
     let reads_bytes = sobel.fits_16_bits(&job.frame) && reads_chunks;
     let input = job.frame.input;
@@ -38,9 +41,20 @@ pub(super) fn run(sobel: &Gradients, job: &mut GpuJob) -> Result<()> {
 
 /// The 3x3 mean of plain bytes, which shares Sobel's kernel.
 pub(in crate::pass) fn mean_of_nine(job: &mut GpuJob) {
-    on_chunks(MEAN_OF_NINE, Stencil { tone: ToneCurve::NEUTRAL.into(), measure: Measure::L1 as i32, padding: 0 }, job);
+    on_chunks(
+        MEAN_OF_NINE,
+        Stencil { tone: ToneCurve::NEUTRAL.into(), measure: Measure::L1 as i32, is_narrow: 0 },
+        job,
+    );
 }
 
 fn on_chunks(kernel: PassKernel<Stencil, ()>, stencil: Stencil, job: &mut GpuJob) {
-    job.launch_tiles(kernel, [32 * job.chunk_pixels(), 64], 128, stencil, ());
+    let [width, height] = job.size();
+    let chunks = width.div_ceil(job.chunk_pixels());
+    if chunks < NARROW_CHUNKS {
+        let blocks = (chunks * height.div_ceil(16)).div_ceil(128);
+        job.launch(kernel, [blocks, 1], 128, Stencil { is_narrow: 1, ..stencil }, ());
+    } else {
+        job.launch_tiles(kernel, [32 * job.chunk_pixels(), 64], 128, stencil, ());
+    }
 }
