@@ -27,9 +27,9 @@ def write(folder: Path, photo: Image.Image) -> None:
         )
         path, quality = folder / f"{index}.jpg", rng.randint(1, 100)
         if index % 3:
-            flags = {name: rng.random() < 0.4 for name in ["progressive", "optimize"]}
+            progressive, optimize = rng.random() < 0.4, rng.random() < 0.4
             image = image.convert(rng.choice(["L", "CMYK", "RGB", "RGB", "RGB"]))
-            image.save(path, quality=quality, subsampling=rng.randrange(3), **flags)
+            image.save(path, quality=quality, subsampling=rng.randrange(3), progressive=progressive, optimize=optimize)
             continue
         command = ["cjpeg", "-quality", str(quality), "-sample", rng.choice(SAMPLINGS.split())]
         for option in [["-progressive"], ["-optimize"], ["-rgb"], ["-restart", f"{rng.randint(1, 9)}B"]]:

@@ -11,7 +11,7 @@ use std::io::{BufRead, Seek};
 const MAX_BLOCKS_IN_MCU: usize = 10;
 
 /// Takes the marker and the contents of each segment that is not the codec's, and stray bytes as if of marker 0.
-pub(super) type Listener<'a> = &'a mut dyn FnMut(u8, &[u8]);
+pub(super) type SegmentListener<'a> = &'a mut dyn FnMut(u8, &[u8]);
 
 /// Where a walk over the segments stops.
 pub(super) enum Landmark {
@@ -38,7 +38,7 @@ impl SegmentParser {
     }
 
     /// Reads up to the first coded byte.
-    pub fn header(mut self, source: &mut FileBytes, listener: Listener) -> Result<JpegHeader> {
+    pub fn header(mut self, source: &mut FileBytes, listener: SegmentListener) -> Result<JpegHeader> {
         let scan = match self.walk(source, listener)? {
             Landmark::Scan(data) => self.scan(&data)?,
             Landmark::EndOfImage if self.frame.is_none() => return Err(broken("no frame header")),
@@ -58,7 +58,7 @@ impl SegmentParser {
     }
 
     /// Takes in segments, and passes over any stray bytes between them.
-    pub fn walk(&mut self, source: &mut FileBytes, listener: Listener) -> Result<Landmark> {
+    pub fn walk(&mut self, source: &mut FileBytes, listener: SegmentListener) -> Result<Landmark> {
         let mut data = Vec::new();
         loop {
             pass_stray_bytes(source, listener)?;
@@ -90,9 +90,10 @@ impl SegmentParser {
     fn take(&mut self, marker: u8, data: &[u8]) -> Result<()> {
         match (marker, data) {
             (marker::BASELINE_FRAME | marker::EXTENDED_FRAME | marker::PROGRESSIVE_FRAME, _) => {
-                if self.frame.replace(frame(data, marker == marker::PROGRESSIVE_FRAME)?).is_some() {
+                if self.frame.is_some() {
                     return Err(broken("two frame headers"));
                 }
+                self.frame = Some(frame(data, marker == marker::PROGRESSIVE_FRAME)?);
             }
             (0xc3 | 0xcb, _) => return Err(unsupported("lossless")),
             (0xc9 | 0xca, _) => return Err(unsupported("arithmetic-coded")),
@@ -156,7 +157,7 @@ impl SegmentParser {
 }
 
 /// Reads past the next 0xff.
-fn pass_stray_bytes(source: &mut FileBytes, listener: Listener) -> Result<()> {
+fn pass_stray_bytes(source: &mut FileBytes, listener: SegmentListener) -> Result<()> {
     loop {
         let bytes = source.fill_buf()?;
         let escape = memchr::memchr(0xff, bytes);

@@ -14,7 +14,7 @@ pub(super) use scans::ScanSequence;
 pub(super) use simd::{BandDecoder, working_bytes};
 
 use super::frame::JpegHeader;
-use super::parse::Listener;
+use super::parse::SegmentListener;
 use crate::error::Result;
 use crate::format::file_bytes::FileBytes;
 
@@ -23,7 +23,7 @@ pub(super) struct ScanInput<'a> {
     pub header: &'a JpegHeader,
     pub scans: &'a mut ScanSequence,
     pub source: &'a mut FileBytes,
-    pub listener: Listener<'a>,
+    pub listener: SegmentListener<'a>,
 }
 
 impl ScanInput<'_> {

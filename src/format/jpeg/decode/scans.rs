@@ -3,7 +3,7 @@
 use crate::error::{Error, Result};
 use crate::format::file_bytes::FileBytes;
 use crate::format::jpeg::frame::{JpegHeader, JpegTables, ScanHeader};
-use crate::format::jpeg::parse::{Landmark, Listener, SegmentParser};
+use crate::format::jpeg::parse::{Landmark, SegmentListener, SegmentParser};
 use crate::format::jpeg::tables::Quantiser;
 use crate::format::jpeg::{broken, marker};
 use crate::format::{Findings, truncated};
@@ -113,7 +113,12 @@ impl ScanSequence {
     }
 
     /// Goes from the end of a scan to the next one's coded data, if the image has another.
-    pub(super) fn advance(&mut self, header: &JpegHeader, source: &mut FileBytes, listener: Listener) -> Result<bool> {
+    pub(super) fn advance(
+        &mut self,
+        header: &JpegHeader,
+        source: &mut FileBytes,
+        listener: SegmentListener,
+    ) -> Result<bool> {
         if self.is_complete() {
             return Ok(false);
         }
@@ -130,7 +135,12 @@ impl ScanSequence {
     }
 
     /// Reads on from the last scan. Returns the offset at which the image ends.
-    pub fn finish(&mut self, source: &mut FileBytes, listener: Listener, findings: &mut Findings) -> Result<u64> {
+    pub fn finish(
+        &mut self,
+        source: &mut FileBytes,
+        listener: SegmentListener,
+        findings: &mut Findings,
+    ) -> Result<u64> {
         if self.has_spare_bytes {
             findings.damaged("a JPEG scan holds more data than its blocks take, so part of the picture may be wrong");
         }

@@ -27,10 +27,14 @@ pub(super) struct BlockReader<'a> {
 }
 
 /// A progressive scan's part of a block.
-#[derive(Clone, Copy)]
-pub(super) struct BandBits {
+pub(super) struct BlockBand<'a> {
     pub band: [usize; 2],
     pub low_bit: u8,
+    pub block: &'a mut PairedBlock,
+    /// A bit for each of its coefficients, in the order that they are coded.
+    pub nonzero: &'a mut u64,
+    /// The blocks from this one on that have no more codes.
+    pub ended_blocks: &'a mut u32,
 }
 
 impl BlockReader<'_> {
@@ -120,15 +124,9 @@ impl BlockReader<'_> {
         (1 << bits) + self.cursor.take(bits)
     }
 
-    /// `nonzero` has a bit for each coefficient, in the order that they are coded.
     #[inline(always)]
-    pub fn first_ac(
-        &mut self,
-        table: &AcLookup,
-        BandBits { band: [first, last], low_bit }: BandBits,
-        ended_blocks: &mut u32,
-        (block, nonzero): (&mut PairedBlock, &mut u64),
-    ) -> Result<(), BlockFault> {
+    pub fn first_ac(&mut self, table: &AcLookup, part: BlockBand) -> Result<(), BlockFault> {
+        let BlockBand { band: [first, last], low_bit, block, nonzero, ended_blocks } = part;
         let mut index = first - 1;
         if *ended_blocks > 0 {
             *ended_blocks -= 1;
@@ -150,13 +148,8 @@ impl BlockReader<'_> {
     }
 
     #[inline(always)]
-    pub fn refine_ac(
-        &mut self,
-        table: &AcLookup,
-        BandBits { band: [first, last], low_bit }: BandBits,
-        ended_blocks: &mut u32,
-        (block, nonzero): (&mut PairedBlock, &mut u64),
-    ) -> Result<(), BlockFault> {
+    pub fn refine_ac(&mut self, table: &AcLookup, part: BlockBand) -> Result<(), BlockFault> {
+        let BlockBand { band: [first, last], low_bit, block, nonzero, ended_blocks } = part;
         let band = u64::MAX << first & u64::MAX >> (63 - last);
         // The places still ahead. Corrections come between the codes, but are gathered and applied in one loop.
         let (known, mut zeros) = (*nonzero & band, !*nonzero & band);

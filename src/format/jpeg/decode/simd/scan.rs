@@ -1,6 +1,6 @@
 //! A scan, a line of MCUs at a time.
 
-use super::blocks::{BandBits, BlockReader};
+use super::blocks::{BlockBand, BlockReader};
 use super::lookup::{AcLookup, DcLookup, PairLookup};
 use super::window::{BitCursor, CodedWindow};
 use super::{BlockRow, PairedBlock};
@@ -104,7 +104,7 @@ impl ScanReader {
         nonzero: &mut [u64],
     ) -> Result<()> {
         let Self { level, progressive, ref scan, ref mut walk } = *self;
-        let (part, low_bit) = (BandBits { band: scan.band, low_bit: scan.low_bit }, scan.low_bit);
+        let ScanHeader { band, low_bit, refines, .. } = *scan;
         macro_rules! each_block {
             (|$reader:ident, $member:pat, $state:pat, $index:ident| $body:expr) => {
                 dispatch!(
@@ -118,7 +118,7 @@ impl ScanReader {
                 )
             };
         }
-        match (progressive, scan.band[0], scan.refines) {
+        match (progressive, band[0], refines) {
             (false, ..) => each_block!(|reader, member, state, index| {
                 let block = &mut blocks[index];
                 *block = [0; 64];
@@ -133,13 +133,10 @@ impl ScanReader {
                 blocks[index][0] |= reader.bit() << low_bit;
                 Ok(())
             }),
-            (true, _, false) => each_block!(|reader, member, state, index| {
-                let block = (&mut blocks[index], &mut nonzero[index]);
-                reader.first_ac(table(&member.ac), part, &mut state.ended_blocks, block)
-            }),
-            (true, _, true) => each_block!(|reader, member, state, index| {
-                let block = (&mut blocks[index], &mut nonzero[index]);
-                reader.refine_ac(table(&member.ac), part, &mut state.ended_blocks, block)
+            (true, ..) => each_block!(|reader, member, state, index| {
+                let (block, nonzero, table) = (&mut blocks[index], &mut nonzero[index], table(&member.ac));
+                let part = BlockBand { band, low_bit, block, nonzero, ended_blocks: &mut state.ended_blocks };
+                if refines { reader.refine_ac(table, part) } else { reader.first_ac(table, part) }
             }),
         }
     }
