@@ -26,7 +26,8 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
         return;
     };
     let (quality, progressive) = (1 + quality % 100, choice & 4 != 0);
-    let options = EncodeOptions { quality, subsampling: Some(subsampling), progressive, ..Default::default() };
+    let mut options = EncodeOptions::default();
+    (options.quality, options.subsampling, options.progressive) = (quality, Some(subsampling), progressive);
     let file = encode_on(None, &pixels, &options).unwrap();
     assert!(Level::available().into_iter().all(|level| encode_on(Some(level), &pixels, &options).unwrap() == file));
     assert!(decode_on(None, file, 8).unwrap().findings.damage.is_empty());

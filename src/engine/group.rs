@@ -80,11 +80,12 @@ impl Run<'_> {
             self.run_group(group);
         }
         (group.bus_bytes, group.device_bytes) = (group.bus_bytes + task.bus_bytes(), group.device_bytes + device_bytes);
-        // The last requests are shared among all workers.
-        let most_files = MAX_FILES.min(task.requests_left / self.threads);
+        // Two files load a group's kernels as well as many, and the last requests are shared among all workers.
+        let most_files = if self.traffic.is_warm.load(Relaxed) { MAX_FILES } else { 2 };
+        let most_files = most_files.min(task.requests_left / self.threads);
         group.members.push(Member { task, heads, share });
-        let is_first = !self.traffic.has_started.swap(true, Relaxed);
-        if is_first || group.members.len() >= most_files || group.bus_bytes >= MAX_BUS_BYTES {
+        self.traffic.has_started.store(true, Relaxed);
+        if group.members.len() >= most_files || group.bus_bytes >= MAX_BUS_BYTES {
             self.run_group(group);
         }
     }

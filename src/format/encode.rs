@@ -37,6 +37,7 @@ pub enum Subsampling {
 
 /// How a file is written.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct EncodeOptions {
     /// JPEG quality, 1 to 100.
     pub quality: u8,

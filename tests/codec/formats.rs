@@ -22,8 +22,7 @@ fn lossless_formats_give_back_what_they_hold() {
         let image = noise(layout);
         for (format, _) in holders.into_iter().filter(|(_, holds)| *holds) {
             for compression in [Compression::Fast, Compression::Default, Compression::Best] {
-                let (file, warnings) =
-                    encoded_with(&image, format, &EncodeOptions { compression, ..Default::default() });
+                let (file, warnings) = encoded_with(&image, format, &encoding! { compression });
                 let decoded = decode(&file).unwrap();
                 assert_eq!(pixels(&decoded.image), pixels(&image), "{format} {compression:?}");
                 assert!(warnings.is_empty() && decoded.findings.warnings(false).is_empty(), "{format} {layout:?}");
@@ -69,7 +68,7 @@ fn conversions_have_the_right_values_and_warn_once() {
 fn jpeg_quality_trades_size_for_error() {
     let image = coffee();
     let [low, high] = [30, 95].map(|quality| {
-        let (file, _) = encoded_with(&image, Format::Jpeg, &EncodeOptions { quality, ..Default::default() });
+        let (file, _) = encoded_with(&image, Format::Jpeg, &encoding! { quality });
         let (before, after) = (levels(&image), levels(&decode(&file).unwrap().image));
         (file.len(), before.iter().zip(&after).map(|(a, b)| (a - b).abs()).sum::<f32>() / before.len() as f32)
     });

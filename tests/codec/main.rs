@@ -1,5 +1,9 @@
 //! Image files: formats, damage, metadata and safe writing.
 
+#[macro_use]
+#[path = "../common/encoding.rs"]
+mod encoding_macro;
+
 #[path = "../common/mod.rs"]
 mod common;
 

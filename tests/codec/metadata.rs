@@ -108,7 +108,7 @@ fn gamma_is_kept_and_strip_drops_everything() {
         decode(&tagged(&[gamma.clone(), profile(b"GRAY"), density(9, 9), chunk(b"eXIf", &exif(1))])).unwrap().image;
     assert!(find(&encoded(&image, Format::Png), &gamma).is_some());
     for format in Format::ALL {
-        let stripped = encoded_with(&image, format, &EncodeOptions { strip: true, ..Default::default() }).0;
+        let stripped = encoded_with(&image, format, &encoding! { strip: true }).0;
         assert_eq!(stripped, encoded(&pixels(&image).into(), format), "{format}");
     }
 }

@@ -119,7 +119,7 @@ fn others_read_what_we_write() {
             .into_iter()
             .chain([(Format::Tiff, Compression::Default)])
         {
-            let (file, _) = encoded_with(&image, format, &EncodeOptions { compression, ..Default::default() });
+            let (file, _) = encoded_with(&image, format, &encoding! { compression });
             std::fs::write(folder.path().join(format!("{index}-{compression:?}.{}", format.extension())), file)
                 .unwrap();
         }

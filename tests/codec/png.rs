@@ -44,7 +44,7 @@ fn another_decoder_reads_what_we_write() {
     for (image, compression) in
         integer_layouts().map(varied).flat_map(|image| LEVELS.map(|level| (image.clone(), level)))
     {
-        let (file, _) = encoded_with(&image, Format::Png, &EncodeOptions { compression, ..Default::default() });
+        let (file, _) = encoded_with(&image, Format::Png, &encoding! { compression });
         assert!(read_by_crate(&file) == big_endian(&image), "{:?} {compression:?}", image.layout());
         assert!(decode(&file).unwrap().image == image, "{:?} {compression:?}", image.layout());
     }
@@ -83,7 +83,7 @@ fn bytes_do_not_depend_on_the_thread_count() {
 #[test]
 fn more_time_never_costs_size_and_finds_repeats() {
     let sizes = |image: Image| {
-        let options = |compression| EncodeOptions { compression, ..Default::default() };
+        let options = |compression| encoding! { compression };
         LEVELS.map(|compression| encoded_with(&image, Format::Png, &options(compression)).0.len())
     };
     let [fast, default, best] = sizes(coffee());

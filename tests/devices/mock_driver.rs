@@ -4,7 +4,6 @@
 use crate::common::{Run, Scratch};
 use crate::equal_bytes::{assert_large_images_match_the_reference, assert_passed};
 use crate::mock::{LIBRARY_FOLDER, in_a_process_with_the_mock};
-use std::process::Command;
 use texresample::Device;
 use texresample::internal::check_passes;
 

@@ -38,7 +38,7 @@ fn pixels_equal_zune_jpegs_in_every_shape_that_it_reads() {
 fn an_eighth_of_flat_blocks_is_their_colour() {
     let colours =
         picture([8 * 256, 8 * 64], 3, |x, y, channel| [x / 8, (x / 8 * 7 + y / 8) % 256, y / 8 * 4][channel] as u8);
-    let file = encode_on(Some(Level::best()), &colours, &EncodeOptions { quality: 100, ..Default::default() }).unwrap();
+    let file = encode_on(Some(Level::best()), &colours, &encoding! { quality: 100 }).unwrap();
     let (small, _) = decoded(&file, 8).unwrap();
     let theirs = by_zune(&file, 3);
     assert!(small == picture([256, 64], 3, |x, y, channel| theirs[(8 * y * 8 * 256 + 8 * x) * 3 + channel]));
@@ -48,7 +48,7 @@ fn an_eighth_of_flat_blocks_is_their_colour() {
 fn a_large_file_on_disk_gives_the_same_pixels() {
     let (photo, scratch) = (picture([1203, 901], 3, coffee), common::Scratch::empty());
     for progressive in [false, true] {
-        let options = EncodeOptions { progressive, ..Default::default() };
+        let options = encoding! { progressive };
         let file = encode_on(Some(Level::best()), &photo, &options).unwrap();
         scratch.write("large.jpg", &file);
         let image = Image::open(scratch.path("large.jpg")).unwrap();

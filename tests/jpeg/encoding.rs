@@ -39,8 +39,7 @@ fn quality_100_is_within_a_few_levels() {
 #[test]
 fn more_flat_blocks_than_one_code_can_end() {
     let source = picture([2048, 1100], 1, |x, y, _| if (x, y) == (2047, 1099) { 255 } else { 77 });
-    let file =
-        |progressive| encode_on(Some(Level::best()), &source, &EncodeOptions { progressive, ..Default::default() });
+    let file = |progressive| encode_on(Some(Level::best()), &source, &encoding! { progressive });
     let progressive = file(true).unwrap();
     assert!(pixels(&progressive).bytes() == by_zune(&file(false).unwrap(), 1));
 }
@@ -49,7 +48,7 @@ fn more_flat_blocks_than_one_code_can_end() {
 fn colour_is_subsampled_below_quality_90() {
     let source = picture([20, 20], 3, coffee);
     for (quality, subsampling) in [(89, Subsampling::S420), (90, Subsampling::S444)] {
-        let default = encode_on(None, &source, &EncodeOptions { quality, ..Default::default() }).unwrap();
+        let default = encode_on(None, &source, &encoding! { quality }).unwrap();
         assert_eq!(default, encoded(&source, quality, subsampling, false));
     }
 }

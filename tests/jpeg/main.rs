@@ -1,5 +1,9 @@
 //! The JPEG codec on the CPU: every level against the reference, outside oracles, and damage.
 
+#[macro_use]
+#[path = "../common/encoding.rs"]
+mod encoding_macro;
+
 #[path = "../common/mod.rs"]
 mod common;
 mod damage;
@@ -48,7 +52,7 @@ fn pixels(file: &[u8]) -> Raster {
 /// The reference's file, having checked that every level writes the same.
 #[track_caller]
 fn encoded(raster: &Raster, quality: u8, subsampling: Subsampling, progressive: bool) -> Vec<u8> {
-    let options = EncodeOptions { quality, subsampling: Some(subsampling), progressive, ..Default::default() };
+    let options = encoding! { quality, subsampling: Some(subsampling), progressive };
     let expected = encode_on(None, raster, &options).unwrap();
     for level in Level::available() {
         assert!(

@@ -1,6 +1,10 @@
 //! The GPU's JPEG codec against the reference: on the mock driver, which runs the kernels' source, and on a real GPU.
 #![cfg(target_os = "linux")]
 
+#[macro_use]
+#[path = "../common/encoding.rs"]
+mod encoding_macro;
+
 #[path = "../common/mod.rs"]
 mod common;
 #[path = "../common/mock.rs"]
@@ -38,7 +42,7 @@ fn check_files_of_libjpeg_turbo(count: usize) {
         let (file, reduction) = (scratch.read(&name), name.split('.').nth(1).unwrap().parse().unwrap());
         let raster = decode_on(None, file.clone(), reduction).unwrap().image.pixels().unwrap().into_owned();
         assert!(raster.bytes() == scratch.read(name.replace(".jpg", ".raw")), "{name}");
-        images.push((raster, EncodeOptions { quality: 100 - (files.len() * 3 % 100) as u8, ..Default::default() }));
+        images.push((raster, encoding! { quality: 100 - (files.len() * 3 % 100) as u8 }));
         files.push(JpegCase { name, file, reduction, is_for_gpu: true });
     }
     assert_eq!(files.len(), count);
@@ -77,7 +81,7 @@ fn noise(side: u32) -> Raster {
 
 /// Noise at quality 100 fills every block to its end, which leaves decoders nothing to fall into step by.
 fn check_noise() {
-    let (raster, options) = (noise(400), EncodeOptions { quality: 100, ..Default::default() });
+    let (raster, options) = (noise(400), encoding! { quality: 100 });
     let file = encode_on(None, &raster, &options).unwrap();
     assert!(file.len() > 80 * 3 * 50 * 50, "it outgrows the room that encoding starts with");
     let noisy = JpegCase { name: "noise".into(), file, reduction: 1, is_for_gpu: false };
@@ -138,7 +142,7 @@ fn noise_is_handed_back_where_there_is_only_the_usual_room() {
         again.args(["--ignored", "noise_is_handed_back"]).env("TEXRESAMPLE_GPU_JOB_KIB", "2500");
         return assert!(Run::of(again.env("LD_LIBRARY_PATH", &*LIBRARY_FOLDER)).exits(0).text().contains("1 passed"));
     }
-    let (gpu, options) = (gpu(), EncodeOptions { quality: 100, ..Default::default() });
+    let (gpu, options) = (gpu(), encoding! { quality: 100 });
     let error = check_jpeg_on(&gpu, &[], &[(noise(400), options)]).unwrap_err();
     assert!(error.to_string().contains("no room to encode noise"), "{error}");
     let flat = Raster::new(noise(400).layout(), Samples::U8(vec![9; 3 * 400 * 400])).unwrap();

@@ -147,7 +147,7 @@ impl<'a> GpuJob<'a> {
 
     /// Has the launches of `record` compute another `area` in the output's format, into the scratch memory.
     /// Returns its pitch there.
-    pub fn into_scratch(&mut self, area: Rect, record: impl FnOnce(&mut Self)) -> usize {
+    pub fn in_scratch(&mut self, area: Rect, record: impl FnOnce(&mut Self)) -> usize {
         let [width, height] = area.each_ref().map(len);
         let pitch = Surface::pitch_for(self.frame.output.layout.resized(width as u32, 1));
         if width * height > 0 {

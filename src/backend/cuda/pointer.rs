@@ -15,7 +15,7 @@ impl<T> DevicePtr<T> {
         Self(address, PhantomData)
     }
 
-    pub fn is_null(self) -> bool {
+    pub fn is_null(&self) -> bool {
         self.0 == 0
     }
 

@@ -38,7 +38,7 @@ pub(super) fn run(blocks: &Blocks, job: &mut GpuJob) -> Result<()> {
     };
     let [across, down] = &blocks.grids;
     let touched = [across.blocks(&job.area[0]), down.blocks(&job.area[1])];
-    let means_pitch = job.into_scratch(touched.clone(), |job| find_means(blocks, job));
+    let means_pitch = job.in_scratch(touched.clone(), |job| find_means(blocks, job));
 
     let painted_row = |y: i64| {
         if !down.covered.contains(&y) {
