@@ -79,15 +79,15 @@ fn a_texture_unit_that_differs_is_replaced_by_software() {
 #[test]
 #[ignore = "needs make and a C++ compiler"]
 fn a_gpu_that_fails_mid_batch_leaves_no_wrong_file() {
-    for fault in [
-        "cuLaunchKernel 12",
-        "cuMemcpyHtoDAsync_v2 25",
-        "cuMemcpyDtoHAsync_v2 12",
-        "cuEventSynchronize 50",
-        "cuTexObjectCreate 7",
-    ] {
+    let calls =
+        ["cuLaunchKernel", "cuMemcpyHtoDAsync_v2", "cuMemcpyDtoHAsync_v2", "cuEventSynchronize", "cuTexObjectCreate"];
+    let job = "rotate in -o out --device gpu";
+    let [one, all] = [1, 30].map(|files| count_calls(&batch(files, "rotate"), &format!("{job} --jobs 1"), calls));
+    // How many calls several threads make depends on how they group the files, but it is no fewer than one file takes.
+    for (call, jobs) in (0..calls.len()).flat_map(|call| [(call, 1), (call, 3)]) {
+        let fault = &format!("{} {}", calls[call], if jobs == 1 { one[call].midpoint(all[call]) } else { one[call] });
         let scratch = batch(30, "rotate");
-        run(&scratch, &[("MOCK_CUDA_FAIL", fault)], "rotate in -o out --device gpu").exits(3).says("the GPU failed");
+        run(&scratch, &[("MOCK_CUDA_FAIL", fault)], &format!("{job} --jobs {jobs}")).exits(3).says("the GPU failed");
         let written = scratch.files("out");
         assert!(written.len() < 30, "{fault}");
         for file in written {
@@ -168,8 +168,9 @@ fn a_chain_is_downloaded_once_and_a_batch_reuses_what_it_made() {
     assert_eq!(downloads("chain --step rotate --step 'scale --factor 0.5' --step sobel"), downloads("sobel"));
 
     let made = ["cuMemAlloc", "cuMemHostAlloc", "cuTexObjectCreate", "cuStreamCreate", "cuModuleLoadData"];
+    // Even the few make a group and a lone image, each with its form of the kernel.
     let [few, many] =
-        [2, 40].map(|files| count_calls(&batch(files, "rotate"), "rotate in -o out --device gpu --jobs 1", made));
+        [8, 40].map(|files| count_calls(&batch(files, "rotate"), "rotate in -o out --device gpu --jobs 1", made));
     assert_eq!(few, many);
 }
 

@@ -7,7 +7,8 @@ pub(super) fn run(convert: &Convert, job: &CpuJob, output: &mut [u8]) -> Result<
     let (from, to) = (job.frame.input.layout, job.frame.output.layout);
     job.in_bands(32, output, &|rows, band| {
         let mut read: Vec<f32> = memory::zeroed(from.row_len())?;
-        let keeps_channels = from.channels == to.channels && convert.has_alpha == to.has_alpha();
+        let keeps_channels = from.channels == to.channels
+            && (convert.colors, convert.has_alpha) == (to.color_channels(), to.has_alpha());
         let mut levels = memory::zeroed(if keeps_channels { 0 } else { to.row_len() })?;
         let mut exact: Vec<f64> = memory::zeroed(if convert.mixes(&to) { to.row_len() } else { 0 })?;
         for (y, row) in rows.zip(band.chunks_mut(to.row_bytes())) {
