@@ -21,7 +21,22 @@ Examples:
 pub const SCALE: &str = "\
 Examples:
   texresample scale --factor 0.5 photo.png -o half.png
-  texresample scale --size 224x224 --fit cover --format jpg -r photos -o training";
+  texresample scale --size 224x224 --fit cover --format jpg -r photos -o training
+  texresample scale --like pillow --short-side 256 --channels rgb -r photos -o small";
+
+pub const CROP: &str = "\
+Examples:
+  texresample crop --region 200,80,120x140 photo.png
+  texresample crop --size 1000x1000 --background white photo.png";
+
+pub const FLIP: &str = "\
+Example:
+  texresample flip --horizontal photo.png";
+
+pub const WARP: &str = "\
+Examples:
+  texresample warp --corners 90,40,510,70,560,380,30,350 --size 420x297 photo.png
+  texresample warp --matrix 1,0.3,-60,0,1,0 --filter cubic photo.png";
 
 pub const PIXELIZE: &str = "\
 Examples:
@@ -37,6 +52,11 @@ pub const MOVING_AVERAGE: &str = "\
 Examples:
   texresample moving-average --radius 5 photo.png
   texresample moving-average --radius 13,0 --edge mirror photo.png";
+
+pub const GAUSSIAN: &str = "\
+Examples:
+  texresample gaussian --sigma 2.5 photo.png
+  texresample gaussian --sigma 12 --region 200,80,120x140 photo.png";
 
 pub const CHAIN: &str = "\
 Example:

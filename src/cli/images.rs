@@ -1,10 +1,11 @@
 //! Single images in and out, for the commands that look at pixels themselves.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 use texresample::engine::{
     Delivery, Destination, DeviceChoice, EncodeOptions, Engine, EngineOptions, Format, Outcome, Output, Request, Source,
 };
-use texresample::{Image, Result};
+use texresample::{DEFAULT_MAX_PIXELS, Image, Raster, Result};
 
 pub const LATER_IMAGES: &str = "the file holds more than one image; only the first is used";
 
@@ -31,6 +32,12 @@ impl ImageReader {
     pub fn bytes(&self, source: Source) -> u64 {
         self.engine.inspect(source).map_or(0, |(_, layout)| layout.bytes())
     }
+}
+
+/// The samples of `warp --map`, as they are stored.
+pub fn read_map(path: PathBuf) -> Result<Arc<Raster>> {
+    let (image, _) = ImageReader::new(DEFAULT_MAX_PIXELS, false).read(Source::File(path))?;
+    Ok(Arc::new(image.pixels()?.into_owned()))
 }
 
 pub fn encode(image: Image, format: Format, encoding: EncodeOptions) -> Result<Vec<u8>> {

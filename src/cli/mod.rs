@@ -35,12 +35,21 @@ pub struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Turn images about their centre
+    /// Turn images about their centre, or another point
     #[command(after_help = examples::ROTATE)]
     Rotate(batch::BatchArgs<steps::RotateArgs>),
     /// Change the size of images
     #[command(visible_alias = "resize", after_help = examples::SCALE)]
     Scale(batch::BatchArgs<steps::ScaleArgs>),
+    /// Cut out a rectangle, or pad
+    #[command(after_help = examples::CROP)]
+    Crop(batch::BatchArgs<steps::CropArgs>),
+    /// Mirror images
+    #[command(after_help = examples::FLIP)]
+    Flip(batch::BatchArgs<steps::FlipArgs>),
+    /// Move pixels by a matrix, four corners or a map
+    #[command(after_help = examples::WARP)]
+    Warp(batch::BatchArgs<steps::WarpArgs>),
     /// Replace blocks of pixels by their means
     #[command(visible_alias = "pixelate", after_help = examples::PIXELIZE)]
     Pixelize(batch::BatchArgs<steps::PixelizeArgs>),
@@ -50,6 +59,9 @@ enum Command {
     /// Average over a sliding window
     #[command(visible_aliases = ["average", "blur"], after_help = examples::MOVING_AVERAGE)]
     MovingAverage(batch::BatchArgs<steps::MovingAverageArgs>),
+    /// Blur with a Gaussian
+    #[command(after_help = examples::GAUSSIAN)]
+    Gaussian(batch::BatchArgs<steps::GaussianArgs>),
     /// Run several operations with one decode and one encode
     #[command(after_help = examples::CHAIN)]
     Chain(batch::BatchArgs<steps::ChainArgs>),
@@ -89,6 +101,10 @@ impl Cli {
             Command::Pixelize(args) => args.run(),
             Command::Sobel(args) => args.run(),
             Command::MovingAverage(args) => args.run(),
+            Command::Crop(args) => args.run(),
+            Command::Flip(args) => args.run(),
+            Command::Warp(args) => args.run(),
+            Command::Gaussian(args) => args.run(),
             Command::Chain(args) => args.run(),
             Command::Sample(args) => sample::run(&args),
             Command::Compare(args) => check::compare::run(&args),

@@ -57,6 +57,11 @@ pub fn size(text: &str) -> Parsed<[u32; 2]> {
     })
 }
 
+/// `WxH`, where one side would not do.
+pub fn canvas(text: &str) -> Parsed<[u32; 2]> {
+    both(text, TIMES, length).ok_or_else(|| format!("give two sides of 1 to {MAX_SIDE}, such as 640x480"))
+}
+
 /// A width or a height.
 pub fn side(text: &str) -> Parsed<u32> {
     length(text).ok_or_else(|| format!("give a whole number of pixels from 1 to {MAX_SIDE}"))
@@ -91,6 +96,38 @@ pub fn ratio(text: &str) -> Parsed<[f64; 2]> {
 pub fn radius(text: &str) -> Parsed<[u32; 2]> {
     one_or_both(text, COMMA, number)
         .ok_or_else(|| "give a whole radius of 0 or more, such as 2, or one for each axis, such as 13,0".into())
+}
+
+/// `S[,SY]`.
+pub fn sigma(text: &str) -> Parsed<[f64; 2]> {
+    one_or_both(text, COMMA, |part| finite(part).filter(|&sigma| sigma >= 0.0))
+        .ok_or_else(|| "give a sigma of 0 or more, such as 1.5, or one for each axis, such as 4,0".into())
+}
+
+/// `X,Y` in pixels.
+pub fn center(text: &str) -> Parsed<[f64; 2]> {
+    both(text, COMMA, finite).ok_or_else(|| "give two finite numbers, such as 120,80.5".into())
+}
+
+fn finite_list(text: &str) -> Vec<f64> {
+    text.split(',').map(finite).collect::<Option<_>>().unwrap_or_default()
+}
+
+/// Six numbers or nine, by rows.
+pub fn matrix(text: &str) -> Parsed<[f64; 9]> {
+    let mut entries = finite_list(text);
+    if entries.len() == 6 {
+        entries.extend([0.0, 0.0, 1.0]);
+    }
+    entries.try_into().map_err(|_| "give 6 or 9 finite numbers by rows, such as 1,0.2,0,0,1,0".into())
+}
+
+/// Four times `X,Y`.
+pub fn corners(text: &str) -> Parsed<[[f64; 2]; 4]> {
+    let numbers: [f64; 8] = finite_list(text)
+        .try_into()
+        .map_err(|_| "give 8 finite numbers: X,Y of the top left, top right, bottom right and bottom left")?;
+    Ok([0, 2, 4, 6].map(|at| [numbers[at], numbers[at + 1]]))
 }
 
 /// A gain or a threshold.

@@ -1,7 +1,7 @@
 //! Finding the images in a folder.
 
 use std::path::{Path, PathBuf};
-use texresample::engine::FileKind;
+use texresample::engine::{FileKind, Format};
 use walkdir::WalkDir;
 
 /// What a folder holds.
@@ -59,7 +59,9 @@ pub fn images_in(folder: &Path, recursive: bool, prune: impl Fn(&Path) -> bool) 
 /// Content tells what an image is. The name counts too, so that a damaged image is an error rather than skipped.
 fn classify(path: &Path) -> FileKind {
     let is_hidden = path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
-    let by_content = || FileKind::of_file(path).ok().filter(|&kind| kind != FileKind::Other);
+    // Most arrays are no pictures, so they count only when named.
+    let counts = |kind: &FileKind| !matches!(kind, FileKind::Other | FileKind::Image(Format::Npy));
+    let by_content = || FileKind::of_file(path).ok().filter(counts);
     match FileKind::of_name(path) {
         // Hidden files need both signs: macOS leaves a `._NAME` beside each image, and a killed run may leave a draft.
         FileKind::Other if is_hidden => FileKind::Other,

@@ -21,7 +21,7 @@ pub(crate) fn nearest_layout(layout: Layout, format: Format) -> Layout {
     };
     let depth = match format {
         Pfm => Depth::F32,
-        Tiff => layout.depth,
+        Tiff | Npy => layout.depth,
         Pgm | Ppm | Pnm | Pam | Png => layout.depth.min(Depth::U16),
         Pbm | Jpeg | WebP | Bmp | Tga | Gif => Depth::U8,
     };

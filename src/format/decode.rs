@@ -2,7 +2,7 @@
 
 use super::foreign::{FOREIGN_SNIFF_LEN, foreign_kind};
 use super::source::Source;
-use super::{Findings, Format, bmp, damaged, gif, invalid, jpeg, netpbm, png, tga, tiff, webp};
+use super::{Findings, Format, bmp, damaged, gif, invalid, jpeg, netpbm, npy, png, tga, tiff, webp};
 use crate::backend::cpu::Level;
 use crate::error::{Error, Result};
 use crate::image::metadata::Metadata;
@@ -106,6 +106,7 @@ impl Decoder {
             Format::Bmp => bmp::open,
             Format::Tga => tga::open,
             Format::Gif => gif::open,
+            Format::Npy => npy::open,
             Format::Pbm | Format::Pgm | Format::Ppm | Format::Pnm | Format::Pam | Format::Pfm => netpbm::open,
         };
         let (mut header, body) = contain_panic(format, || open(source, options.max_pixels))?;

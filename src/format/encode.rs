@@ -91,6 +91,7 @@ pub(crate) fn start(
         Format::Bmp => whole(bmp::write),
         Format::Tga => tga::start(outline, out),
         Format::Gif => gif::start(outline),
+        Format::Npy => Err(Error::Encode("arrays are read but not written; name another format, such as tif".into())),
         Format::Pbm | Format::Pgm | Format::Ppm | Format::Pnm | Format::Pam | Format::Pfm => {
             netpbm::start(outline, format, out)
         }

@@ -21,9 +21,12 @@ pub enum Format {
     Bmp,
     Tga,
     Gif,
+    /// A NumPy array. It is read, never written.
+    Npy,
 }
 
 impl Format {
+    /// Those that are written.
     #[doc(hidden)]
     pub const ALL: [Self; 13] = {
         use Format::*;
@@ -50,6 +53,7 @@ impl Format {
             Self::Bmp => &["bmp"],
             Self::Tga => &["tga"],
             Self::Gif => &["gif"],
+            Self::Npy => &["npy"],
         }
     }
 
@@ -95,6 +99,7 @@ impl Format {
                 b'f' | b'F' => Some(Self::Pfm),
                 _ => None,
             },
+            [0x93, b'N', b'U', b'M', b'P', b'Y', ..] => Some(Self::Npy),
             [0x89, b'P', b'N', b'G', ..] => Some(Self::Png),
             [b'G', b'I', b'F', b'8', b'7' | b'9', b'a', _, ..] => Some(Self::Gif),
             [0xff, 0xd8, 0xff, ..] => Some(Self::Jpeg),

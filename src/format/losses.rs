@@ -10,7 +10,7 @@ pub(crate) fn losses(metadata: &Metadata, change: Change, written: Layout, forma
     let loses_comments = match format {
         Png | Jpeg | Gif => false,
         Tga => !tga::holds_comments(&metadata.comments),
-        Tiff | WebP | Bmp => !metadata.comments.is_empty(),
+        Tiff | WebP | Bmp | Npy => !metadata.comments.is_empty(),
         // These keep them in place. Elsewhere the bare header is what users compare with other programs' files.
         Pbm | Pgm | Ppm | Pnm | Pam | Pfm => false,
     };

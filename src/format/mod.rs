@@ -18,6 +18,7 @@ mod leftovers;
 mod losses;
 mod netpbm;
 mod notes;
+mod npy;
 mod png;
 mod source;
 pub(crate) mod strips;

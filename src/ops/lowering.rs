@@ -129,7 +129,7 @@ impl Lowering {
         let row = |y: i64| [0, 1].map(|axis| first[axis] + y as f64 * y_step[axis]);
         let positions = Positions::tables(size, |x| x_step.map(|step| x as f64 * step), row)?;
         self.push_moves(View::PLAIN, self.resized(size)?, positions);
-        self.change.transposed = transposes;
+        self.change.transposed ^= transposes;
         self.change.then_move([x_step[0], y_step[0], left, x_step[1], y_step[1], top]);
         Ok(())
     }

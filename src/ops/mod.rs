@@ -1,6 +1,9 @@
 //! The operations: what users ask for. Each checks its options and lowers to passes.
 
 mod advice;
+mod crop;
+mod gaussian;
+mod like;
 mod lowering;
 mod neighbourhood;
 mod options;
@@ -9,6 +12,7 @@ pub(crate) mod plan;
 mod rotate;
 mod sample;
 mod scale;
+mod warp;
 
 pub(crate) use lowering::Lowering;
 pub use options::*;
@@ -20,21 +24,36 @@ use crate::sampling::{Edge, Filter};
 impl Step {
     /// Refuses options that make no sense for any image.
     pub fn check(&self) -> Result<()> {
-        let (filter, imitable) = match &self.operation {
-            Operation::Rotate(options) => (Some(options.check()?), Some(Like::CudaSamples)),
-            Operation::Scale(options) => (Some(options.check()?), None),
-            Operation::Pixelize(options) => options.check().map(|()| (None, Some(Like::Gegl)))?,
-            Operation::Sobel(Sobel { tone, .. }) | Operation::MovingAverage(MovingAverage { tone, .. }) => {
-                tone.check().map(|()| (None, Some(Like::CudaSamples)))?
-            }
+        self.check_like()?;
+        let filter = match &self.operation {
+            Operation::Rotate(options) => Some(options.check()?),
+            Operation::Scale(options) => like::check(options, self).and_then(|()| options.check()).map(Some)?,
+            Operation::Warp(options) => Some(options.check()?),
+            Operation::Pixelize(options) => options.check().map(|()| None)?,
+            Operation::Sobel(options) => options.tone.check().map(|()| None)?,
+            Operation::MovingAverage(options) => options.check().map(|()| None)?,
+            Operation::Gaussian(options) => options.check().map(|()| None)?,
+            Operation::Crop(options) => options.check().map(|()| None)?,
+            Operation::Flip(_) => None,
         };
-        match self.like.filter(|&like| Some(like) != imitable) {
-            Some(Like::Gegl) => Err(Error::option("--like", "gegl applies to pixelize only")),
-            Some(Like::CudaSamples) => {
-                Err(Error::option("--like", "cuda-samples applies to rotate, sobel and moving-average"))
-            }
-            None => check_edge(self.edge, filter),
-        }
+        check_edge(self.edge, filter)
+    }
+
+    fn check_like(&self) -> Result<()> {
+        use Operation::{Crop, MovingAverage, Pixelize, Rotate, Scale, Sobel};
+        let reason = match (self.like, &self.operation) {
+            (None, _)
+            | (Some(Like::CudaSamples), Rotate(_) | Sobel(_) | MovingAverage(_))
+            | (Some(Like::Gegl), Pixelize(_))
+            | (Some(Like::Pillow | Like::Opencv), Scale(_))
+            | (Some(Like::Torchvision), Scale(_) | Crop(_)) => return Ok(()),
+            (Some(Like::CudaSamples), _) => "cuda-samples applies to rotate, sobel and moving-average",
+            (Some(Like::Gegl), _) => "gegl applies to pixelize only",
+            (Some(Like::Pillow), _) => "pillow applies to scale only",
+            (Some(Like::Opencv), _) => "opencv applies to scale only",
+            (Some(Like::Torchvision), _) => "torchvision applies to scale and crop",
+        };
+        Err(Error::option("--like", reason))
     }
 
     pub(crate) fn lower(&self, lowering: &mut Lowering) -> Result<()> {
@@ -45,11 +64,22 @@ impl Step {
             Operation::Pixelize(options) => options.lower(self, lowering),
             Operation::Sobel(options) => options.lower(self, lowering),
             Operation::MovingAverage(options) => options.lower(self, lowering),
+            Operation::Crop(options) => options.lower(self, lowering),
+            Operation::Flip(options) => options.lower(self, lowering),
+            Operation::Warp(options) => options.lower(self, lowering),
+            Operation::Gaussian(options) => options.lower(self, lowering),
         }?;
         lowering.narrow(self.depth);
         lowering.withdraw_advice_on_indices();
         Ok(())
     }
+}
+
+fn check_regions<'a>(regions: impl IntoIterator<Item = &'a Region>) -> Result<()> {
+    if regions.into_iter().any(|region| region.size.contains(&0)) {
+        return Err(Error::option("--region", "its width and height must be at least 1"));
+    }
+    Ok(())
 }
 
 fn check_edge(edge: Option<Edge>, filter: Option<Filter>) -> Result<()> {
@@ -59,7 +89,7 @@ fn check_edge(edge: Option<Edge>, filter: Option<Filter>) -> Result<()> {
     Ok(())
 }
 
-/// What `rotate` and `sample` ask of a filter.
+/// What `rotate`, `warp` and `sample` ask of a filter.
 fn check_interpolation(filter: Filter, precision: Precision) -> Result<()> {
     match filter {
         Filter::Area => Err(Error::option("--filter", "area applies to scale only; try linear")),

@@ -44,6 +44,10 @@ impl Sobel {
 }
 
 impl MovingAverage {
+    pub(super) fn check(&self) -> Result<()> {
+        self.tone.check().and_then(|()| super::check_regions(&self.regions))
+    }
+
     pub(super) fn lower(&self, step: &Step, lowering: &mut Lowering) -> Result<()> {
         lowering.require_colors();
         let view = lowering.advised_view(step, Edge::Clamp, self.radius != [0; 2]);

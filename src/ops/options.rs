@@ -1,9 +1,10 @@
 //! What users can ask for. Options left at `None` take the operation's default, or that of `like`.
 
-use crate::image::Depth;
+use crate::image::{Depth, Raster};
 pub use crate::pass::sobel::Variant;
 use crate::sampling::{Edge, Filter};
 use clap::ValueEnum;
+use std::sync::Arc;
 
 /// One operation, with the options that all operations share.
 #[derive(Clone, Debug, PartialEq)]
@@ -13,7 +14,7 @@ pub struct Step {
     pub operation: Operation,
     /// What lies outside the image.
     pub edge: Option<Edge>,
-    /// The colour of borders, of padding, and of the gaps between pixelize shapes.
+    /// The colour of borders, of padding, of the gaps between pixelize shapes, and under alpha that is removed.
     pub background: Option<Color>,
     /// How alpha takes part in filtering.
     pub alpha: Option<Alpha>,
@@ -23,17 +24,31 @@ pub struct Step {
     pub depth: Option<Depth>,
     /// Another tool to reproduce.
     pub like: Option<Like>,
+    /// The output's channels.
+    pub channels: Option<Channels>,
+    /// Whether to convert from the file's ICC profile to sRGB before the work.
+    pub to_srgb: bool,
 }
 
 impl From<Operation> for Step {
     fn from(operation: Operation) -> Self {
-        Self { operation, edge: None, background: None, alpha: None, linear_light: None, depth: None, like: None }
+        Self {
+            operation,
+            edge: None,
+            background: None,
+            alpha: None,
+            linear_light: None,
+            depth: None,
+            like: None,
+            channels: None,
+            to_srgb: false,
+        }
     }
 }
 
 macro_rules! operations {
     ($($name:ident: $doc:literal),*) => {
-        /// The five operations.
+        /// The operations.
         #[derive(Clone, Debug, PartialEq)]
         #[non_exhaustive]
         pub enum Operation {
@@ -48,11 +63,15 @@ macro_rules! operations {
     };
 }
 operations! {
-    Rotate: "Turn about the centre.",
+    Rotate: "Turn about a point.",
     Scale: "Change the size.",
     Pixelize: "Replace blocks by their means.",
     Sobel: "Find edges.",
-    MovingAverage: "Average over a sliding window."
+    MovingAverage: "Average over a sliding window.",
+    Crop: "Cut out a rectangle.",
+    Flip: "Mirror.",
+    Warp: "Move pixels by a matrix, four corners or a map.",
+    Gaussian: "Blur with a Gaussian."
 }
 
 /// Options of `rotate`.
@@ -67,12 +86,14 @@ pub struct Rotate {
     pub expand: bool,
     /// Whether the texture unit filters.
     pub precision: Precision,
+    /// The point that stays in place, with pixel centres at +0.5; by default the image's centre. Not with `expand`.
+    pub center: Option<[f64; 2]>,
 }
 
 impl Rotate {
     /// A linear rotation on a canvas of the same size.
     pub fn new(degrees: f64) -> Self {
-        Self { degrees, filter: Filter::Linear, expand: false, precision: Precision::Auto }
+        Self { degrees, filter: Filter::Linear, expand: false, precision: Precision::Auto, center: None }
     }
 }
 
@@ -115,6 +136,10 @@ pub enum Size {
     Height(u32),
     /// A width and a height, and how to fit the image to them.
     Frame(u32, u32, Fit),
+    /// This length for the shorter side; the other follows.
+    ShortSide(u32),
+    /// This length for the longer side; the other follows.
+    LongSide(u32),
 }
 
 /// How an image meets a frame of another shape.
@@ -130,6 +155,65 @@ pub enum Fit {
     Cover,
     /// Fit inside the frame and fill the rest with the background
     Pad,
+}
+
+/// Options of `crop`: the rectangle to keep. What it holds of the outside follows the step's edge.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Crop {
+    /// This rectangle.
+    Region(Region),
+    /// This width and height, about the centre.
+    Centered(u32, u32),
+}
+
+/// Options of `flip`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Flip {
+    /// Left for right.
+    Horizontal,
+    /// Top for bottom.
+    Vertical,
+    /// Both, which is half a turn.
+    Both,
+}
+
+/// Options of `warp`.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Warp {
+    /// Where pixels go.
+    pub mapping: Mapping,
+    /// The canvas; by default the source's size, or the map's.
+    pub size: Option<[u32; 2]>,
+    /// The interpolation filter.
+    pub filter: Filter,
+    /// Whether the texture unit filters.
+    pub precision: Precision,
+    /// Average several samples for each pixel where a matrix or corners shrink the image.
+    pub antialias: bool,
+}
+
+impl Warp {
+    /// A linear, antialiased warp.
+    pub fn new(mapping: Mapping) -> Self {
+        Self { mapping, size: None, filter: Filter::Linear, precision: Precision::Auto, antialias: true }
+    }
+}
+
+/// How `warp` pairs points of the source and the output. Pixel centres lie at +0.5 on both sides.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Mapping {
+    /// A 3x3 matrix by rows, from source to output. An affine one ends with 0, 0, 1.
+    Matrix([f64; 9]),
+    /// The same, from output to source.
+    InverseMatrix([f64; 9]),
+    /// The source points that become the canvas's outer corners: top left, top right, bottom right, bottom left.
+    Corners([[f64; 2]; 4]),
+    /// Two channels of floats: each output pixel's source point. NaN gives the background.
+    Map(Arc<Raster>),
 }
 
 /// Options of `pixelize`. Pairs are across, then down.
@@ -227,11 +311,29 @@ pub struct MovingAverage {
     pub radius: [u32; 2],
     /// Gain and threshold.
     pub tone: Tone,
+    /// The parts to change, each in turn. With none, that is the whole image.
+    pub regions: Vec<Region>,
 }
 
 impl Default for MovingAverage {
     fn default() -> Self {
-        Self { radius: [1; 2], tone: Tone::default() }
+        Self { radius: [1; 2], tone: Tone::default(), regions: Vec::new() }
+    }
+}
+
+/// Options of `gaussian`.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Gaussian {
+    /// The standard deviation in pixels, across and down.
+    pub sigma: [f64; 2],
+    /// The parts to change, each in turn. With none, that is the whole image.
+    pub regions: Vec<Region>,
+}
+
+impl Default for Gaussian {
+    fn default() -> Self {
+        Self { sigma: [1.0; 2], regions: Vec::new() }
     }
 }
 
@@ -259,7 +361,7 @@ pub enum Precision {
     Texture,
     /// Software, with full weights
     Exact,
-    /// The texture unit for plain linear rotation of 8-bit images, else exact
+    /// The texture unit for plain linear filtering of 8-bit images, else exact
     #[default]
     Auto,
 }
@@ -282,6 +384,39 @@ pub enum Like {
     CudaSamples,
     /// GEGL's pixelize, as in GIMP (pixelize)
     Gegl,
+    /// Pillow's Image.resize (scale)
+    Pillow,
+    /// torchvision's Resize and CenterCrop on Pillow images (scale, crop)
+    Torchvision,
+    /// OpenCV's resize (scale)
+    Opencv,
+}
+
+impl Like {
+    /// The filter that this tool scales with by default, if it scales.
+    pub fn default_filter(self) -> Option<Filter> {
+        match self {
+            Self::Pillow => Some(Filter::Cubic),
+            Self::Torchvision | Self::Opencv => Some(Filter::Linear),
+            Self::CudaSamples | Self::Gegl => None,
+        }
+    }
+}
+
+/// The channels of an output.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+#[non_exhaustive]
+pub enum Channels {
+    /// One channel: 0.299 R + 0.587 G + 0.114 B
+    #[value(alias = "gray")]
+    Grey,
+    /// Grey and alpha
+    #[value(alias = "gray-alpha")]
+    GreyAlpha,
+    /// Red, green and blue
+    Rgb,
+    /// Red, green, blue and alpha
+    Rgba,
 }
 
 /// Red, green, blue and alpha, as stored in an 8-bit sRGB image.

@@ -22,10 +22,8 @@ impl Pixelize {
             Err(Error::option("--block", format!("each side must be from 1 to {MAX_BLOCK}")))
         } else if !self.ratio.iter().all(|&ratio| ratio > 0.0 && ratio <= 1.0) {
             Err(Error::option("--ratio", "must be above 0 and at most 1"))
-        } else if self.regions().any(|region| region.size.contains(&0)) {
-            Err(Error::option("--region", "its width and height must be at least 1"))
         } else {
-            Ok(())
+            super::check_regions(self.regions())
         }
     }
 

@@ -41,9 +41,9 @@ impl Subject {
 
     /// The most, of 8, 4 and 2, that decoding may shrink the image by, and leave it twice what `steps` scale it to.
     pub fn reduction_for(&self, steps: &[Step]) -> usize {
-        let Some(Step { operation: Operation::Scale(scale), .. }) = steps.first() else { return 1 };
+        let Some(Step { operation: Operation::Scale(scale), like, .. }) = steps.first() else { return 1 };
         let size = self.upright(self.layout.size());
-        let scaled = scale.scaled_size(size);
+        let scaled = scale.scaled_size(size, *like);
         let leaves_enough = |by: &usize| [0, 1].iter().all(|&axis| size[axis] / *by as i64 >= 2 * scaled[axis]);
         [8, 4, 2].into_iter().find(leaves_enough).unwrap_or(1)
     }

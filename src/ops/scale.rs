@@ -2,7 +2,7 @@
 
 use super::advice::{ONLY_COPIES, Surroundings};
 use super::lowering::View;
-use super::{Fit, Lowering, Scale, Size, Step};
+use super::{Fit, Like, Lowering, Scale, Size, Step, like};
 use crate::error::{Error, Result};
 use crate::pass::blocks::{Blocks, Grid};
 use crate::pass::resample::Resample;
@@ -22,20 +22,26 @@ impl Scale {
             }
             Size::Width(0) => Err(Error::option("--width", "must be at least 1")),
             Size::Height(0) => Err(Error::option("--height", "must be at least 1")),
+            Size::ShortSide(0) => Err(Error::option("--short-side", "must be at least 1")),
+            Size::LongSide(0) => Err(Error::option("--long-side", "must be at least 1")),
             Size::Frame(0, _, _) | Size::Frame(_, 0, _) => Err(Error::option("--size", "each side must be at least 1")),
             _ => Ok(self.filter),
         }
     }
 
     /// The size that the whole source takes on, before any cropping or padding.
-    pub(super) fn scaled_size(&self, source: [i64; 2]) -> [i64; 2] {
-        let led_by =
-            |axis: usize, side: u32| source.map(|len| (2 * len * i64::from(side) + source[axis]) / (2 * source[axis]));
+    pub(super) fn scaled_size(&self, source: [i64; 2], like: Option<Like>) -> [i64; 2] {
+        let led_by = |axis: usize, side: u32| {
+            let half = if like == Some(Like::Torchvision) { 0 } else { source[axis] };
+            source.map(|len| (2 * len * i64::from(side) + half) / (2 * source[axis]))
+        };
         let size = match self.size {
             // The nudge rounds a decimal half, such as 45 times 0.7, up although its double falls short.
             Size::Factor(x, y) => [0, 1].map(|axis| (source[axis] as f64 * [x, y][axis] * (1.0 + 1e-15) + 0.5) as i64),
             Size::Width(width) => led_by(0, width),
             Size::Height(height) => led_by(1, height),
+            Size::ShortSide(side) => led_by(usize::from(source[1] < source[0]), side),
+            Size::LongSide(side) => led_by(usize::from(source[1] > source[0]), side),
             Size::Frame(width, height, Fit::Stretch) => [width.into(), height.into()],
             Size::Frame(width, height, fit) => {
                 let width_is_tighter = i64::from(width) * source[1] <= i64::from(height) * source[0];
@@ -48,7 +54,7 @@ impl Scale {
     pub(super) fn lower(&self, step: &Step, lowering: &mut Lowering) -> Result<()> {
         let source = lowering.layout.size();
         let unreduced = lowering.unreduced.take().unwrap_or(source);
-        let scaled = self.scaled_size(unreduced);
+        let scaled = self.scaled_size(unreduced, step.like);
         let (frame, fit) = match self.size {
             Size::Frame(width, height, fit) => ([width.into(), height.into()], fit),
             _ => (scaled, Fit::Stretch),
@@ -77,7 +83,9 @@ impl Scale {
         let view = lowering.view(step, Edge::Clamp, pads);
         lowering.advise_on_edges(step, view, surroundings);
         self.advise(step, moves, scaled[0] < source[0] || scaled[1] < source[1], lowering);
-        if !moves {
+        if step.like.is_some() {
+            like::resample(self, step, &stretches, lowering)?;
+        } else if !moves {
             self.resample(view, &stretches, kept, lowering)?;
         } else if scaled != source || kept != source {
             let nearest = |Stretch { source_len, scaled_len, kept }: &Stretch, pixel: i64| {

@@ -67,7 +67,7 @@ type Maker = Box<dyn Fn(&mut Random, Layout) -> Step>;
 fn rotate(filter: Filter, precision: Precision) -> Maker {
     Box::new(move |random, layout| {
         let degrees = random.pick(&[-28.647_889_756_541_16, 45.0, 90.0, 180.0, 0.3, 133.7, -100.0, 271.0]);
-        Rotate { degrees, filter, precision, expand: layout.width < 200 && random.below(3) == 0 }.into()
+        Rotate { degrees, filter, precision, expand: layout.width < 200 && random.below(3) == 0, center: None }.into()
     })
 }
 
@@ -129,7 +129,7 @@ fn sobel(variant: Variant, norm: Norm, axes: &'static [Option<Axis>]) -> Maker {
 fn moving_average(radii: &'static [u32]) -> Maker {
     Box::new(move |random, layout| {
         let radius = [random.pick(radii), random.pick(radii)];
-        toned(random, layout, |tone| MovingAverage { radius, tone }.into())
+        toned(random, layout, |tone| MovingAverage { radius, tone, regions: Vec::new() }.into())
     })
 }
 

@@ -75,13 +75,17 @@ pub struct CheckFindings {
 impl Verify {
     /// The steps that the reference runs to check `steps`. Warns if `exact` has nothing to change in them.
     pub fn reference_steps(self, steps: &[Step]) -> Vec<Step> {
-        if self == Self::Exact && !steps.iter().any(|step| matches!(step.operation, Operation::Rotate(_))) {
-            terminal::warning("--verify=exact acts as --verify: only rotate has a --precision");
+        if self == Self::Exact
+            && !steps.iter().any(|step| matches!(step.operation, Operation::Rotate(_) | Operation::Warp(_)))
+        {
+            terminal::warning("--verify=exact acts as --verify: only rotate and warp have a --precision");
         }
         let mut steps = steps.to_vec();
         for step in steps.iter_mut().filter(|_| self == Self::Exact) {
-            if let Operation::Rotate(rotate) = &mut step.operation {
-                rotate.precision = Precision::Exact;
+            match &mut step.operation {
+                Operation::Rotate(rotate) => rotate.precision = Precision::Exact,
+                Operation::Warp(warp) => warp.precision = Precision::Exact,
+                _ => {}
             }
         }
         steps

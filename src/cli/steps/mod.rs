@@ -1,0 +1,132 @@
+//! The flags of the operations, and how they become the library's steps.
+
+mod filters;
+mod geometry;
+
+pub use filters::{GaussianArgs, MovingAverageArgs, PixelizeArgs, SobelArgs};
+pub use geometry::{CropArgs, FlipArgs, RotateArgs, ScaleArgs, WarpArgs};
+
+use super::values;
+use clap::{Args, Parser};
+use texresample::ops::{Alpha, Channels, Color, Like, Step};
+use texresample::{Depth, Edge};
+
+const OPERATIONS: &str = "rotate, scale, crop, flip, warp, pixelize, sobel, moving-average or gaussian";
+
+/// The flags of one operation.
+pub trait OperationArgs: Args {
+    /// What ends the default name of an output.
+    const NAME: &'static str;
+
+    fn steps(&self) -> Vec<Step>;
+}
+
+/// How pixels are read and mixed.
+#[derive(Args, Clone, Debug)]
+#[command(next_help_heading = "Pixels")]
+pub struct PixelArgs {
+    /// What lies outside the image [default: border for rotate, warp and crop, else clamp]
+    #[arg(long, value_name = "MODE")]
+    pub edge: Option<Edge>,
+    /// black, white, transparent, '#rgb', '#rrggbb' or '#rrggbbaa' [default: black, or transparent with alpha]
+    #[arg(long, value_name = "COLOUR", value_parser = values::color)]
+    pub background: Option<Color>,
+    /// How alpha takes part in filtering [default: weighted]
+    #[arg(long, value_name = "MODE")]
+    pub alpha: Option<Alpha>,
+    /// Filter in linear light, by the sRGB curve
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    pub linear_light: Option<bool>,
+}
+
+/// The flags that every operation has.
+#[derive(Args, Clone, Debug)]
+struct SharedArgs {
+    #[command(flatten)]
+    pixels: PixelArgs,
+    /// The output's sample type; the full range is rescaled [default: the input's]
+    #[arg(long)]
+    depth: Option<Depth>,
+    /// Reproduce another tool, quirks included; other flags override it
+    #[arg(long, value_name = "TOOL")]
+    like: Option<Like>,
+    /// The output's channels; alpha that goes is flattened onto --background [default: the input's]
+    #[arg(long)]
+    channels: Option<Channels>,
+    /// First convert from the file's ICC profile, if it has one
+    #[arg(long)]
+    to_srgb: bool,
+}
+
+impl SharedArgs {
+    fn around(&self, operation: impl Into<Step>) -> Vec<Step> {
+        let mut step = operation.into();
+        PixelArgs {
+            edge: step.edge,
+            background: step.background,
+            alpha: step.alpha,
+            linear_light: step.linear_light,
+        } = self.pixels;
+        (step.depth, step.like, step.channels, step.to_srgb) = (self.depth, self.like, self.channels, self.to_srgb);
+        vec![step]
+    }
+}
+
+#[derive(Args, Clone, Debug)]
+pub struct ChainArgs {
+    /// An operation with its flags, in quotes; repeat for each step
+    #[arg(long = "step", value_name = "'OP FLAGS'", required = true, value_parser = step)]
+    steps: Vec<Step>,
+}
+
+impl OperationArgs for ChainArgs {
+    const NAME: &'static str = "chain";
+
+    fn steps(&self) -> Vec<Step> {
+        self.steps.clone()
+    }
+}
+
+#[derive(Parser)]
+#[command(name = "--step", no_binary_name = true, args_override_self = true)]
+#[command(disable_help_flag = true, disable_help_subcommand = true, arg_required_else_help = false)]
+enum StepCommand {
+    Rotate(RotateArgs),
+    #[command(alias = "resize")]
+    Scale(ScaleArgs),
+    #[command(alias = "pixelate")]
+    Pixelize(PixelizeArgs),
+    Sobel(SobelArgs),
+    #[command(aliases = ["average", "blur"])]
+    MovingAverage(MovingAverageArgs),
+    Crop(CropArgs),
+    Flip(FlipArgs),
+    Warp(WarpArgs),
+    Gaussian(GaussianArgs),
+}
+
+/// No value holds a space, and a shell's rules would take `#fff` for a comment.
+pub fn words(text: &str) -> impl Iterator<Item = String> {
+    text.split_whitespace().map(|word| word.replace(['"', '\''], ""))
+}
+
+/// Parses an operation and its flags, such as `rotate --angle 30`.
+pub fn step(text: &str) -> Result<Step, String> {
+    let command = StepCommand::try_parse_from(words(text)).map_err(|error| {
+        let error = error.to_string();
+        let cause = error.split("\n\nUsage:").next().unwrap_or_default().trim_start_matches("error: ").trim_end();
+        format!("{cause}\n\nA step is {OPERATIONS}, with no flags about files.")
+    })?;
+    let mut steps = match command {
+        StepCommand::Rotate(args) => args.steps(),
+        StepCommand::Scale(args) => args.steps(),
+        StepCommand::Pixelize(args) => args.steps(),
+        StepCommand::Sobel(args) => args.steps(),
+        StepCommand::MovingAverage(args) => args.steps(),
+        StepCommand::Crop(args) => args.steps(),
+        StepCommand::Flip(args) => args.steps(),
+        StepCommand::Warp(args) => args.steps(),
+        StepCommand::Gaussian(args) => args.steps(),
+    };
+    Ok(steps.remove(0))
+}

@@ -1,0 +1,76 @@
+//! Lowers `crop` and `flip`.
+
+use super::advice::Surroundings;
+use super::lowering::View;
+use super::{Crop, Flip, Like, Lowering, Region, Step};
+use crate::error::{Error, Result};
+use crate::pass::warp::Positions;
+use crate::sampling::Edge;
+
+impl Crop {
+    pub(super) fn check(&self) -> Result<()> {
+        match self {
+            Self::Region(region) => super::check_regions([region]),
+            Self::Centered(0, _) | Self::Centered(_, 0) => Err(Error::option("--size", "each side must be at least 1")),
+            Self::Centered(..) => Ok(()),
+        }
+    }
+
+    /// The top left pixel and the size, in a source of this size.
+    fn place(&self, source: [i64; 2], like: Option<Like>) -> ([i64; 2], [i64; 2]) {
+        let size = match *self {
+            Self::Region(Region { origin, size }) => return (origin.map(i64::from), size.map(i64::from)),
+            Self::Centered(width, height) => [width, height].map(i64::from),
+        };
+        let start = |spare: i64| match like {
+            // It rounds half to even, and pads the far side more.
+            Some(Like::Torchvision) if spare > 0 => (spare as f64 / 2.0).round_ties_even() as i64,
+            Some(Like::Torchvision) => spare / 2,
+            _ => spare.div_euclid(2),
+        };
+        ([0, 1].map(|axis| start(source[axis] - size[axis])), size)
+    }
+
+    pub(super) fn lower(&self, step: &Step, lowering: &mut Lowering) -> Result<()> {
+        let source = lowering.layout.size();
+        let ([left, top], size) = self.place(source, step.like);
+        lowering.resized(size)?;
+        let ends = [left + size[0], top + size[1]];
+        let reads_outside = left < 0 || top < 0 || ends[0] > source[0] || ends[1] > source[1];
+        if left >= source[0] || top >= source[1] || ends[0] <= 0 || ends[1] <= 0 {
+            lowering.warn(format!("--region lies wholly outside the {}x{} image", source[0], source[1]));
+        }
+        let view = lowering.copying_view(step, reads_outside);
+        lowering.change.then_move([1.0, 0.0, left as f64, 0.0, 1.0, top as f64]);
+        if reads_outside || size != source {
+            let positions = Positions::tables(size, |x| [(x + left) as f64, 0.0], |y| [0.0, (y + top) as f64])?;
+            lowering.push_moves(view, lowering.resized(size)?, positions);
+        }
+        Ok(())
+    }
+}
+
+impl Flip {
+    pub(super) fn lower(&self, step: &Step, lowering: &mut Lowering) -> Result<()> {
+        lowering.copying_view(step, false);
+        lowering.orient(match self {
+            Self::Horizontal => 2,
+            Self::Both => 3,
+            Self::Vertical => 4,
+        })
+    }
+}
+
+impl Lowering {
+    /// The view of work that only moves pixels, and whose edge is by default the background.
+    pub(super) fn copying_view(&mut self, step: &Step, reads_outside: bool) -> View {
+        // A background that cannot show must not grow a palette.
+        let hidden = !reads_outside && (step.background.is_none() || self.palette.is_some());
+        let edge = if hidden || step.edge == Some(Edge::Extrapolate) { Some(Edge::Clamp) } else { step.edge };
+        let surroundings = Surroundings { reads_outside, pads: false, channels_before: self.channels() };
+        let view = self.view(&Step { edge, ..step.clone() }, Edge::Border, false);
+        self.advise_on_edges(step, view, surroundings);
+        self.advise_on_copying(step);
+        view
+    }
+}
