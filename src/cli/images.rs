@@ -5,7 +5,7 @@ use std::sync::Arc;
 use texresample::engine::{
     Delivery, Destination, DeviceChoice, EncodeOptions, Engine, EngineOptions, Format, Outcome, Output, Request, Source,
 };
-use texresample::{DEFAULT_MAX_PIXELS, Image, Raster, Result};
+use texresample::{Image, Raster, Result};
 
 pub const LATER_IMAGES: &str = "the file holds more than one image; only the first is used";
 
@@ -34,10 +34,11 @@ impl ImageReader {
     }
 }
 
-/// The samples of `warp --map`, as they are stored.
-pub fn read_map(path: PathBuf) -> Result<Arc<Raster>> {
-    let (image, _) = ImageReader::new(DEFAULT_MAX_PIXELS, false).read(Source::File(path))?;
-    Ok(Arc::new(image.pixels()?.into_owned()))
+/// Reads the samples of `warp --map`, on a thread that has ended by the time this returns: a run sets up its process
+/// before any other starts.
+pub fn read_map(path: PathBuf) -> anyhow::Result<Arc<Raster>> {
+    let read = || Ok(Arc::new(Image::open(&path)?.pixels()?.into_owned()));
+    rayon::ThreadPoolBuilder::new().num_threads(1).build_scoped(|thread| thread.run(), |pool| pool.install(read))?
 }
 
 pub fn encode(image: Image, format: Format, encoding: EncodeOptions) -> Result<Vec<u8>> {

@@ -27,7 +27,7 @@ impl Step {
         self.check_like()?;
         let filter = match &self.operation {
             Operation::Rotate(options) => Some(options.check()?),
-            Operation::Scale(options) => like::check(options, self).and_then(|()| options.check()).map(Some)?,
+            Operation::Scale(options) => like::check(self, options).and_then(|()| options.check()).map(Some)?,
             Operation::Warp(options) => Some(options.check()?),
             Operation::Pixelize(options) => options.check().map(|()| None)?,
             Operation::Sobel(options) => options.tone.check().map(|()| None)?,

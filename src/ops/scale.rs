@@ -52,6 +52,9 @@ impl Scale {
     }
 
     pub(super) fn lower(&self, step: &Step, lowering: &mut Lowering) -> Result<()> {
+        if step.like.is_some() {
+            like::admit(step, lowering)?;
+        }
         let source = lowering.layout.size();
         let unreduced = lowering.unreduced.take().unwrap_or(source);
         let scaled = self.scaled_size(unreduced, step.like);
@@ -83,16 +86,21 @@ impl Scale {
         let view = lowering.view(step, Edge::Clamp, pads);
         lowering.advise_on_edges(step, view, surroundings);
         self.advise(step, moves, scaled[0] < source[0] || scaled[1] < source[1], lowering);
-        if step.like.is_some() {
-            like::resample(self, step, &stretches, lowering)?;
+        if !moves && step.like.is_some() {
+            like::resample(step, self, view, &stretches, lowering)?;
         } else if !moves {
             self.resample(view, &stretches, kept, lowering)?;
         } else if scaled != source || kept != source {
             let nearest = |Stretch { source_len, scaled_len, kept }: &Stretch, pixel: i64| {
                 ((2 * (pixel + kept.start) + 1) * source_len / (2 * scaled_len)) as f64
             };
-            let positions =
-                Positions::tables(kept, |x| [nearest(&stretches[0], x), 0.0], |y| [0.0, nearest(&stretches[1], y)])?;
+            let imitated = |axis: usize| step.like.map(|like| like::nearest(like, &stretches[axis])).transpose();
+            let imitated = [imitated(0)?, imitated(1)?];
+            let index = |axis: usize, pixel: i64| match &imitated[axis] {
+                Some(indices) => indices[pixel as usize] as f64,
+                None => nearest(&stretches[axis], pixel),
+            };
+            let positions = Positions::tables(kept, |x| [index(0, x), 0.0], |y| [0.0, index(1, y)])?;
             lowering.push_moves(View { edge: Edge::Clamp, ..view }, lowering.resized(kept)?, positions);
         }
         if canvas != kept {
