@@ -69,9 +69,13 @@ impl Lowering {
 
     /// Appends a pass that computes new values.
     pub(super) fn push(&mut self, view: View, output: Side, kernel: impl Kernel + 'static) {
+        self.push_boxed(view, output, Box::new(kernel));
+    }
+
+    pub(super) fn push_boxed(&mut self, view: View, output: Side, kernel: Box<dyn Kernel>) {
         self.require_colors();
         self.change.levels = self.change.levels.max(LevelChange::Blended);
-        self.append(view, output, Box::new(kernel));
+        self.append(view, output, kernel);
     }
 
     /// Appends a pass that only moves pixels, and so works on indices too.

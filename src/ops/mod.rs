@@ -9,6 +9,7 @@ mod neighbourhood;
 mod options;
 mod pixelize;
 pub(crate) mod plan;
+mod regions;
 mod rotate;
 mod sample;
 mod scale;

@@ -56,8 +56,9 @@ impl MovingAverage {
         if self.tone != Tone::default() {
             lowering.change.levels = LevelChange::Remade;
         }
-        let kernel = window::Window::new(self.radius, self.tone.lower(step), view.edge, lowering.layout.size());
-        lowering.push(view, Side { layout: lowering.layout, coding: view.coding }, kernel);
-        Ok(())
+        let (tone, height) = (self.tone.lower(step), lowering.layout.height.into());
+        lowering.push_blur(view, &self.regions, self.radius[0].into(), &|width| {
+            Ok(Box::new(window::Window::new(self.radius, tone, view.edge, [width, height])))
+        })
     }
 }

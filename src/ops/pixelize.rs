@@ -45,18 +45,8 @@ impl Pixelize {
         if self.regions().next().is_none() {
             return self.lower_part(size.map(|len| 0..len), view, like_gegl, lowering);
         }
-        for &Region { origin, size: extent } in self.regions() {
-            let covered = [0, 1].map(|axis| {
-                let start = i64::from(origin[axis]);
-                start.max(0)..(start + i64::from(extent[axis])).min(size[axis])
-            });
-            if covered.iter().any(Range::is_empty) {
-                let region = format!("{},{},{}x{}", origin[0], origin[1], extent[0], extent[1]);
-                lowering.warn(format!(
-                    "--region lies outside the {}x{} image: nothing was pixelized at {region}",
-                    size[0], size[1]
-                ));
-            } else {
+        for region in self.regions() {
+            if let Some(covered) = lowering.covered_by(region, "pixelized") {
                 self.lower_part(covered, view, like_gegl, lowering)?;
             }
         }

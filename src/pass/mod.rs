@@ -6,8 +6,10 @@
 pub(crate) mod blocks;
 pub(crate) mod convert;
 mod cuda;
+pub(crate) mod gaussian;
 mod host;
 pub(crate) mod lookup;
+pub(crate) mod patch;
 pub(crate) mod resample;
 pub(crate) mod sobel;
 pub(crate) mod tone;

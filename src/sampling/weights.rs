@@ -1,7 +1,6 @@
 //! Weight tables for one axis of a separable filter. Inner loops see these and know no geometry.
 
-use super::filter::{self, PREFILTER_RADIUS};
-use super::{Edge, Filter};
+use super::{Edge, Filter, filter};
 use crate::error::Result;
 use crate::memory;
 use rayon::prelude::*;
@@ -64,8 +63,12 @@ impl Weights {
 
     /// The spline prefilter, with `rim` extra outputs at each end.
     pub fn prefilter(len: i64, edge: Edge, rim: i64) -> Result<Self> {
-        let kernel = filter::prefilter_weights();
-        Self::build(-rim..len + rim, kernel.len(), edge, len, |x| (x - PREFILTER_RADIUS, kernel.clone()))
+        Self::convolution(&filter::prefilter_weights(), len, edge, rim)
+    }
+
+    /// The same `kernel`, of odd length, centred on each pixel and on `rim` more at each end.
+    pub fn convolution(kernel: &[f64], len: i64, edge: Edge, rim: i64) -> Result<Self> {
+        Self::build(-rim..len + rim, kernel.len(), edge, len, |x| (x - kernel.len() as i64 / 2, kernel.to_vec()))
     }
 
     pub fn identity(len: i64) -> Result<Self> {

@@ -62,7 +62,7 @@ impl PassCase {
 const RAMP: &str = "moving-average of a ramp";
 
 /// Makes one step of a kind, for an image of the given layout.
-type Maker = Box<dyn Fn(&mut Random, Layout) -> Step>;
+pub(super) type Maker = Box<dyn Fn(&mut Random, Layout) -> Step>;
 
 fn rotate(filter: Filter, precision: Precision) -> Maker {
     Box::new(move |random, layout| {
@@ -126,7 +126,7 @@ fn sobel(variant: Variant, norm: Norm, axes: &'static [Option<Axis>]) -> Maker {
     })
 }
 
-fn moving_average(radii: &'static [u32]) -> Maker {
+pub(super) fn moving_average(radii: &'static [u32]) -> Maker {
     Box::new(move |random, layout| {
         let radius = [random.pick(radii), random.pick(radii)];
         toned(random, layout, |tone| MovingAverage { radius, tone, regions: Vec::new() }.into())
@@ -201,7 +201,7 @@ pub(crate) fn all() -> Vec<PassCase> {
     let edges = |extrapolates: bool| {
         Edge::value_variants().iter().copied().filter(move |&edge| extrapolates || edge != Edge::Extrapolate)
     };
-    for (group, maker, extrapolates) in &kinds {
+    for (group, maker, extrapolates) in kinds.iter().chain(&super::gaussians::kinds()) {
         // Seeded by name, so that a new kind leaves the others' recorded hashes alone.
         let random = &mut Random(crc32fast::hash(group.as_bytes()).into());
         for ((depth, channels), edge) in

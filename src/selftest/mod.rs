@@ -3,6 +3,7 @@
 
 mod cases;
 mod fetches;
+mod gaussians;
 mod groups;
 mod jpeg;
 

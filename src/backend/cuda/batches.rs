@@ -113,7 +113,7 @@ impl Batches {
             if recipe.has_textures { lane.views(source, recipe.filters)? } else { (Views::default(), 0) };
         for (index, placement, own) in &recipe.tasks {
             let (target, target_pitch) = match placement.target_pitch {
-                0 => (target.data, target.pitch as i32),
+                0 => (target.data.add(placement.target.0 as usize), target.pitch as i32),
                 pitch => (scratch, pitch),
             };
             let (source, source_pitch, first_row) = (source.data, source.pitch as i32, first_row as f32);

@@ -39,7 +39,7 @@ pub(super) struct RecordedLaunch {
     pub threads: usize,
     /// The header, then the kernel's shared struct.
     pub arguments: Vec<u8>,
-    /// Without addresses. It has a target's pitch only if the target is the scratch memory.
+    /// Without addresses: its target is an offset. It has a target's pitch only if the target is the scratch memory.
     pub placement: Placement,
     pub own: Vec<u8>,
 }
@@ -57,6 +57,8 @@ pub(crate) struct GpuJob<'a> {
     lane: Option<&'a mut Lane>,
     /// The pitch of the scratch memory, while launches write to that.
     scratch_pitch: usize,
+    /// The bytes of the target before the area, while launches write to a part of it.
+    target_offset: usize,
     table_bytes: usize,
     pub(super) linear_levels: DevicePtr<f32>,
     pub(super) scratch_bytes: usize,
@@ -79,6 +81,7 @@ impl<'a> GpuJob<'a> {
             settings,
             lane,
             scratch_pitch: 0,
+            target_offset: 0,
             table_bytes: 0,
             linear_levels: DevicePtr::NULL,
             scratch_bytes: 0,
@@ -160,6 +163,18 @@ impl<'a> GpuJob<'a> {
         pitch
     }
 
+    /// Has the launches of `record` compute only `part` of the area, in its place. It starts at a multiple of 16
+    /// columns, and they may write on to the end of its last chunk.
+    pub fn in_part(&mut self, part: Rect, record: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
+        let row = self.frame.output.layout.resized(len(&self.area[0]) as u32, 1);
+        let [left, top] = [0, 1].map(|axis| (part[axis].start - self.area[axis].start) as usize);
+        self.target_offset = top * Surface::pitch_for(row) + left * self.lanes() * row.depth.bytes();
+        let area = std::mem::replace(&mut self.area, part);
+        let recorded = record(self);
+        (self.area, self.target_offset) = (area, 0);
+        recorded
+    }
+
     fn name<Shared, Own>(&self, kernel: &PassKernel<Shared, Own>) -> KernelName {
         let sample = match self.frame.input.layout.depth {
             _ if !kernel.by_sample => "",
@@ -204,6 +219,7 @@ impl<'a> GpuJob<'a> {
             area_size: size(&self.area),
             window_size: size(&self.window),
             source_size: size(&self.frame.whole_input()),
+            target: DevicePtr::NULL.add(self.target_offset),
             target_pitch: self.scratch_pitch as i32,
             ..Zeroable::zeroed()
         };
