@@ -75,7 +75,7 @@ impl Weights {
         Self::build(0..len, 1, Edge::Clamp, len, |x| (x, vec![1.0]))
     }
 
-    fn build(
+    pub fn build(
         outputs: Range<i64>,
         most_taps: usize,
         edge: Edge,

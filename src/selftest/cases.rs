@@ -41,7 +41,7 @@ pub(crate) struct PassCase {
 }
 
 impl PassCase {
-    fn new(group: &str, steps: Vec<Step>, layout: Layout, seed: u64) -> Self {
+    pub(super) fn new(group: &str, steps: Vec<Step>, layout: Layout, seed: u64) -> Self {
         let subject = Subject { layout, palette: None, bands: None, orientation: 1, unreduced: None };
         Self { group: group.into(), steps, subject, format: None, seed }
     }
@@ -71,7 +71,7 @@ fn rotate(filter: Filter, precision: Precision) -> Maker {
     })
 }
 
-fn scale(filter: Filter) -> Maker {
+pub(super) fn scale(filter: Filter) -> Maker {
     Box::new(move |random, layout| {
         let factors = [0.01, 0.13, 0.3, 0.5, 0.77, 1.0, 1.4, 2.0];
         let mut side = |len: u32| 1 + random.below(2 * len.min(100) as usize) as u32;
@@ -86,7 +86,7 @@ fn scale(filter: Filter) -> Maker {
     })
 }
 
-fn scale_by_whole_ratios(random: &mut Random, layout: Layout) -> Step {
+pub(super) fn scale_by_whole_ratios(random: &mut Random, layout: Layout) -> Step {
     let mut divisor = |len: u32| random.pick(&(1..=len).filter(|&side| len.is_multiple_of(side)).collect::<Vec<_>>());
     Scale {
         filter: Filter::Area,
@@ -181,7 +181,7 @@ fn with_shared_options(random: &mut Random, step: Step, edge: Edge) -> Step {
     }
 }
 
-fn layout(random: &mut Random, channels: usize, depth: Depth) -> Layout {
+pub(super) fn layout(random: &mut Random, channels: usize, depth: Depth) -> Layout {
     let (width, height) = if random.below(12) == 0 { random.pick(&LARGE_SIZES) } else { random.pick(&SIZES) };
     let full = depth.full_scale();
     Layout {
@@ -229,6 +229,7 @@ pub(crate) fn all() -> Vec<PassCase> {
     }
     cases.extend(of_files());
     cases.extend(of_bands(&kinds));
+    cases.extend(super::likes::cases());
     cases
 }
 

@@ -6,6 +6,7 @@ mod fetches;
 mod gaussians;
 mod groups;
 mod jpeg;
+mod likes;
 
 pub use jpeg::{JpegCase, check_jpeg, check_jpeg_on};
 
