@@ -2,7 +2,8 @@
 #include "source.cuh"
 
 struct Convert {
-    int colors, has_alpha, truncates;
+    double backdrop[3];
+    int colors, has_alpha, truncates, padding;
 };
 
 struct Lookup {
@@ -37,7 +38,10 @@ template <int LANES> INLINE void convert(const Source& source, const Target& tar
         if (makes_grey || flattens) {
             double level = levels[lane];
             if (makes_grey && lane == 0) level = 0.299 * double(input[0]) + 0.587 * double(input[1]) + 0.114 * double(input[2]);
-            if (flattens) level *= double(alpha) / double(from.maxval);
+            if (flattens) {
+                double cover = double(alpha) / double(from.maxval), backdrop = options.backdrop[lane % 3];
+                level = backdrop == 0.0 ? level * cover : level * cover + backdrop * (1.0 - cover);
+            }
             levels[lane] = rescale_exactly(from, to, level);
         } else {
             levels[lane] = rescale(from, to, options.truncates, levels[lane]);

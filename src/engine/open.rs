@@ -5,6 +5,7 @@ use super::task::{Job, Pixels, Task};
 use super::worker::{Run, contained};
 use super::{Delivery, Destination, Format, Outcome, Output, Request, Review, Source, Times};
 use crate::error::{Error, Result};
+use crate::ops::Step;
 use crate::ops::plan::{Plan, Subject};
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -15,6 +16,10 @@ impl Run<'_> {
     pub fn open(&self, Ticket { index, request, requests_left }: Ticket) -> Vec<Task> {
         let (started, Request { source, outputs, auto_orient, fast_decode }) = (Instant::now(), request);
         let path = if let Source::File(path) = &source { Some(path.clone()) } else { None };
+        let all_start = |with: fn(&Step) -> bool| outputs.iter().all(|output| output.steps.first().is_some_and(with));
+        // An orientation that is not applied stays in the metadata.
+        let auto_orient = auto_orient && !all_start(Step::ignores_orientation);
+        let wants_inks = all_start(|step| step.to_srgb);
         let open = |source| {
             self.engine.devices.ensure_usable()?;
             contained(|| Pixels::open(source, self.engine.max_pixels, auto_orient))
@@ -39,6 +44,9 @@ impl Run<'_> {
             if let Ok(Pixels::Coded(decoder)) = &mut pixels {
                 decoder.run_on(self.engine.devices.host.level());
                 decoder.reduce(reduction);
+                if wants_inks {
+                    decoder.keep_inks();
+                }
             }
             let unreduced = reducible.as_ref().filter(|_| reduction > 1).map(|subject| subject.layout.size());
             let subject = pixels.as_ref().map(|pixels| Subject { unreduced, ..pixels.subject() });

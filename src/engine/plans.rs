@@ -30,12 +30,14 @@ impl Plans {
         format: Option<Format>,
         max_pixels: u64,
     ) -> Result<Arc<Plan>> {
-        let key = (Arc::as_ptr(steps).addr(), subject.clone(), format);
+        let key = (Arc::as_ptr(steps).addr(), subject.seen_by(steps), format);
         if let Some((plan, _)) = lock(&self.kept).0.get(&key) {
             return Ok(plan.clone());
         }
         let plan = Arc::new(Plan::for_subject(subject, steps, format, max_pixels)?);
-        let bytes = 4096 + plan.passes.iter().map(table_bytes).sum::<u64>();
+        // A profile is kept, and so are its tables as floats.
+        let of_profile = key.1.profile.as_ref().map_or(0, |profile| 5 * profile.len() as u64 + (1 << 16));
+        let bytes = 4096 + of_profile + plan.passes.iter().map(table_bytes).sum::<u64>();
         let mut kept = lock(&self.kept);
         // Starting afresh is rare enough that the order of use need not be kept.
         let _old = (kept.1 + bytes > self.limit).then(|| std::mem::take(&mut *kept));

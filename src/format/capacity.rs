@@ -30,10 +30,10 @@ pub(crate) fn nearest_layout(layout: Layout, format: Format) -> Layout {
 }
 
 /// One warning for what is lost on the way from one layout to the other, if anything is.
-pub(crate) fn warning(from: Layout, to: Layout, format: Format) -> Option<String> {
+pub(crate) fn warning(from: Layout, to: Layout, format: Format, backdrop: &str) -> Option<String> {
     let mut losses = Vec::new();
     if from.has_alpha() && !to.has_alpha() {
-        losses.push(("alpha".into(), "flattened onto black".into()));
+        losses.push(("alpha".into(), format!("flattened onto {backdrop}")));
     }
     if from.color_channels() > to.color_channels() {
         losses.push(("colour".into(), "converted to grey".into()));

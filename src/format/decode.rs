@@ -5,7 +5,7 @@ use super::source::Source;
 use super::{Findings, Format, bmp, damaged, gif, invalid, jpeg, netpbm, npy, png, tga, tiff, webp};
 use crate::backend::cpu::Level;
 use crate::error::{Error, Result};
-use crate::image::metadata::Metadata;
+use crate::image::metadata::{Metadata, profile_colors};
 use crate::image::{DEFAULT_MAX_PIXELS, Layout, Raster};
 use crate::image::{Image, Palette};
 use std::io::Read;
@@ -25,6 +25,8 @@ impl Default for DecodeOptions {
         Self { max_pixels: DEFAULT_MAX_PIXELS, auto_orient: true }
     }
 }
+
+pub(super) const UNMANAGED_CMYK: &str = "CMYK is converted to RGB without colour management";
 
 /// What a format's reader learns before the pixels.
 pub(crate) struct Header {
@@ -61,6 +63,11 @@ pub(super) trait RowReader: Send {
         None
     }
 
+    /// Before any row is read: has a file of CMYK alone give those four, with 0 for no ink. Says whether it will.
+    fn keep_inks(&mut self) -> bool {
+        false
+    }
+
     /// Checks what follows the last row, and adds what was found since the header.
     fn finish(&mut self, _: &mut Findings) -> Result<()> {
         Ok(())
@@ -76,6 +83,8 @@ pub struct Decoder {
     body: Box<dyn RowReader>,
     /// The EXIF orientation still to apply.
     pub(crate) orientation: u8,
+    /// Whether the rows are CMYK.
+    pub(crate) gives_inks: bool,
 }
 
 impl Decoder {
@@ -116,7 +125,7 @@ impl Decoder {
             orientation = exif.orientation();
             exif.reset_orientation();
         }
-        Ok(Self { format, header, body, orientation })
+        Ok(Self { format, header, body, orientation, gives_inks: false })
     }
 
     pub fn format(&self) -> Format {
@@ -141,6 +150,15 @@ impl Decoder {
     /// Before any row is read: picks the code for `level`, or else the reference, where the format has both.
     pub(crate) fn run_on(&mut self, level: Option<Level>) {
         self.body.as_jpeg().into_iter().for_each(|reader| reader.run_on(level));
+    }
+
+    /// Before any row is read: leaves CMYK as it is, if the file has a profile to convert it by.
+    pub(crate) fn keep_inks(&mut self) {
+        let Header { layout, metadata, findings, .. } = &mut self.header;
+        if metadata.icc_profile.as_deref().and_then(profile_colors) == Some(4) && self.body.keep_inks() {
+            (self.gives_inks, layout.channels) = (true, 4);
+            findings.notes.retain(|note| note != UNMANAGED_CMYK);
+        }
     }
 
     pub fn working_bytes(&self) -> u64 {

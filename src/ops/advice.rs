@@ -42,6 +42,11 @@ impl Lowering {
         }
     }
 
+    /// For a flag that has turned out to have an effect after all.
+    pub(super) fn withdraw_advice(&mut self, flag: &str) {
+        self.warnings.retain(|warning| !warning.strip_prefix(flag).is_some_and(|rest| rest.starts_with(NO_EFFECT)));
+    }
+
     /// The channels of the image's colours.
     pub(super) fn channels(&self) -> usize {
         self.palette.as_ref().map_or(self.layout, |palette| palette.expanded(self.layout)).channels

@@ -4,12 +4,16 @@ use super::advice::Surroundings;
 use super::lowering::View;
 use super::{Crop, Flip, Like, Lowering, Region, Step};
 use crate::error::{Error, Result};
+use crate::image::MAX_SIDE;
 use crate::pass::warp::Positions;
 use crate::sampling::Edge;
 
 impl Crop {
     pub(super) fn check(&self) -> Result<()> {
         match self {
+            Self::Region(region) if region.origin.iter().any(|start| start.unsigned_abs() > MAX_SIDE) => {
+                Err(Error::option("--region", format!("must start within {MAX_SIDE} pixels of 0,0")))
+            }
             Self::Region(region) => super::check_regions([region]),
             Self::Centered(0, _) | Self::Centered(_, 0) => Err(Error::option("--size", "each side must be at least 1")),
             Self::Centered(..) => Ok(()),
@@ -32,6 +36,10 @@ impl Crop {
     }
 
     pub(super) fn lower(&self, step: &Step, lowering: &mut Lowering) -> Result<()> {
+        if std::mem::take(&mut lowering.is_cropped) {
+            lowering.copying_view(step, false);
+            return Ok(());
+        }
         let source = lowering.layout.size();
         let ([left, top], size) = self.place(source, step.like);
         lowering.resized(size)?;
@@ -62,6 +70,13 @@ impl Flip {
 }
 
 impl Lowering {
+    /// Takes over the next step's crop of a result of this size, if there is one and it lies inside.
+    pub(super) fn take_crop(&mut self, result: [i64; 2]) -> Option<([i64; 2], [i64; 2])> {
+        let (start, size) = self.next_crop.map(|(crop, like)| crop.place(result, like))?;
+        self.is_cropped = (0..2).all(|axis| start[axis] >= 0 && start[axis] + size[axis] <= result[axis]);
+        self.is_cropped.then_some((start, size))
+    }
+
     /// The view of work that only moves pixels, and whose edge is by default the background.
     pub(super) fn copying_view(&mut self, step: &Step, reads_outside: bool) -> View {
         // A background that cannot show must not grow a palette.

@@ -1,6 +1,6 @@
 //! The list of passes that operations append to, and the steps that several of them share.
 
-use super::{Alpha, Color, Step};
+use super::{Alpha, Color, Crop, Like, Step};
 use crate::error::Result;
 use crate::graph;
 use crate::image::Palette;
@@ -14,6 +14,7 @@ use crate::pass::{Frame, Kernel, Pass};
 use crate::sampling::filter::PREFILTER_RADIUS;
 use crate::sampling::weights::Weights;
 use crate::sampling::{Coding, Edge, Pixel, Side};
+use std::sync::Arc;
 
 /// How a step sees the current image: its coding, and what lies outside it.
 #[derive(Clone, Copy)]
@@ -35,6 +36,13 @@ pub(crate) struct Lowering {
     pub bands: Option<Bands>,
     /// The size that the image would have, had it not been decoded at a fraction of it. The first step takes this.
     pub unreduced: Option<[i64; 2]>,
+    /// The image's ICC profile, until a step converts from it.
+    pub profile: Option<Arc<[u8]>>,
+    /// Whether the four channels are CMYK. The first step takes this.
+    pub has_inks: bool,
+    /// The next step, if it is a crop. A step that can make that part alone does so, and sets `is_cropped`.
+    pub next_crop: Option<(Crop, Option<Like>)>,
+    pub is_cropped: bool,
     pub change: Change,
     pub warnings: Vec<String>,
     max_pixels: u64,
@@ -50,6 +58,10 @@ impl Lowering {
             needs_colors: false,
             bands: None,
             unreduced: None,
+            profile: None,
+            has_inks: false,
+            next_crop: None,
+            is_cropped: false,
             change,
             warnings: Vec::new(),
             max_pixels,
@@ -94,17 +106,7 @@ impl Lowering {
     pub(super) fn convert(&mut self, to: Layout, truncates: bool) {
         if to != self.layout {
             let (colors, has_alpha) = (self.layout.color_channels(), self.layout.has_alpha());
-            self.push(View::PLAIN, Side::plain(to), Convert { colors, has_alpha, truncates });
-        }
-    }
-
-    /// Like [`Self::convert`], but keeps only the colour of an image that has bands of data.
-    pub(super) fn drop_bands(&mut self, to: Layout) {
-        match self.bands.take() {
-            Some(Bands { colors, .. }) => {
-                self.push(View::PLAIN, Side::plain(to), Convert { colors, has_alpha: false, truncates: false })
-            }
-            None => self.convert(to, false),
+            self.push(View::PLAIN, Side::plain(to), Convert { truncates, ..Convert::new(colors, has_alpha) });
         }
     }
 
@@ -116,7 +118,7 @@ impl Lowering {
         }
     }
 
-    /// Turns the image upright from an EXIF `orientation`.
+    /// Turns the image upright from an EXIF `orientation`, of which three are the flips.
     pub(super) fn orient(&mut self, orientation: u8) -> Result<()> {
         if orientation == 1 {
             return Ok(());
@@ -140,11 +142,7 @@ impl Lowering {
 
     /// Reaches `depth` before the work, unless that would lose precision.
     pub(super) fn widen(&mut self, depth: Option<Depth>) {
-        self.narrow(depth.filter(|&depth| depth >= self.layout.depth));
-    }
-
-    pub(super) fn narrow(&mut self, depth: Option<Depth>) {
-        if let Some(depth) = depth {
+        if let Some(depth) = depth.filter(|&depth| depth >= self.layout.depth) {
             self.convert(self.layout.with_depth(depth), false);
         }
     }
@@ -175,7 +173,7 @@ impl Lowering {
             return [index as f32, 0.0, 0.0, 0.0];
         }
         let [red, green, blue, alpha] = rgba;
-        let is_grey = red == green && green == blue;
+        let is_grey = Color(rgba).is_grey();
         let bytes = if self.bands.is_some() {
             [red, green, blue, if is_grey { red } else { 0 }]
         } else {
@@ -209,7 +207,7 @@ impl Lowering {
 }
 
 impl View {
-    const PLAIN: Self = Self {
+    pub const PLAIN: Self = Self {
         coding: Coding { weighted: false, linear: false, bands: false },
         edge: Edge::Clamp,
         background: [0.0; 4],

@@ -1,6 +1,7 @@
 //! The operations: what users ask for. Each checks its options and lowers to passes.
 
 mod advice;
+mod channels;
 mod crop;
 mod gaussian;
 mod like;
@@ -9,6 +10,7 @@ mod neighbourhood;
 mod options;
 mod pixelize;
 pub(crate) mod plan;
+mod profile;
 mod regions;
 mod rotate;
 mod sample;
@@ -40,9 +42,15 @@ impl Step {
         check_edge(self.edge, filter)
     }
 
+    /// As a job's first step: whether it takes the image as it is stored, whatever the EXIF orientation says.
+    pub(crate) fn ignores_orientation(&self) -> bool {
+        self.like == Some(Like::Torchvision)
+    }
+
     fn check_like(&self) -> Result<()> {
         use Operation::{Crop, MovingAverage, Pixelize, Rotate, Scale, Sobel};
         let reason = match (self.like, &self.operation) {
+            (Some(Like::CudaSamples), Rotate(rotate)) if rotate.center.is_some() => "cuda-samples has no --center",
             (None, _)
             | (Some(Like::CudaSamples), Rotate(_) | Sobel(_) | MovingAverage(_))
             | (Some(Like::Gegl), Pixelize(_))
@@ -58,7 +66,7 @@ impl Step {
     }
 
     pub(crate) fn lower(&self, lowering: &mut Lowering) -> Result<()> {
-        lowering.widen(self.depth);
+        lowering.before_work(self)?;
         match &self.operation {
             Operation::Rotate(options) => options.lower(self, lowering),
             Operation::Scale(options) => options.lower(self, lowering),
@@ -70,7 +78,7 @@ impl Step {
             Operation::Warp(options) => options.lower(self, lowering),
             Operation::Gaussian(options) => options.lower(self, lowering),
         }?;
-        lowering.narrow(self.depth);
+        lowering.after_work(self);
         lowering.withdraw_advice_on_indices();
         Ok(())
     }

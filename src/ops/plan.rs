@@ -1,6 +1,6 @@
 //! A job worked out once on the host, so that every device gets the same tables.
 
-use super::{Lowering, Operation, Step};
+use super::{Color, Lowering, Operation, Step};
 use crate::error::Result;
 use crate::format::{Decoder, Format, capacity};
 use crate::graph::{Graph, gpu};
@@ -8,7 +8,7 @@ use crate::image::metadata::bands::Bands;
 use crate::image::metadata::{Change, Metadata};
 use crate::image::{Image, Layout, Outline, Palette, Raster};
 use crate::pass::Pass;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 /// All that a plan depends on, of the image that it starts from.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -21,18 +21,37 @@ pub(crate) struct Subject {
     pub orientation: u8,
     /// The stored size in the file, if the image is decoded at a fraction of it.
     pub unreduced: Option<[i64; 2]>,
+    pub profile: Option<Arc<[u8]>>,
+    /// Whether the four channels are CMYK, with 0 for no ink.
+    pub has_inks: bool,
+}
+
+impl From<Layout> for Subject {
+    fn from(layout: Layout) -> Self {
+        Self { layout, palette: None, bands: None, orientation: 1, unreduced: None, profile: None, has_inks: false }
+    }
 }
 
 impl Subject {
     pub fn of(image: &Image) -> Self {
-        let (layout, palette) = (image.stored.layout(), image.palette.clone());
-        Self { layout, palette, bands: image.metadata.bands, orientation: 1, unreduced: None }
+        Self::described(image.stored.layout(), &image.palette, &image.metadata)
     }
 
     pub fn of_file(decoder: &Decoder) -> Self {
         let header = &decoder.header;
-        let (layout, palette, bands) = (header.layout, header.palette.clone(), header.metadata.bands);
-        Self { layout, palette, bands, orientation: decoder.orientation, unreduced: None }
+        let described = Self::described(header.layout, &header.palette, &header.metadata);
+        Self { orientation: decoder.orientation, has_inks: decoder.gives_inks, ..described }
+    }
+
+    fn described(layout: Layout, palette: &Option<Palette>, metadata: &Metadata) -> Self {
+        Self { palette: palette.clone(), bands: metadata.bands, profile: metadata.icc_profile.clone(), ..layout.into() }
+    }
+
+    /// Without what `steps` take no notice of, so that more images share a plan.
+    pub fn seen_by(&self, steps: &[Step]) -> Self {
+        let orientation = if steps.first().is_some_and(Step::ignores_orientation) { 1 } else { self.orientation };
+        let profile = self.profile.clone().filter(|_| steps.iter().any(|step| step.to_srgb));
+        Self { orientation, profile, ..self.clone() }
     }
 
     fn upright(&self, [width, height]: [i64; 2]) -> [i64; 2] {
@@ -42,7 +61,7 @@ impl Subject {
     /// The most, of 8, 4 and 2, that decoding may shrink the image by, and leave it twice what `steps` scale it to.
     pub fn reduction_for(&self, steps: &[Step]) -> usize {
         let Some(Step { operation: Operation::Scale(scale), like, .. }) = steps.first() else { return 1 };
-        let size = self.upright(self.layout.size());
+        let size = self.seen_by(steps).upright(self.layout.size());
         let scaled = scale.scaled_size(size, *like);
         let leaves_enough = |by: &usize| [0, 1].iter().all(|&axis| size[axis] / *by as i64 >= 2 * scaled[axis]);
         [8, 4, 2].into_iter().find(leaves_enough).unwrap_or(1)
@@ -77,12 +96,7 @@ impl Plan {
 
     /// Plans `steps` for plain images of `layout`.
     pub(crate) fn for_layout(steps: &[Step], layout: Layout, max_pixels: u64) -> Result<Self> {
-        Self::for_subject(
-            &Subject { layout, palette: None, bands: None, orientation: 1, unreduced: None },
-            steps,
-            None,
-            max_pixels,
-        )
+        Self::for_subject(&layout.into(), steps, None, max_pixels)
     }
 
     pub(crate) fn for_subject(
@@ -92,14 +106,23 @@ impl Plan {
         max_pixels: u64,
     ) -> Result<Self> {
         steps.iter().try_for_each(Step::check)?;
+        let subject = subject.seen_by(steps);
         let lower = |in_colors: bool| {
             let mut lowering = Lowering::new(subject.layout, subject.palette.clone(), max_pixels);
             (lowering.bands, lowering.unreduced) = (subject.bands, subject.unreduced.map(|size| subject.upright(size)));
+            (lowering.profile, lowering.has_inks) = (subject.profile.clone(), subject.has_inks);
             lowering.orient(subject.orientation)?;
             if in_colors {
                 lowering.look_up();
             }
-            steps.iter().try_for_each(|step| step.lower(&mut lowering)).map(|()| lowering)
+            for (index, step) in steps.iter().enumerate() {
+                lowering.next_crop = match steps.get(index + 1) {
+                    Some(&Step { operation: Operation::Crop(crop), like, .. }) => Some((crop, like)),
+                    _ => None,
+                };
+                step.lower(&mut lowering)?;
+            }
+            Result::<_>::Ok(lowering)
         };
         let mut lowering = lower(false)?;
         if lowering.needs_colors {
@@ -108,7 +131,7 @@ impl Plan {
             lowering.warnings.extend(warnings);
         }
         let (result_passes, palette) = (lowering.passes.len(), lowering.palette.clone());
-        format.into_iter().for_each(|format| fit(&mut lowering, format));
+        format.into_iter().for_each(|format| fit(&mut lowering, format, steps.last().and_then(|step| step.background)));
         let Lowering { passes, change, warnings, palette: written, bands, .. } = lowering;
         Ok(Self {
             passes,
@@ -160,15 +183,22 @@ impl Plan {
 }
 
 /// Appends the passes that give the image a layout that `format` holds.
-fn fit(lowering: &mut Lowering, format: Format) {
+fn fit(lowering: &mut Lowering, format: Format, background: Option<Color>) {
     if lowering.palette.is_some() && format.holds_palette() {
         return;
     }
     lowering.look_up();
     let dropped = lowering.bands.filter(|_| !capacity::keeps_bands(format));
     let from = dropped.map_or(lowering.layout, |bands| Layout { channels: bands.colors, ..lowering.layout });
-    let to = capacity::nearest_layout(from, format);
+    let mut to = capacity::nearest_layout(from, format);
+    if from.has_alpha() && !to.has_alpha() && background.is_some_and(|color| !color.is_grey()) {
+        to = capacity::nearest_layout(Layout { channels: 4, ..from }, format);
+    }
+    let backdrop = if background.is_some() { "--background" } else { "black" };
     lowering.warnings.extend(dropped.map(|_| format!("{format} cannot hold extra bands of data: left out")));
-    lowering.warnings.extend(capacity::warning(from, to, format));
-    if dropped.is_some() { lowering.drop_bands(to) } else { lowering.convert(to, false) }
+    lowering.warnings.extend(capacity::warning(from, to, format, backdrop));
+    match dropped {
+        Some(bands) => lowering.drop_bands(bands, to),
+        None => lowering.flatten(to, background),
+    }
 }

@@ -4,7 +4,7 @@ use super::advice::{ONLY_COPIES, Surroundings};
 use super::lowering::View;
 use super::{Alpha, Like, Lowering, Precision, Rotate, Step};
 use crate::error::{Error, Result};
-use crate::image::{Depth, Layout};
+use crate::image::{Depth, Layout, MAX_SIDE};
 use crate::pass::warp::{Interpolation, Positions, Warp};
 use crate::sampling::{Edge, Filter, Side};
 
@@ -17,10 +17,12 @@ struct Turn {
     sin: f64,
     source: [i64; 2],
     canvas: [i64; 2],
+    /// A point of the source, and the point of the canvas where it lands.
+    pivots: [[f64; 2]; 2],
 }
 
 impl Turn {
-    fn new(degrees: f64, source: [i64; 2], expand: bool) -> Self {
+    fn new(&Rotate { degrees, expand, center, .. }: &Rotate, source: [i64; 2]) -> Self {
         let degrees = degrees % 360.0;
         let (sin, cos) = libm::sincos(degrees.to_radians());
         let (sin, cos) = if degrees % 90.0 == 0.0 { (sin.round(), cos.round()) } else { (sin, cos) };
@@ -28,7 +30,9 @@ impl Turn {
         let side =
             |along: i64, across: i64| ((along as f64 * cos).abs() + (across as f64 * sin).abs() - 1e-9).ceil() as i64;
         let canvas = if expand { [side(source[0], source[1]), side(source[1], source[0])] } else { source };
-        Self { cos, sin, source, canvas }
+        let middles = [source, canvas].map(|size| size.map(|len| len as f64 / 2.0));
+        let pivots = center.filter(|_| degrees != 0.0).map_or(middles, |center| [center; 2]);
+        Self { cos, sin, source, canvas, pivots }
     }
 
     /// The source's size after a whole number of quarter turns, if the turn is one.
@@ -39,20 +43,24 @@ impl Turn {
 
     /// Whether every output pixel lands on a pixel's centre.
     fn is_aligned(&self) -> bool {
-        self.upright_size().is_some_and(|[width, _]| (width - self.canvas[0]) % 2 == 0)
+        self.upright_size().is_some() && self.to_source().iter().all(|entry| entry.fract() == 0.0)
+    }
+
+    /// Whether the source fills the canvas exactly.
+    fn covers(&self) -> bool {
+        self.upright_size() == Some(self.canvas) && self.pivots[0] == self.source.map(|len| len as f64 / 2.0)
     }
 
     /// From a point of the canvas to the same point of the source.
     fn to_source(&self) -> [f64; 6] {
-        let (cos, sin, [x, y]) = (self.cos, self.sin, self.source.map(|len| len as f64 / 2.0));
-        let [u, v] = self.canvas.map(|len| len as f64 / 2.0);
+        let Self { cos, sin, pivots: [[x, y], [u, v]], .. } = *self;
         [cos, -sin, x - u * cos + v * sin, sin, cos, y - u * sin - v * cos]
     }
 
     /// Into a source that has gained `rim` pixels on each side.
     fn positions(&self, rim: i64) -> Result<Positions> {
-        let [centre_x, centre_y] = self.source.map(|len| (len - 1) as f64 / 2.0 + rim as f64);
-        let from_centre = |pixel: i64, axis: usize| pixel as f64 - (self.canvas[axis] - 1) as f64 / 2.0;
+        let [centre_x, centre_y] = self.pivots[0].map(|place| place - 0.5 + rim as f64);
+        let from_centre = |pixel: i64, axis: usize| pixel as f64 - (self.pivots[1][axis] - 0.5);
         Positions::tables(
             self.canvas,
             |x| [from_centre(x, 0) * self.cos, from_centre(x, 0) * self.sin],
@@ -80,11 +88,17 @@ impl Rotate {
         if !self.degrees.is_finite() {
             return Err(Error::option("--angle", "must be a finite number, such as 30, -30deg or 0.5rad"));
         }
+        if self.center.is_some() && self.expand {
+            return Err(Error::option("--center", "no point stays in place with --expand; give one or the other"));
+        }
+        if !self.center.iter().flatten().all(|place| place.abs() <= MAX_SIDE.into()) {
+            return Err(Error::option("--center", format!("must lie within {MAX_SIDE} pixels of 0,0")));
+        }
         super::check_interpolation(self.filter, self.precision).map(|()| self.filter)
     }
 
     pub(super) fn lower(&self, step: &Step, lowering: &mut Lowering) -> Result<()> {
-        let turn = Turn::new(self.degrees, lowering.layout.size(), self.expand);
+        let turn = Turn::new(self, lowering.layout.size());
         lowering.resized(turn.canvas)?;
         if turn.cos == 0.0 {
             lowering.change.transposed ^= true;
@@ -95,7 +109,7 @@ impl Rotate {
         if step.like == Some(Like::CudaSamples) {
             return self.lower_imitation(step, &turn, lowering);
         }
-        let covers = turn.upright_size() == Some(turn.canvas);
+        let covers = turn.covers();
         let moves = self.filter == Filter::Nearest
             || (self.filter.interpolates() && turn.is_aligned() && (covers || step.edge != Some(Edge::Extrapolate)));
         if !moves {

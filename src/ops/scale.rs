@@ -65,8 +65,11 @@ impl Scale {
         let kept = [0, 1].map(|axis| scaled[axis].min(frame[axis]));
         let canvas = if fit == Fit::Pad { frame } else { kept };
         lowering.resized(canvas)?;
+        let margins = [0, 1].map(|axis| (scaled[axis] - kept[axis]) / 2);
+        let crop = if canvas == kept { lowering.take_crop(canvas) } else { None };
+        let (start, kept, canvas) = crop.map_or(([0; 2], kept, canvas), |(start, size)| (start, size, size));
         let stretches = [0, 1].map(|axis| {
-            let cropped = (scaled[axis] - kept[axis]) / 2;
+            let cropped = margins[axis] + start[axis];
             lowering.change.scale[axis] *= scaled[axis] as f64 / unreduced[axis] as f64;
             Stretch { source_len: source[axis], scaled_len: scaled[axis], kept: cropped..cropped + kept[axis] }
         });

@@ -10,6 +10,7 @@ pub(crate) mod gaussian;
 mod host;
 pub(crate) mod lookup;
 pub(crate) mod patch;
+pub(crate) mod profile;
 pub(crate) mod replica;
 pub(crate) mod resample;
 pub(crate) mod sobel;

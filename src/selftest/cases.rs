@@ -42,8 +42,7 @@ pub(crate) struct PassCase {
 
 impl PassCase {
     pub(super) fn new(group: &str, steps: Vec<Step>, layout: Layout, seed: u64) -> Self {
-        let subject = Subject { layout, palette: None, bands: None, orientation: 1, unreduced: None };
-        Self { group: group.into(), steps, subject, format: None, seed }
+        Self { group: group.into(), steps, subject: layout.into(), format: None, seed }
     }
 
     pub fn plan_for(&self, layout: Layout) -> Result<Plan> {
@@ -230,6 +229,7 @@ pub(crate) fn all() -> Vec<PassCase> {
     cases.extend(of_files());
     cases.extend(of_bands(&kinds));
     cases.extend(super::likes::cases());
+    cases.extend(super::framing::cases());
     cases
 }
 

@@ -3,6 +3,7 @@
 
 mod cases;
 mod fetches;
+mod framing;
 mod gaussians;
 mod groups;
 mod jpeg;

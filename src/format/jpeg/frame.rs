@@ -17,7 +17,7 @@ pub(crate) struct JpegHeader {
 impl JpegHeader {
     /// Of the decoded pixels.
     pub fn channels(&self) -> usize {
-        if self.colour == JpegColour::AsStored { self.frame.components.len() } else { 3 }
+        if matches!(self.colour, JpegColour::Cmyk | JpegColour::Ycck) { 3 } else { self.frame.components.len() }
     }
 
     /// Whether the first scan is the whole image.
@@ -35,6 +35,9 @@ pub(crate) enum JpegColour {
     /// With 0 for full ink, as Adobe stores it.
     Cmyk,
     Ycck,
+    /// The last two, given as CMYK with 0 for no ink.
+    InksOfCmyk,
+    InksOfYcck,
 }
 
 /// An image of 8-bit samples.

@@ -6,7 +6,7 @@ use super::metadata::Segments;
 use super::parse::SegmentParser;
 use crate::backend::cpu::Level;
 use crate::error::Result;
-use crate::format::decode::{Header, Opened, RowReader};
+use crate::format::decode::{Header, Opened, RowReader, UNMANAGED_CMYK};
 use crate::format::source::{Source, check_holds};
 use crate::format::{Findings, invalid};
 use crate::image::{Depth, Layout, Raster};
@@ -32,7 +32,7 @@ pub(in crate::format) fn open(source: Source, max_pixels: u64) -> Result<Opened>
     reader.segments.describe(&mut header);
     match reader.header.frame.components.len() {
         2 => return Err(invalid("JPEG with two components is not supported")),
-        4 => header.findings.note("CMYK is converted to RGB without colour management"),
+        4 => header.findings.note(UNMANAGED_CMYK),
         _ => {}
     }
     Ok((header, Box::new(reader)))
@@ -147,6 +147,15 @@ impl RowReader for JpegReader {
 
     fn as_jpeg(&mut self) -> Option<&mut JpegReader> {
         Some(self)
+    }
+
+    fn keep_inks(&mut self) -> bool {
+        self.header.colour = match self.header.colour {
+            JpegColour::Cmyk => JpegColour::InksOfCmyk,
+            JpegColour::Ycck => JpegColour::InksOfYcck,
+            _ => return false,
+        };
+        true
     }
 
     fn finish(&mut self, findings: &mut Findings) -> Result<()> {

@@ -4,6 +4,7 @@ use super::chunk::{ChunkStream, SharedFile};
 use super::coding::ChunkCoding;
 use super::page::TiffPage;
 use super::samples::MOST_SAMPLES;
+use super::storage::Photometric;
 use crate::error::Result;
 use crate::format::Findings;
 use crate::format::decode::RowReader;
@@ -116,6 +117,15 @@ impl RowReader for TiffRows {
 
     fn working_bytes(&self) -> u64 {
         self.working_bytes
+    }
+
+    fn keep_inks(&mut self) -> bool {
+        let TiffPage { storage, layout, .. } = &mut self.page;
+        let fits = storage.photometric == Photometric::Cmyk && storage.extras.is_empty();
+        if fits {
+            (storage.photometric, layout.channels) = (Photometric::Inks, 4);
+        }
+        fits
     }
 
     fn finish(&mut self, findings: &mut Findings) -> Result<()> {

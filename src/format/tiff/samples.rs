@@ -45,7 +45,7 @@ impl Storage {
     /// Whether each sample that is read stays as it is, but for [`Self::invert`].
     fn keeps_samples(&self) -> bool {
         let keeps_color = match self.photometric {
-            Photometric::Grey | Photometric::Rgb | Photometric::Indexed => true,
+            Photometric::Grey | Photometric::Rgb | Photometric::Indexed | Photometric::Inks => true,
             Photometric::Inverted => self.samples == 1,
             _ => false,
         };
@@ -167,7 +167,7 @@ impl Storage {
         let full = self.full_level();
         let [first, second, third, fourth, fifth] = values;
         match &self.photometric {
-            Photometric::Grey | Photometric::Rgb | Photometric::Indexed => {}
+            Photometric::Grey | Photometric::Rgb | Photometric::Indexed | Photometric::Inks => {}
             Photometric::Inverted => first.iter_mut().for_each(|level| *level = full - *level),
             Photometric::Mapped(colors) => {
                 *fourth = *second;

@@ -2,6 +2,7 @@
 
 use super::{broken, tag, unsupported};
 use crate::error::Result;
+use crate::format::decode::UNMANAGED_CMYK;
 use crate::format::{Findings, Worth};
 use crate::image::metadata::bands::Bands;
 use crate::image::metadata::ifd::Directory;
@@ -19,6 +20,8 @@ pub(super) enum Photometric {
     Mapped(Vec<[u16; 3]>),
     YCbCr(LumaChroma),
     Cmyk,
+    /// CMYK that is given out as it is.
+    Inks,
 }
 
 /// How YCbCr becomes RGB.
@@ -57,12 +60,12 @@ impl Photometric {
         match self {
             Self::Grey | Self::Inverted | Self::Indexed | Self::Mapped(_) => 1,
             Self::Rgb | Self::YCbCr(_) => 3,
-            Self::Cmyk => 4,
+            Self::Cmyk | Self::Inks => 4,
         }
     }
 
     pub fn colors(&self) -> usize {
-        if matches!(self, Self::Grey | Self::Inverted | Self::Indexed) { 1 } else { 3 }
+        if matches!(self, Self::Mapped(_) | Self::Cmyk) { 3 } else { self.stored_colors() }
     }
 }
 
@@ -167,7 +170,7 @@ impl Storage {
     /// Tells what reading changes or drops.
     pub fn report(&self, findings: &mut Findings) {
         if self.photometric == Photometric::Cmyk {
-            findings.note("CMYK is converted to RGB without colour management");
+            findings.note(UNMANAGED_CMYK);
         }
         if self.depth() == Depth::F32 && (self.format, self.bits) != (SampleFormat::Float, 32) {
             let kind = format!("{:?}", self.format).to_lowercase();

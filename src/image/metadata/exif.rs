@@ -53,6 +53,20 @@ impl Exif {
         self.0.0.insert(ORIENTATION, Value::shorts(&[1]));
     }
 
+    /// Drops what the tags say of another colour space.
+    pub fn declare_srgb(&mut self) {
+        const WHITE_POINT: u16 = 318;
+        const PRIMARIES: u16 = 319;
+        const COLOR_SPACE: u16 = 40961;
+        const INTEROPERABILITY: u16 = 40965;
+        const GAMMA: u16 = 42240;
+        self.0.0.retain(|tag, _| !matches!(*tag, WHITE_POINT | PRIMARIES));
+        if let Some(Value::Directory(photo)) = self.0.0.get_mut(&EXIF_DIRECTORY) {
+            photo.0.retain(|tag, _| !matches!(*tag, INTEROPERABILITY | GAMMA));
+            photo.0.entry(COLOR_SPACE).and_modify(|value| *value = Value::shorts(&[1]));
+        }
+    }
+
     pub fn density(&self) -> Option<Density> {
         let unit = match self.0.number(RESOLUTION_UNIT) {
             Some(1.0) => None,

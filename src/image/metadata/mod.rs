@@ -56,6 +56,9 @@ pub(crate) struct Change {
     /// integers. `None` if there is no such map.
     pub to_source: Option<[f64; 6]>,
     pub levels: LevelChange,
+    /// Whether colours were converted from the ICC profile.
+    pub made_srgb: bool,
+    pub drops_bands: bool,
 }
 
 /// What a job did to the values of pixels, from the least to the most.
@@ -75,6 +78,8 @@ impl Change {
         scale: [1.0; 2],
         to_source: Some([1., 0., 0., 0., 1., 0.]),
         levels: LevelChange::Copied,
+        made_srgb: false,
+        drops_bands: false,
     };
 
     /// Adds a later step, given the map from its output to its input.
@@ -101,12 +106,19 @@ impl Metadata {
         });
         let mut color_chunks = self.color_chunks.clone();
         color_chunks.retain(|(name, _)| match name {
+            _ if change.made_srgb => false,
             b"sBIT" => change.levels == LevelChange::Copied,
             b"cLLI" | b"mDCV" => change.levels < LevelChange::Remade,
             _ => true,
         });
         let tiff_notes = self.tiff_notes.as_ref().map(|notes| notes.after(change));
-        Self { density, color_chunks, tiff_notes, ..self.clone() }
+        let mut after = Self { density, color_chunks, tiff_notes, ..self.clone() };
+        after.bands.take_if(|_| change.drops_bands);
+        if change.made_srgb {
+            after.icc_profile = None;
+            after.exif.iter_mut().for_each(Exif::declare_srgb);
+        }
+        after
     }
 
     pub fn without_comments(self) -> Self {
@@ -121,15 +133,27 @@ impl Metadata {
 
     /// What may be written beside pixels of this layout. Decoders reject a profile for other channels.
     pub fn fitted_to(&self, layout: Layout) -> Self {
-        let color_space: &[u8] = if layout.color_channels() == 1 { b"GRAY" } else { b"RGB " };
         const ORIENTATION: u16 = 274;
         let orientation = self.exif.as_ref().filter(|exif| exif.0.number(ORIENTATION).is_some()).map(Exif::orientation);
         Self {
             xmp: self.xmp.as_ref().map(|xmp| xmp.describing(layout, self.density, orientation)),
-            icc_profile: self.icc_profile.clone().filter(|profile| profile.get(16..20) == Some(color_space)),
+            icc_profile: self
+                .icc_profile
+                .clone()
+                .filter(|profile| profile_colors(profile) == Some(layout.color_channels())),
             exif: self.exif.clone().map(|exif| exif.describing(layout, self.density)),
             ..self.clone()
         }
+    }
+}
+
+/// The channels that an ICC profile describes, if they are grey, RGB or CMYK.
+pub(crate) fn profile_colors(profile: &[u8]) -> Option<usize> {
+    match profile.get(16..20)? {
+        b"GRAY" => Some(1),
+        b"RGB " => Some(3),
+        b"CMYK" => Some(4),
+        _ => None,
     }
 }
 

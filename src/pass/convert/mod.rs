@@ -1,7 +1,7 @@
 //! Changes depth and channels.
 //!
 //! Grey repeats into RGB, and new alpha is opaque. Where colour becomes grey or alpha goes, each sample is worked out
-//! in f64 and rounded once; the image is flattened onto black.
+//! in f64 and rounded once; the image is flattened onto a backdrop.
 
 mod cuda;
 mod reference;
@@ -21,9 +21,23 @@ pub(crate) struct Convert {
     pub has_alpha: bool,
     /// Whether floats become integers by truncation, as in NVIDIA's samples.
     pub truncates: bool,
+    /// What lies under each of the output's colours, in the input's levels.
+    pub backdrop: [f64; 3],
 }
 
 impl Convert {
+    /// One that rounds, and flattens onto black.
+    pub fn new(colors: usize, has_alpha: bool) -> Self {
+        Self { colors, has_alpha, truncates: false, backdrop: [0.0; 3] }
+    }
+
+    pub fn flatten_onto(&mut self, rgb: [u8; 3], from: &Layout, to: &Layout) {
+        let [red, green, blue] = rgb.map(f32::from);
+        let becomes_grey = to.color_channels() == 1 && rgb != [rgb[0]; 3];
+        let bytes = if becomes_grey { [luma(red, green, blue); 3] } else { rgb.map(f64::from) };
+        self.backdrop = bytes.map(|byte| byte * f64::from(from.maxval) / 255.0);
+    }
+
     /// Whether some output sample depends on several of the input's.
     fn mixes(&self, to: &Layout) -> bool {
         self.colors > to.color_channels() || (self.has_alpha && !to.has_alpha())
@@ -55,6 +69,12 @@ fn rescale_exactly(from: &Layout, to: &Layout, level: f64) -> f32 {
     let scaled = level * f64::from(to.maxval) / f64::from(from.maxval);
     // Rounded here, since f32 has too few bits to round 16-bit levels correctly.
     (if to.depth == Depth::F32 { scaled } else { (scaled + 0.5).floor() }) as f32
+}
+
+/// Black adds nothing, not even to an infinite `cover`.
+#[inline(always)]
+fn over(level: f64, cover: f64, backdrop: f64) -> f64 {
+    if backdrop == 0.0 { level * cover } else { level * cover + backdrop * (1.0 - cover) }
 }
 
 #[inline(always)]

@@ -1,4 +1,4 @@
-use super::{Convert, luma, rescale_exactly};
+use super::{Convert, luma, over, rescale_exactly};
 use crate::backend::reference::render;
 use crate::error::Result;
 use crate::image::Raster;
@@ -16,7 +16,8 @@ pub(super) fn run(convert: &Convert, frame: &Frame, source: &Raster) -> Result<R
             let is_luma = channel == 0 && convert.colors > to.color_channels();
             let mut level = if is_luma { luma(pixel[0], pixel[1], pixel[2]) } else { level.into() };
             if convert.has_alpha && !to.has_alpha() {
-                level *= f64::from(pixel[from.channels - 1]) / f64::from(from.maxval);
+                let cover = f64::from(pixel[from.channels - 1]) / f64::from(from.maxval);
+                level = over(level, cover, convert.backdrop[channel.min(2)]);
             }
             rescale_exactly(from, to, level)
         })

@@ -1,4 +1,4 @@
-use super::{Convert, luma, rescale_exactly};
+use super::{Convert, luma, over, rescale_exactly};
 use crate::backend::cpu::{CpuJob, dispatch};
 use crate::error::Result;
 use crate::memory;
@@ -52,7 +52,7 @@ fn mix(convert: &Convert, job: &CpuJob, read: &[f32], exact: &mut [f64], levels:
         }
         if flattens {
             let cover = f64::from(source[from.channels - 1]) / f64::from(from.maxval);
-            pixel.iter_mut().for_each(|level| *level *= cover);
+            pixel.iter_mut().zip(convert.backdrop).for_each(|(level, backdrop)| *level = over(*level, cover, backdrop));
         }
     }
     for (level, &exact) in levels.iter_mut().zip(&*exact) {

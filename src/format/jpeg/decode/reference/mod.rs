@@ -114,5 +114,7 @@ fn converted(colour: JpegColour, stored: [i32; 4]) -> [i32; 4] {
         JpegColour::YCbCr => rgb,
         JpegColour::Cmyk => stored.map(darkened),
         JpegColour::Ycck => rgb.map(|level| darkened(255 - level)),
+        JpegColour::InksOfCmyk => stored.map(|level| 255 - level),
+        JpegColour::InksOfYcck => [rgb[0], rgb[1], rgb[2], 255 - black],
     }
 }

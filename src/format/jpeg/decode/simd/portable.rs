@@ -95,6 +95,11 @@ pub(super) fn convert(colour: JpegColour, rows: &[&[u8]], out: &mut [u8]) {
         (JpegColour::Ycck, &[a, b, c, d]) => {
             combine([a, b, c, d], out, |[y, cb, cr, k]| darkened(rgb([y, cb, cr]).map(|level| !level), k));
         }
+        (JpegColour::InksOfCmyk, &[a, b, c, d]) => combine([a, b, c, d], out, |stored| stored.map(|level| !level)),
+        (JpegColour::InksOfYcck, &[a, b, c, d]) => combine([a, b, c, d], out, |[y, cb, cr, k]| {
+            let [cyan, magenta, yellow] = rgb([y, cb, cr]);
+            [cyan, magenta, yellow, !k]
+        }),
         (_, &[a, b]) => combine([a, b], out, |stored| stored),
         (_, &[a, b, c]) => combine([a, b, c], out, |stored| stored),
         (_, &[a, b, c, d]) => combine([a, b, c, d], out, |stored| stored),
