@@ -142,7 +142,11 @@ impl Lowering {
 
     /// Reaches `depth` before the work, unless that would lose precision.
     pub(super) fn widen(&mut self, depth: Option<Depth>) {
-        if let Some(depth) = depth.filter(|&depth| depth >= self.layout.depth) {
+        self.narrow(depth.filter(|&depth| depth >= self.layout.depth));
+    }
+
+    pub(super) fn narrow(&mut self, depth: Option<Depth>) {
+        if let Some(depth) = depth {
             self.convert(self.layout.with_depth(depth), false);
         }
     }
