@@ -25,3 +25,9 @@ fn results_agree_with_scipy_pillow_and_opencv() {
 fn results_follow_the_formulas_in_f64() {
     run_python("test_formulas");
 }
+
+#[test]
+#[ignore = "needs python3 with tifffile, and the pillow and opencv-python-headless of .ci/requirements.txt"]
+fn likes_give_the_pixels_of_pillow_torchvision_and_opencv() {
+    run_python("test_likes");
+}

@@ -9,7 +9,7 @@ use crate::pass::replica::{PILLOW_BITS, PillowAxis, Replica};
 use crate::sampling::weights::{Stretch, Weights};
 use crate::sampling::{Edge, Filter};
 
-/// Appends a pass for each axis that changes. Without an `edge`, taps outside the image are dropped.
+/// Appends a pass for each axis that changes, as one must. Without an `edge`, taps outside the image are dropped.
 pub(super) fn lower(
     scale: &Scale,
     edge: Option<Edge>,
@@ -19,20 +19,21 @@ pub(super) fn lower(
 ) -> Result<()> {
     let lost = stretches.each_ref().map(|stretch| stretch.source_len - stretch.scaled_len);
     let order = if lost[1] > 0 && lost[1] > 2 * lost[0] { [1, 0] } else { [0, 1] };
-    let axes: Vec<usize> = order.into_iter().filter(|&axis| lost[axis] != 0).collect();
-    for (index, &axis) in axes.iter().enumerate() {
-        let (other, mut size) = (1 - axis, lowering.layout.size().map(|side| side as usize));
-        // An axis that keeps its length has no pass of its own to crop it.
-        let passed = if lost[other] == 0 { stretches[other].kept.clone() } else { 0..size[other] as i64 };
-        (size[axis], size[other]) = (len(&stretches[axis].kept), len(&passed));
-        let filter = PillowAxis {
-            axis,
-            weights: weights(scale, edge, &stretches[axis])?,
-            offset: passed.start,
-            multiplies: weighs_by_alpha && index == 0,
-            divides: weighs_by_alpha && index == axes.len() - 1,
-        };
-        push(lowering, size, Replica::Pillow(filter));
+    let changed = order.into_iter().filter(|&axis| lost[axis] != 0);
+    let tables = changed.map(|axis| Ok((axis, weights(scale, edge, &stretches[axis])?)));
+    let mut tables = tables.collect::<Result<Vec<_>>>()?;
+    // The first pass also crops the other axis: to what the second reads, or to what is kept if there is none.
+    let mut passed = stretches[1 - tables[0].0].kept.clone();
+    if let Some((_, second)) = tables.get_mut(1) {
+        passed = second.footprint(0..second.taps.len() as i64);
+        second.taps.iter_mut().for_each(|taps| taps.first -= passed.start as i32);
+    }
+    let last = tables.len() - 1;
+    for (index, (axis, weights)) in tables.into_iter().enumerate() {
+        let (mut size, offset) = ([len(&passed); 2], passed.start);
+        (size[axis], passed) = (weights.taps.len(), 0..weights.taps.len() as i64);
+        let (multiplies, divides) = (weighs_by_alpha && index == 0, weighs_by_alpha && index == last);
+        push(lowering, size, Replica::Pillow(PillowAxis { axis, weights, offset, multiplies, divides }));
     }
     Ok(())
 }

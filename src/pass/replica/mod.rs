@@ -95,8 +95,8 @@ impl Kernel for Replica {
 
     fn cost(&self, _: &Frame) -> f64 {
         match self {
-            Self::Pillow(PillowAxis { axis, weights, .. }) => [0.12, 0.06][*axis] * (1 + weights.stride) as f64,
-            Self::Opencv(OpencvAxes { across, down, .. }) => 0.5 + 0.3 * (across.stride * down.stride) as f64,
+            Self::Pillow(PillowAxis { axis, weights, .. }) => [0.08, 0.035][*axis] * (1 + weights.stride) as f64,
+            Self::Opencv(OpencvAxes { across, down, .. }) => 0.4 + 0.08 * (across.stride * down.stride) as f64,
         }
     }
 

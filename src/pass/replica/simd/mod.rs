@@ -1,7 +1,9 @@
-#[cfg(target_arch = "x86_64")]
-mod avx;
 mod opencv;
+#[cfg(target_arch = "x86_64")]
+mod opencv_avx;
 mod pillow;
+#[cfg(target_arch = "x86_64")]
+mod pillow_avx;
 
 use super::Replica;
 use crate::backend::cpu::CpuJob;

@@ -1,29 +1,51 @@
 //! OpenCV's sums, a row at a time.
 
+#[cfg(target_arch = "x86_64")]
+use super::opencv_avx::TapPairs;
 use crate::backend::cpu::{CpuJob, dispatch};
 use crate::error::Result;
 use crate::image::with_channels;
 use crate::memory;
 use crate::pass::replica::{OpencvAxes, OpencvSums, quarters};
 use crate::sampling::weights::Weights;
+use bytemuck::Zeroable;
 use std::ops::Range;
 
 /// Each band works out the source rows that it shares with the next.
 const BAND_ROWS: usize = 64;
+/// Samples are read and written four at a time, so rows have room for that at their end.
+const SPARE: usize = 3;
+
+/// Turns a source row into its sums across.
+type RowFilter<'a> = &'a mut dyn FnMut(&[u8], &mut [f32]);
 
 pub(super) fn run(axes: &OpencvAxes, job: &CpuJob, output: &mut [u8]) -> Result<()> {
-    job.in_bands(BAND_ROWS, output, &|rows, band| match axes.sums {
-        OpencvSums::Whole => whole(axes, job, rows, band),
-        // A row's sum has 19 bits, so f32 holds it, and each term.
-        OpencvSums::Quarters => weighted(
-            axes,
-            job,
-            rows,
-            band,
-            |weight, row_sum| quarters(whole_number(weight), whole_number(row_sum)) as f32,
-            |sum| (whole_number(sum) + 2) >> 2,
-        ),
-        OpencvSums::Floats => weighted(axes, job, rows, band, |weight, row_sum| weight * row_sum, whole_number),
+    let (channels, weights) = (job.frame.input.layout.channels, &axes.across);
+    #[cfg(target_arch = "x86_64")]
+    let pairs = match job.level.avx2().filter(|_| axes.sums == OpencvSums::Quarters) {
+        Some(avx2) => TapPairs::new(avx2, weights, channels, job.frame.input.layout.row_len())?,
+        None => None,
+    };
+    job.in_bands(BAND_ROWS, output, &|rows, band| {
+        if axes.sums == OpencvSums::Whole {
+            return whole(axes, job, rows, band);
+        }
+        let mut levels: Vec<f32> = memory::zeroed(job.frame.input.layout.row_len() + SPARE)?;
+        let filter: RowFilter = &mut |row, row_sums| {
+            #[cfg(target_arch = "x86_64")]
+            if let Some(pairs) = &pairs {
+                return pairs.across(row, row_sums);
+            }
+            dispatch!(job.level, levels.iter_mut().zip(row).for_each(|(level, &byte)| *level = byte.into()));
+            let across = if channels == 1 { across::<1> } else { across::<4> };
+            across(weights, channels, &levels, row_sums);
+        };
+        if axes.sums == OpencvSums::Floats {
+            return down(axes, job, rows, band, filter, |sum, weight, row| sum + weight * row, whole_number);
+        }
+        // A row's sum has 19 bits, so f32 holds it.
+        let add = |sum: i32, weight, row| sum + quarters(whole_number(weight), whole_number(row));
+        down(axes, job, rows, band, filter, add, |sum| (sum + 2) >> 2)
     })
 }
 
@@ -34,34 +56,29 @@ fn whole_number(value: f32) -> i32 {
     (value + SHIFT).to_bits() as i32 - SHIFT.to_bits() as i32
 }
 
-fn weighted(
+fn down<Sum: Copy + Zeroable>(
     axes: &OpencvAxes,
     job: &CpuJob,
     rows: Range<i64>,
     band: &mut [u8],
-    term: impl Fn(f32, f32) -> f32,
-    level: impl Fn(f32) -> i32,
+    filter: RowFilter,
+    add: impl Fn(Sum, f32, f32) -> Sum,
+    level: impl Fn(Sum) -> i32,
 ) -> Result<()> {
     let (input, row_len) = (job.frame.input.layout, job.frame.output.layout.row_len());
-    let mut sums: Vec<f32> = memory::zeroed(row_len)?;
-    let mut levels: Vec<f32> = memory::zeroed(input.row_len() + SPARE)?;
+    let mut sums: Vec<Sum> = memory::zeroed(row_len)?;
     // The last even and odd source rows, filtered across.
     let mut held = [(-1, memory::zeroed(row_len + SPARE)?), (-1, memory::zeroed(row_len + SPARE)?)];
     for (y, output) in rows.zip(band.chunks_mut(row_len)) {
         let (first, weights) = axes.down.of(y as usize);
-        sums.fill(0.0);
+        sums.fill(Sum::zeroed());
         for (y, &weight) in (first..).zip(weights) {
             let y = y.clamp(0, i64::from(input.height) - 1);
             let (held_y, row_sums) = &mut held[y as usize % 2];
             if std::mem::replace(held_y, y) != y {
-                let row = job.row::<u8>(y);
-                dispatch!(job.level, levels.iter_mut().zip(row).for_each(|(level, &byte)| *level = byte.into()));
-                match input.channels {
-                    1 => across::<1>(&axes.across, 1, &levels, row_sums),
-                    channels => across::<4>(&axes.across, channels, &levels, row_sums),
-                }
+                filter(job.row(y), row_sums);
             }
-            dispatch!(job.level, sums.iter_mut().zip(&*row_sums).for_each(|(sum, &row)| *sum += term(weight, row)));
+            dispatch!(job.level, sums.iter_mut().zip(&*row_sums).for_each(|(sum, &row)| *sum = add(*sum, weight, row)));
         }
         dispatch!(job.level, {
             output.iter_mut().zip(&sums).for_each(|(byte, &sum)| *byte = level(sum).clamp(0, 255) as u8);
@@ -69,9 +86,6 @@ fn weighted(
     }
     Ok(())
 }
-
-/// Pixels of two or three channels are read and written as four, so rows have room for that at their end.
-const SPARE: usize = 2;
 
 fn across<const LANES: usize>(weights: &Weights, channels: usize, levels: &[f32], row_sums: &mut [f32]) {
     for (x, (taps, values)) in weights.taps.iter().zip(weights.values.chunks_exact(weights.stride)).enumerate() {

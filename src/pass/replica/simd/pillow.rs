@@ -1,7 +1,7 @@
 //! Pillow's filter, band by band. The plain loops serve other processors, and bands too small for vectors.
 
 #[cfg(target_arch = "x86_64")]
-use super::avx;
+use super::pillow_avx::SplitWeights;
 use crate::backend::cpu::{CpuJob, Level, dispatch};
 use crate::error::Result;
 use crate::image::{with_channels, with_constant};
@@ -34,7 +34,7 @@ pub(super) fn run(filter: &PillowAxis, job: &CpuJob, output: &mut [u8]) -> Resul
     let split = match job.level.avx2() {
         Some(avx2) => {
             let outputs = if axis == 0 { 0..weights.taps.len() as i64 } else { job.rows.clone() };
-            Some(avx::SplitWeights::new(avx2, weights, outputs)?)
+            Some(SplitWeights::new(avx2, weights, outputs)?)
         }
         None => None,
     };

@@ -28,6 +28,8 @@ pub(super) struct SplitWeights {
     pairs: Vec<WeightPair>,
     stride: usize,
     first_output: usize,
+    /// The source pixels that those outputs read.
+    read: Range<i64>,
 }
 
 impl SplitWeights {
@@ -40,7 +42,7 @@ impl SplitWeights {
                 (high[tap % 2], low[tap % 2]) = ((weight >> LOW_BITS) as i16, (weight & ((1 << LOW_BITS) - 1)) as i16);
             }
         }
-        Ok(Self { _proof: proof, pairs, stride, first_output })
+        Ok(Self { _proof: proof, pairs, stride, first_output, read: weights.footprint(outputs) })
     }
 
     /// Computes the band, unless it is too small. Says whether it did.
@@ -83,7 +85,8 @@ impl SplitWeights {
         let (source, filtered) = columns.split_at_mut(band.source_len);
         let last_row = band.rows.len() - 1;
         let rows: [&[u8]; BAND_ROWS] = std::array::from_fn(|row| &band.source[row.min(last_row) * band.source_len..]);
-        for x in starts(band.source_len, SQUARE) {
+        let [left, right] = [self.read.start, self.read.end].map(|pixel| pixel as usize * band.channels);
+        for x in (left..right).step_by(SQUARE).map(|x| x.min(band.source_len - SQUARE)) {
             let mut square = [_mm256_setzero_si256(); SQUARE];
             for (row, vector) in square.iter_mut().enumerate() {
                 let half = |row: usize| pod_read_unaligned(&rows[row][x..x + SQUARE]);
