@@ -4,13 +4,17 @@ import os
 import subprocess
 import tempfile
 import unittest
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import cv2
 import numpy as np
 from PIL import Image
-from tool import run
+from tool import Array, run
+
+Size = tuple[int, int]
 
 PILLOW_FILTERS = {
     "nearest": Image.Resampling.NEAREST,
@@ -23,7 +27,7 @@ OPENCV_FILTERS = {"nearest": cv2.INTER_NEAREST, "linear": cv2.INTER_LINEAR, "are
 TARGETS, SOURCES_EACH = 20, 25
 
 
-def noise(random, size, channels):
+def noise(random: np.random.Generator, size: Size, channels: int) -> Array:
     """Half of the images have only extreme levels, which overshoot and make ties."""
     shape = (size[1], size[0], channels)
     if random.integers(2):
@@ -31,19 +35,23 @@ def noise(random, size, channels):
     return random.choice(np.array([0, 1, 254, 255], np.uint8), shape)
 
 
-def picture(pixels):
+def planes(image: Image.Image) -> Array:
+    return np.atleast_3d(np.asarray(image))
+
+
+def picture(pixels: Array) -> Image.Image:
     return Image.fromarray(pixels[..., 0] if pixels.shape[2] == 1 else pixels)
 
 
-def by_pillow(pixels, size, name):
-    return np.atleast_3d(picture(pixels).resize(size, PILLOW_FILTERS[name]))
+def by_pillow(pixels: Array, size: Size, name: str) -> Array:
+    return planes(picture(pixels).resize(size, PILLOW_FILTERS[name]))
 
 
-def by_opencv(pixels, size, name):
+def by_opencv(pixels: Array, size: Size, name: str) -> Array:
     return np.atleast_3d(cv2.resize(pixels, size, interpolation=OPENCV_FILTERS[name]))
 
 
-def by_torchvision(image, short_side, crop, name):
+def by_torchvision(image: Image.Image, short_side: int, crop: Size, name: str) -> Array:
     """Its loader, `Resize` and `CenterCrop`, as calls to Pillow. benches/loader.py runs torchvision itself."""
     image = image.convert("RGB")
     short = min(image.size)
@@ -54,28 +62,32 @@ def by_torchvision(image, short_side, crop, name):
     return np.asarray(image.crop((left, top, left + crop[0], top + crop[1])))
 
 
-def source_sizes(random, target):
+def source_sizes(random: np.random.Generator, target: Size) -> list[Size]:
     """Whole multiples of the target, sizes that share a side with it, a single pixel, and any others."""
     sizes = {(1, 1), (2 * target[0], 2 * target[1]), (target[0], target[1] + 3), (target[0] + 2, target[1])}
-    sizes |= {tuple(side * int(random.integers(1, 6)) for side in target) for _ in range(3)}
+    sizes |= {(target[0] * across, target[1] * down) for across, down in random.integers(1, 6, (3, 2)).tolist()}
     while len(sizes) < SOURCES_EACH:
-        sizes.add(tuple(int(200 ** random.random() ** 0.6) for _ in target))
+        width, height = 200 ** random.random(2) ** 0.6
+        sizes.add((int(width), int(height)))
     return sorted(sizes)
 
 
-def execute(*arguments):
+def execute(*arguments: object) -> subprocess.CompletedProcess[str]:
     command = [os.environ["TEXRESAMPLE"], *map(str, arguments)]
     environment = {"TEXRESAMPLE_DEVICE": "cpu", **os.environ}
     return subprocess.run(command, capture_output=True, text=True, env=environment, check=False)
 
 
 class Likes(unittest.TestCase):
+    scratch: Path
+    folders: dict[Size, Path]
+
     @classmethod
-    def setUpClass(cls):
+    def setUpClass(cls) -> None:
         cls.scratch = Path(cls.enterClassContext(tempfile.TemporaryDirectory()))
         random = np.random.default_rng(15)
         targets = [(1, 1), (1, 37), (41, 1), (2, 3)]
-        targets += [tuple(int(side) for side in random.integers(3, 90, 2)) for _ in range(TARGETS - len(targets))]
+        targets += [tuple(size) for size in random.integers(3, 90, (TARGETS - len(targets), 2)).tolist()]
         cls.folders = {target: cls.scratch / "{}x{}".format(*target) for target in targets}
         for turn, (target, folder) in enumerate(cls.folders.items()):
             folder.mkdir()
@@ -83,7 +95,7 @@ class Likes(unittest.TestCase):
                 image = picture(noise(random, size, 1 + (turn + index) % 4))
                 image.save(folder / "{}x{}.png".format(*size), compress_level=0)
 
-    def assert_folder(self, arguments, folder, expected):
+    def assert_folder(self, arguments: Sequence[str], folder: Path, expected: Callable[[Image.Image], Array]) -> int:
         """Runs once over a folder, and returns the number of files compared."""
         with tempfile.TemporaryDirectory() as out:
             done = execute(*arguments, folder, "-o", out)
@@ -91,16 +103,16 @@ class Likes(unittest.TestCase):
             files = list(folder.iterdir())
             for file in files:
                 with Image.open(file) as source, Image.open(Path(out, file.name)) as found:
-                    self.assert_same(np.atleast_3d(found), expected(source), f"{arguments} on {file.name}")
+                    self.assert_same(planes(found), expected(source), f"{arguments} on {file.name}")
         return len(files)
 
-    def assert_same(self, found, expected, what):
+    def assert_same(self, found: Array, expected: Array, what: str) -> None:
         self.assertEqual(found.shape, expected.shape, what)
         self.assertEqual(np.count_nonzero(found != expected), 0, what)
 
-    def assert_500_pairs(self, like, filters, library):
-        def expected(size, name, image):
-            return library(np.atleast_3d(image), size, name)
+    def assert_500_pairs(self, like: str, filters: Iterable[str], library: Callable[[Array, Size, str], Array]) -> None:
+        def expected(size: Size, name: str, image: Image.Image) -> Array:
+            return library(planes(image), size, name)
 
         for name in filters:
             arguments, pairs = ["scale", "--like", like, "--filter", name, "--size"], 0
@@ -108,13 +120,13 @@ class Likes(unittest.TestCase):
                 pairs += self.assert_folder([*arguments, folder.name], folder, partial(expected, size, name))
             self.assertEqual(pairs, 500)
 
-    def test_pillow(self):
+    def test_pillow(self) -> None:
         self.assert_500_pairs("pillow", PILLOW_FILTERS, by_pillow)
 
-    def test_opencv(self):
+    def test_opencv(self) -> None:
         self.assert_500_pairs("opencv", OPENCV_FILTERS, by_opencv)
 
-    def test_torchvision(self):
+    def test_torchvision(self) -> None:
         for name in PILLOW_FILTERS:
             pairs = 0
             for size, folder in self.folders.items():
@@ -125,7 +137,7 @@ class Likes(unittest.TestCase):
                 pairs += self.assert_folder(["chain", "--step", steps[0], "--step", steps[1]], folder, expected)
             self.assertEqual(pairs, 500)
 
-    def test_torchvision_on_jpegs_and_palettes(self):
+    def test_torchvision_on_jpegs_and_palettes(self) -> None:
         folder, random, exif = self.scratch / "files", np.random.default_rng(1), Image.Exif()
         folder.mkdir()
         exif[0x0112] = 6
@@ -144,7 +156,7 @@ class Likes(unittest.TestCase):
             with Image.open(file) as source, Image.open(out) as found:
                 self.assert_same(np.asarray(found), by_torchvision(source, 256, (224, 224), "linear"), file.name)
 
-    def test_large_images_and_odd_ratios(self):
+    def test_large_images_and_odd_ratios(self) -> None:
         random = np.random.default_rng(2)
         pairs = [((1500, 1100), (640, 427), 3), ((300, 2100), (333, 500), 4), ((98, 147), (2, 3), 1)]
         pairs += [((9001, 5), (20011, 7), 1), ((2002, 40), (3, 39), 2)]
@@ -155,7 +167,7 @@ class Likes(unittest.TestCase):
                     arguments = f"scale --like {like} --filter {name} --size {size[0]}x{size[1]}"
                     self.assert_same(run(arguments, pixels), library(pixels, size, name), arguments)
 
-    def test_default_filters_and_cover(self):
+    def test_default_filters_and_cover(self) -> None:
         pixels = noise(np.random.default_rng(3), (120, 50), 4)
         for like, name, library in ("pillow", "cubic", by_pillow), ("opencv", "linear", by_opencv):
             found = run(f"scale --like {like} --size 31x30 --fit cover", pixels)
@@ -167,18 +179,19 @@ class Likes(unittest.TestCase):
             "one axis",
         )
 
-    def test_flags_that_override(self):
+    def test_flags_that_override(self) -> None:
         pixels = noise(np.random.default_rng(4), (40, 24), 4)
         apart = np.dstack([by_pillow(pixels[..., [channel]], (17, 9), "cubic") for channel in range(4)])
         self.assert_same(run("scale --like pillow --size 17x9 --alpha independent", pixels), apart, "--alpha")
-        for edge, mode in ("clamp", "edge"), ("mirror", "symmetric"), ("mirror101", "reflect"):
+        modes: dict[str, Any] = {"clamp": "edge", "mirror": "symmetric", "mirror101": "reflect"}
+        for edge, mode in modes.items():
             padded = by_pillow(np.pad(pixels, [(8, 8), (8, 8), (0, 0)], mode), (28, 20), "cubic")
             self.assert_same(run(f"scale --like pillow --size 20x12 --edge {edge}", pixels), padded[4:-4, 4:-4], edge)
         grey = pixels[..., :1]
         narrow = run("scale --like pillow --size 20x24 --filter linear --no-antialias", grey)
         self.assert_same(narrow, (grey[:, ::2].astype(int) + grey[:, 1::2] + 1) // 2, "--no-antialias")
 
-    def test_refusals(self):
+    def test_refusals(self) -> None:
         deep, out = self.scratch / "deep.png", self.scratch / "refused.png"
         levels = noise(np.random.default_rng(5), (9, 9), 1)
         picture(levels.astype(np.uint16) * 257).save(deep)
@@ -200,4 +213,4 @@ class Likes(unittest.TestCase):
             self.assertFalse(out.exists(), flags)
         self.assertEqual(execute("scale", "--size=4x4", "--like=pillow", "--depth=8", deep, "-o", out).returncode, 0)
         with Image.open(out) as found:
-            self.assert_same(np.atleast_3d(found), by_pillow(levels, (4, 4), "cubic"), "--depth 8")
+            self.assert_same(planes(found), by_pillow(levels, (4, 4), "cubic"), "--depth 8")
