@@ -4,8 +4,9 @@ set -euo pipefail
 cd "$(dirname "$0")"
 
 picture() {
-    local name=$1 first=$2 second=$3
-    texresample chain --step "$first" --step "$second" ../../testdata/coffee.png -o "$name.png" --compression best --strip --quiet
+    local name=$1
+    shift
+    texresample chain "${@/#/--step=}" ../../testdata/coffee.png -o "$name.png" --compression best --strip --quiet
 }
 
 small='scale --width 160'
@@ -13,6 +14,15 @@ picture rotate "$small" 'rotate --angle 30'
 picture rotate-expand 'scale --width 120' 'rotate --angle 30 --expand --background white'
 picture rotate-mirror "$small" 'rotate --angle 30 --edge mirror'
 picture rotate-wrap "$small" 'rotate --angle 30 --edge wrap'
+picture rotate-center "$small" 'rotate --angle 30 --center 20,20'
+picture crop "$small" 'crop --region 45,10,70x55'
+picture crop-mirror "$small" 'crop --size 120x140 --edge mirror'
+picture flip-horizontal "$small" 'flip --horizontal'
+picture flip-vertical "$small" 'flip --vertical'
+turned='rotate --angle 30 --background transparent'
+picture channels-rgba "$small" "$turned"
+picture channels-rgb "$small" "$turned" "crop --size 160x107 --channels rgb --background #48c"
+picture channels-grey 'scale --width 160 --channels grey'
 for filter in nearest linear cubic bspline lanczos3; do
     picture "scale-$filter" 'scale --width 24' "scale --width 144 --filter $filter"
 done
@@ -24,3 +34,6 @@ picture sobel "$small" 'sobel'
 picture sobel-threshold "$small" 'sobel --threshold 150'
 picture average "$small" 'moving-average --radius 3'
 picture average-across "$small" 'moving-average --radius 13,0'
+picture gaussian "$small" 'gaussian --sigma 2'
+picture gaussian-across "$small" 'gaussian --sigma 6,0'
+picture gaussian-region "$small" 'gaussian --sigma 5 --region 45,10,70x55'

@@ -84,10 +84,10 @@ fn stages(profile: &ColorProfile, version: u8, colors: usize, points: u32) -> Re
             transform.push_affine(profile.colorant_matrix().v.map(|[red, green, blue]| [red, green, blue, 0.0]));
         }
     }
-    let darkest = transform.through_stages([if colors == 4 { 1.0 } else { 0.0 }; 4])[1];
+    let darkest = transform.through_stages([if colors == 4 { 1.0 } else { 0.0 }; 4]);
     let black = match table {
         Some(_) if version >= 4 && !profile.is_matrix_shaper() => PERCEPTUAL_BLACK,
-        _ => WHITE.map(|white| white * f64::from(darkest).clamp(0.0, MID_GREY)),
+        _ => from_fn(|axis| f64::from(darkest[axis]).clamp(0.0, WHITE[axis] * MID_GREY)),
     };
     transform.push_affine(XYZ_TO_SRGB.map(|row| {
         let [x, y, z]: [f64; 3] = from_fn(|axis| row[axis] * WHITE[axis] / (WHITE[axis] - black[axis]));

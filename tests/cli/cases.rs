@@ -109,4 +109,40 @@ cases! {
         255, "0 / 10 / 20 / 30 / 100 / 200", "pixelize --block 4" => "15 / 15 / 15 / 15 / 150 / 150";
     negative_block_positions_round_down:
         255, "10 20 30 40 50", "pixelize --block 2 --offset 1,0" => "10 25 25 45 45";
+    a_crop_keeps_its_region:
+        255, "1 2 3 / 4 5 6 / 7 8 9", "crop --region 1,1,2x1" => "5 6";
+    a_centred_crop_rounds_its_start_down:
+        255, "1 2 3 4 5", "crop --size 2x1" => "2 3";
+    a_centred_crop_pads_the_near_side_more:
+        255, "1 2", "crop --size 5x1 --background white" => "255 255 1 2 255";
+    a_crop_past_the_image_follows_the_edge:
+        255, "1 2 3", "crop --region -2,5,6x1 --edge mirror" => "2 1 1 2 3 3";
+    a_crop_copies_hidden_colour:
+        255, "7,0 9,255", "crop --region 0,0,3x1" => "7,0 9,255 0,0";
+    torchvision_rounds_a_crop_half_to_even_and_makes_rgb:
+        255, "1 2 3 4 5", "crop --size 2x1 --like torchvision" => "3,3,3 4,4,4";
+    torchvision_pads_the_far_side_more_and_drops_alpha:
+        255, "7,0", "crop --size 4x1 --like torchvision" => "0,0,0 7,7,7 0,0,0 0,0,0";
+    a_horizontal_flip_exchanges_left_and_right:
+        255, "1 2 / 3 4", "flip --horizontal" => "2 1 / 4 3";
+    a_vertical_flip_exchanges_top_and_bottom:
+        255, "1 2 / 3 4", "flip --vertical" => "3 4 / 1 2";
+    both_flips_are_half_a_turn:
+        255, "1 2 / 3 4", "flip --vertical --horizontal" => "4 3 / 2 1";
+    the_short_side_leads_and_the_long_one_rounds_half_up:
+        255, "1 1 / 1 1 / 1 1", "scale --short-side 1" => "1 / 1";
+    the_long_side_leads:
+        255, "1 1 1 1 / 1 1 1 1", "scale --long-side 2" => "1 1";
+    the_centre_of_a_turn_stays_in_place:
+        255, "1 2 3 / 4 5 6 / 7 8 9", "rotate --angle 90 --center 0.5,1.5" => "5 8 0 / 4 7 0 / 0 0 0";
+    a_turn_about_a_point_between_pixels_is_filtered:
+        255, "10 20 30", "rotate --angle 180 --center 1.25,0.5" => "25 15 5";
+    grey_is_the_luma:
+        255, "255,0,0 0,255,0 0,0,255", "crop --size 3x1 --channels grey" => "76 150 29";
+    channels_are_added_before_the_work:
+        255, "9", "crop --region 0,0,2x1 --channels rgba" => "9,9,9,255 0,0,0,0";
+    removed_alpha_is_flattened_onto_the_background:
+        255, "100,0 100,51 100,255", "crop --size 3x1 --channels rgb --background '#f00'" => "255,0,0 224,20,20 100,100,100";
+    a_grey_result_is_flattened_onto_the_luma_of_the_background:
+        1000, "0,0,0,0 0,0,0,400", "crop --size 2x1 --channels grey --background '#f00'" => "299 179";
 }

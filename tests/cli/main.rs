@@ -9,6 +9,7 @@ mod cases;
 mod devices;
 mod documents;
 mod files;
+mod framing;
 #[cfg(unix)]
 mod interruption;
 mod pipes;

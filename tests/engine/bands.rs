@@ -57,7 +57,11 @@ fn bands_give_the_bytes_of_the_whole() {
 
 #[test]
 fn bands_serve_every_order_of_reading_and_any_number_of_threads() {
-    let jobs: [&[Step]; 16] = [
+    let crop = |origin, size| Step::from(Crop::Region(Region { origin, size }));
+    let jobs: [&[Step]; 19] = [
+        &[crop([100, 500], [1300, 700])],
+        &[crop([-50, -600], [900, 2600])],
+        &[Flip::Vertical.into()],
         &[Rotate::new(180.0).into()],
         &[Rotate::new(-30.0).into()],
         &[with_edge(Rotate::new(1.0).into(), Edge::Mirror)],

@@ -31,3 +31,9 @@ fn results_follow_the_formulas_in_f64() {
 fn likes_give_the_pixels_of_pillow_torchvision_and_opencv() {
     run_python("test_likes");
 }
+
+#[test]
+#[ignore = "needs python3 with pillow and tifffile, and the profiles of libgs-common and icc-profiles-free"]
+fn profiles_convert_as_in_little_cms() {
+    run_python("test_profiles");
+}
