@@ -37,3 +37,6 @@ picture average-across "$small" 'moving-average --radius 13,0'
 picture gaussian "$small" 'gaussian --sigma 2'
 picture gaussian-across "$small" 'gaussian --sigma 6,0'
 picture gaussian-region "$small" 'gaussian --sigma 5 --region 45,10,70x55'
+for like in pillow torchvision opencv 'opencv --filter area'; do
+    picture "like-${like/ --filter /-}" "scale --width 48 --like $like" 'scale --factor 3 --filter nearest'
+done
