@@ -1,14 +1,22 @@
-// A short Gaussian of bytes: src/pass/gaussian. Each kernel serves radii up to its RADIUS, with zeros for the
+// A short Gaussian of plain bytes: src/pass/gaussian. Each kernel serves radii up to its RADIUS, with zeros for the
 // weights that are lacking, so that windows lie in registers.
+//
+// Floats are faster here than integers. An integer's bits, read as a float, are a subnormal, whose last place is that
+// integer's. So a fused step that rounds toward zero adds a truncated product, as the CPU does.
 #include "source.cuh"
 
-constexpr int MAX_RADIUS = 32;
+constexpr int MAX_RADIUS = 32, FRACTION_BITS = 7;
 // A block holds the vertical sums of ROWS rows, CAPACITY samples wide. A thread sums RUN neighbours at a time.
 constexpr int ROWS = 8, CAPACITY = 1024, RUN = 8;
 
-// From the centre outward. Those down are times SUBNORMAL_IN, and those across times SUBNORMAL_OUT.
+struct Bell {
+    // For the centre, and then for the pair at each distance.
+    float weights[MAX_RADIUS + 1];
+    u32 allowance;
+};
+
 struct Bells {
-    float across[MAX_RADIUS + 1], down[MAX_RADIUS + 1];
+    Bell across, down;
 };
 
 // A staged row has its lanes one after another. Its even quads come first and its odd ones ODD_QUADS later,
@@ -17,11 +25,11 @@ constexpr int ODD_QUADS = 140;
 
 INLINE int staged_quad(int quad) { return quad % 2 * ODD_QUADS + quad / 2; }
 
-template <int RADIUS, typename Value> INLINE Array<float, RUN> filter_run(const float (&weights)[MAX_RADIUS + 1], Value value) {
+template <int RADIUS, typename Value> INLINE Array<float, RUN> filter_run(const Bell& bell, Value value) {
     Array<float, RUN> sums;
-    UNROLLED for (int index = 0; index < RUN; index++) sums[index] = weights[0] * value(RADIUS + index);
+    UNROLLED for (int index = 0; index < RUN; index++) sums[index] = __fmaf_rz(bell.weights[0], value(RADIUS + index), __uint_as_float(bell.allowance));
     UNROLLED for (int tap = 1; tap <= RADIUS; tap++) {
-        UNROLLED for (int index = 0; index < RUN; index++) sums[index] = fmaf(weights[tap], value(RADIUS + index - tap) + value(RADIUS + index + tap), sums[index]);
+        UNROLLED for (int index = 0; index < RUN; index++) sums[index] = __fmaf_rz(bell.weights[tap], value(RADIUS + index - tap) + value(RADIUS + index + tap), sums[index]);
     }
     return sums;
 }
@@ -57,22 +65,12 @@ template <int LANES, int RADIUS> INLINE void filter_down(const Source& source, c
         gather_words<LANES>(source, x, top, COUNT, gathered);
         UNROLLED for (int row = 0; row < COUNT; row++) words[row] = gathered[row];
     }
-    auto filter_bytes = [&](auto value_of) {
-        ROLLED for (int turn = 0; turn < (source.format.channels == 3 ? 3 : 4); turn++) {
-            // Threads whose bytes would meet on a memory bank take them in different orders.
-            u32 byte = LANES == 4 ? turn : (turn + threadIdx.x / 8) % 4;
-            auto sums = filter_run<RADIUS>(bells.down, [&](int row) { return __uint_as_float(value_of(words[row], byte)); });
-            u32 sample = byte % LANES * (CAPACITY / LANES) + threadIdx.x * (4 / LANES) + byte / LANES;
-            UNROLLED for (int row = 0; row < ROWS; row++) staged[4 * (row * 2 * ODD_QUADS + staged_quad(sample / 4)) + sample % 4] = sums[row];
-        }
-    };
-    if (LANES > 1 && source.format.weighted) {
-        filter_bytes([](u32 word, u32 byte) {
-            u32 alpha = byte | (LANES - 1);
-            return __byte_perm(word, 0, 0x4440 + byte) * __byte_perm(word, 0x100, byte == alpha ? 0x4445 : 0x4440 + alpha);
-        });
-    } else {
-        filter_bytes([](u32 word, u32 byte) { return __byte_perm(word, 0, 0x4440 + byte); });
+    ROLLED for (int turn = 0; turn < (source.format.channels == 3 ? 3 : 4); turn++) {
+        // Threads whose bytes would meet on a memory bank take them in different orders.
+        u32 byte = LANES == 4 ? turn : (turn + threadIdx.x / 8) % 4;
+        auto sums = filter_run<RADIUS>(bells.down, [&](int row) { return __uint_as_float(__byte_perm(words[row], 0, 0x4440 + byte)); });
+        u32 sample = byte % LANES * (CAPACITY / LANES) + threadIdx.x * (4 / LANES) + byte / LANES;
+        UNROLLED for (int row = 0; row < ROWS; row++) staged[4 * (row * 2 * ODD_QUADS + staged_quad(sample / 4)) + sample % 4] = sums[row];
     }
 }
 
@@ -95,25 +93,17 @@ template <int LANES, int RADIUS> INLINE void filter_across(const Bells& bells, i
 }
 
 // A warp stores `width` pixels of a staged row, four to a thread.
-template <int LANES> INLINE void store_row(const Format& format, const float4* row, int width, u8* pixels) {
+template <int LANES> INLINE void store_row(const float4* row, int width, u8* pixels) {
     struct alignas(4 * LANES) Four { u32 words[LANES]; } four;
     const float4* own = row + staged_quad(threadIdx.x % 32);
     ROLLED for (int quad = threadIdx.x % 32; 4 * quad < width; quad += 32, own += 16) {
-        Pixel<LANES> levels[4];
+        // The rounded levels, in the second byte of each.
+        u32 levels[4 * LANES];
         UNROLLED for (int lane = 0; lane < LANES; lane++) {
-            float4 sums = own[lane * (CAPACITY / LANES / RUN)];
-            levels[0][lane] = sums.x, levels[1][lane] = sums.y, levels[2][lane] = sums.z, levels[3][lane] = sums.w;
+            uint4 sums = *(const uint4*)(own + lane * (CAPACITY / LANES / RUN));
+            UNROLLED for (int pixel = 0; pixel < 4; pixel++) levels[pixel * LANES + lane] = (word_of(sums, pixel) << (8 - FRACTION_BITS)) + 128;
         }
-        u32 bytes[4 * LANES];
-        if (is_plain_full_bytes(format)) {
-            UNROLLED for (int index = 0; index < 4 * LANES; index++) bytes[index] = round_byte(levels[index / LANES][index % LANES]);
-        } else {
-            Format stored_light = format;
-            stored_light.linear = false;
-            UNROLLED for (int pixel = 0; pixel < 4; pixel++) levels[pixel] = encode(stored_light, levels[pixel]);
-            UNROLLED for (int index = 0; index < 4 * LANES; index++) bytes[index] = round_level(levels[index / LANES][index % LANES], format.maxval);
-        }
-        UNROLLED for (int word = 0; word < LANES; word++) four.words[word] = pack_bytes(bytes[4 * word], bytes[4 * word + 1], bytes[4 * word + 2], bytes[4 * word + 3]);
+        UNROLLED for (int word = 0; word < LANES; word++) four.words[word] = pack_bytes(levels[4 * word], levels[4 * word + 1], levels[4 * word + 2], levels[4 * word + 3], 1);
         ((Four*)pixels)[quad] = four;
     }
 }
@@ -129,7 +119,7 @@ template <int LANES, int RADIUS> INLINE void gaussian(const Source& source, cons
     if (y >= target.height) return;
     float4* row = staged + threadIdx.x / 32 * 2 * ODD_QUADS;
     filter_across<LANES, RADIUS>(bells, source.format.channels, width, row);
-    store_row<LANES>(target.format, row, width, target.data + y * target.pitch + left * LANES);
+    store_row<LANES>(row, width, target.data + y * target.pitch + left * LANES);
 }
 
 #undef MIN_BLOCKS

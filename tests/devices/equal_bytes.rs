@@ -3,7 +3,7 @@
 use crate::common::{Scratch, testdata};
 use std::collections::BTreeMap;
 use texresample::internal::{CheckOutcome, Level, check_fetches, check_passes, noise};
-use texresample::ops::{Alpha, MovingAverage, Rotate, Scale, Size, Sobel, Step};
+use texresample::ops::{Alpha, Gaussian, MovingAverage, Rotate, Scale, Size, Sobel, Step};
 use texresample::{Depth, Device, Layout};
 
 #[track_caller]
@@ -61,6 +61,11 @@ pub fn assert_large_images_match_the_reference(devices: &[Device]) {
         check((449, 321), channels, Depth::U8, Rotate::new(degrees).into(), Alpha::Independent);
     }
     check((449, 321), 4, Depth::U8, Rotate::new(45.0).into(), Alpha::Weighted);
+    for (channels, sigma) in [(1, 1.0), (2, 8.0), (3, 3.0), (4, 5.0)] {
+        let mut gaussian = Gaussian::default();
+        gaussian.sigma = [sigma; 2];
+        check((3300 / channels as u32, 90), channels, Depth::U8, gaussian.into(), Alpha::Independent);
+    }
     for (channels, depth) in [(1, Depth::U8), (4, Depth::U8), (2, Depth::U16), (1, Depth::F32), (3, Depth::F32)] {
         let mean = |radius| {
             let mut mean = MovingAverage::default();

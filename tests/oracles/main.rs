@@ -21,6 +21,12 @@ fn results_agree_with_scipy_pillow_and_opencv() {
 }
 
 #[test]
+#[ignore = "needs python3 with scipy, pillow, opencv-python-headless and tifffile"]
+fn gaussians_and_regions_agree_with_scipy() {
+    run_python("test_gaussian");
+}
+
+#[test]
 #[ignore = "needs python3 with numpy and tifffile"]
 fn results_follow_the_formulas_in_f64() {
     run_python("test_formulas");

@@ -60,7 +60,7 @@ def crossed(name: str, lights: bool = True) -> Iterator[tuple[Kind, str]]:
     return ((kind, edges[(index + index // 12) % len(edges)]) for index, kind in enumerate(kinds(lights)))
 
 
-class Formulas(unittest.TestCase):
+class Judge(unittest.TestCase):
     def errors(self, arguments: str, formula: Formula, kind: Kind, edge: str, size: tuple[int, int]) -> Array:
         """Our result less the formula's, in levels, for each sample that is judged."""
         image = kind.noise(*size)
@@ -86,6 +86,8 @@ class Formulas(unittest.TestCase):
         self.assertLessEqual(np.abs(errors).max(), bound, arguments)
         return np.asarray(errors)
 
+
+class Formulas(Judge):
     def check(self, arguments: str, formula: Formula, name: str = "", lights: bool = True) -> None:
         for kind, edge in crossed(name, lights):
             with self.subTest(arguments, kind=kind, edge=edge):

@@ -129,6 +129,14 @@ impl Simd for Avx2 {
     }
 
     #[inline(always)]
+    fn add_share(self, sums: [u16; 16], weight: u16, pair: [&[u16; 16]; 2]) -> [u16; 16] {
+        cast(avx!({
+            let both = _mm256_add_epi16(cast(*pair[0]), cast(*pair[1]));
+            _mm256_add_epi16(cast(sums), _mm256_mulhi_epu16(both, _mm256_set1_epi16(weight as i16)))
+        }))
+    }
+
+    #[inline(always)]
     fn reorder_bytes(self, bytes: &[u8; 32], order: &[u8; 32]) -> [u8; 32] {
         let (halves, order): ([__m128i; 2], __m256i) = (cast(*bytes), cast(*order));
         cast(avx!(_mm256_blendv_epi8(

@@ -124,6 +124,13 @@ pub(crate) trait Simd: Copy {
         values.map(|value| std::mem::replace(carried, [carried[0].wrapping_add(value); 8])[0])
     }
 
+    /// `sums` plus `weight` 65536ths, truncated, of the sum of each two values of a `pair`. All sums wrap round.
+    #[inline(always)]
+    fn add_share(self, sums: [u16; 16], weight: u16, pair: [&[u16; 16]; 2]) -> [u16; 16] {
+        let share = |lane: usize| (u32::from(weight) * u32::from(pair[0][lane].wrapping_add(pair[1][lane]))) >> 16;
+        std::array::from_fn(|lane| sums[lane].wrapping_add(share(lane) as u16))
+    }
+
     /// The `bytes` that `order` names, among the first 16; or all of them as they are, if it is [`KEEP_ORDER`].
     #[inline(always)]
     fn reorder_bytes(self, bytes: &[u8; 32], order: &[u8; 32]) -> [u8; 32] {

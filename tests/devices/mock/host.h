@@ -66,6 +66,13 @@ inline unsigned __brev(unsigned bits) {
     return reversed;
 }
 
+// Exact where a double holds the sum, as it does for the kernels' small integers.
+inline float __fmaf_rz(float a, float b, float c) {
+    double exact = double(a) * b + c;
+    float nearest = exact;
+    return abs(nearest) > abs(exact) ? __uint_as_float(__float_as_uint(nearest) - 1) : nearest;
+}
+
 // A GPU faults on a load that is not aligned.
 template <typename T> T __ldg(const T* place) { return size_t(place) % alignof(T) ? (abort(), T{}) : *place; }
 
