@@ -36,9 +36,34 @@ INLINE Position position_of(const Source& source, const Target& target, const Po
 
 INLINE int pixel_of(i64 fixed) { return int(fixed >> FRACTION_BITS); }
 
+// For each tap, its weight as a polynomial in the position's fraction, from the constant up.
+using Polynomials = float[6][12];
+
+template <int TAPS> INLINE Array<float, TAPS> weights_at(const Polynomials& polynomials, u32 fixed, float scale) {
+    constexpr int TERMS = TAPS == 6 ? 12 : TAPS;
+    float fraction = float(fixed & ((1 << FRACTION_BITS) - 1)) * (1.0f / (1 << FRACTION_BITS));
+    Array<float, TAPS> weights;
+    UNROLLED for (int tap = 0; tap < TAPS; tap++) {
+        float sum = polynomials[tap][TERMS - 1];
+        UNROLLED for (int term = TERMS - 2; term >= 0; term--) sum = fmaf(sum, fraction, polynomials[tap][term]);
+        weights[tap] = sum * scale;
+    }
+    return weights;
+}
+
 struct Box {
     int left, top, right, bottom;
 };
+
+// The first and last pixels among the corners that each group of four threads has. The whole warp must call it.
+INLINE Box box_round(Position corner) {
+    Box box = {pixel_of(corner.x), pixel_of(corner.y), pixel_of(corner.x), pixel_of(corner.y)};
+    UNROLLED for (int other = 1; other <= 2; other++) {
+        box = {min(box.left, __shfl_xor_sync(~0u, box.left, other)), min(box.top, __shfl_xor_sync(~0u, box.top, other)),
+               max(box.right, __shfl_xor_sync(~0u, box.right, other)), max(box.bottom, __shfl_xor_sync(~0u, box.bottom, other))};
+    }
+    return box;
+}
 
 // The source pixels that a tile of the target reads. The whole warp must call it.
 template <int TAPS>
@@ -46,11 +71,7 @@ INLINE Box footprint(const Source& source, const Target& target, const Positions
     // Each thread of a group of four takes one corner.
     int x = threadIdx.x & 1 ? min(left + width, target.width) - 1 : left, y = threadIdx.x & 2 ? min(top + height, target.height) - 1 : top;
     Position corner = position_of(source, target, positions, x, y);
-    Box box = {pixel_of(corner.x), pixel_of(corner.y), pixel_of(corner.x), pixel_of(corner.y)};
-    UNROLLED for (int other = 1; other <= 2; other++) {
-        box = {min(box.left, __shfl_xor_sync(~0u, box.left, other)), min(box.top, __shfl_xor_sync(~0u, box.top, other)),
-               max(box.right, __shfl_xor_sync(~0u, box.right, other)), max(box.bottom, __shfl_xor_sync(~0u, box.bottom, other))};
-    }
+    Box box = box_round(corner);
     int slack = positions.columns.is_null(), before = (TAPS - 1) / 2 + slack, after = TAPS / 2 + 1 + slack;
     return {box.left - before, box.top - before, box.right + after, box.bottom + after};
 }

@@ -1,10 +1,10 @@
 // Warps with full weights. A block stages its tile's source in shared memory, so that each texel is
-// fetched and decoded about twice rather than once for every tap.
+// fetched and decoded about twice rather than once for every tap. The tiles are sized for positions that do not
+// shrink the image, which the host checks.
 #include "positions.cuh"
 
 struct ExactFilter {
-    // For each tap, its weight as a polynomial in the position's fraction, from the constant up.
-    float polynomials[6][12];
+    Polynomials polynomials;
     // Cells in a staged row. The host picks the number that spreads a turned row over the memory banks.
     int stride;
 };
@@ -65,18 +65,6 @@ struct alignas(8) WeightedCell {
     }
 };
 
-template <int TAPS> INLINE Array<float, TAPS> weights_at(const ExactWarp& warp, u32 fixed, float scale) {
-    constexpr int TERMS = TAPS == 6 ? 12 : TAPS;
-    float fraction = float(fixed & ((1 << FRACTION_BITS) - 1)) * (1.0f / (1 << FRACTION_BITS));
-    Array<float, TAPS> weights;
-    UNROLLED for (int tap = 0; tap < TAPS; tap++) {
-        float sum = warp.polynomials[tap][TERMS - 1];
-        UNROLLED for (int term = TERMS - 2; term >= 0; term--) sum = fmaf(sum, fraction, warp.polynomials[tap][term]);
-        weights[tap] = sum * scale;
-    }
-    return weights;
-}
-
 template <typename Cell> INLINE void stage(const Source& source, Box box, int stride, Cell* cells) {
     int width = box.right - box.left, height = box.bottom - box.top;
     bool inside = source.texels && holds(source, box.left, box.top, box.right, box.bottom);
@@ -136,7 +124,7 @@ template <typename Cell, int TAPS> INLINE void interpolate(const Source& source,
     ROLLED for (int y = top + threadIdx.x / 32; y < bottom; y += 8) {
         Position position = !warp.positions.columns.is_null() ? warp.positions.rows[y] : position_of(source, target, warp.positions, x, y);
         u32 fixed_x = u32(position.x) + column_x, fixed_y = u32(position.y) + column_y;
-        Array<float, TAPS> across = weights_at<TAPS>(warp, fixed_x, Cell::SUM_SCALE), down = weights_at<TAPS>(warp, fixed_y, Cell::WEIGHT_SCALE);
+        Array<float, TAPS> across = weights_at<TAPS>(warp.polynomials, fixed_x, Cell::SUM_SCALE), down = weights_at<TAPS>(warp.polynomials, fixed_y, Cell::WEIGHT_SCALE);
         const Cell* square = cells + (fixed_y >> FRACTION_BITS) * warp.stride + (fixed_x >> FRACTION_BITS);
         Pixel<LANES> sum = {};
         UNROLLED for (int column = 0; column < TAPS; column++) {

@@ -64,14 +64,19 @@ def time_cupy_spline(path: Path) -> float:
     return float(statistics.median(times[0])) * 1000
 
 
-def measure(binary: Path, scratch: Path) -> list[Row]:
+def time_npp(scratch: Path, part: str, channels: int, large: Path, other: Path) -> dict[str, float]:
     npp = scratch / "npp"
-    output_of("nvcc", "-O2", Path(__file__).with_name("npp.cpp"), "-o", npp, "-lnppig", "-lnppif", "-lnppc")
+    if not npp.exists():
+        output_of("nvcc", "-O2", Path(__file__).with_name("npp.cpp"), "-o", npp, "-lnppig", "-lnppif", "-lnppc")
+    lines = output_of(npp, part, channels, large, other).splitlines()
+    return {name: float(time) for name, time in (line.split("\t") for line in lines)}
+
+
+def measure(binary: Path, scratch: Path) -> list[Row]:
     rows = []
     for image, channels in (("grey", 1), ("RGBA", 4)):
         large, small = (write_noise(scratch / f"{side}.pam", side, channels) for side in (SIDE, SIDE // 2))
-        lines = output_of(npp, large, small, channels).splitlines()
-        theirs = {name: ("NPP", float(time)) for name, time in (line.split("\t") for line in lines)}
+        theirs = {name: ("NPP", time) for name, time in time_npp(scratch, "kernels", channels, large, small).items()}
         if channels == 1:
             theirs["rotate, spline"] = ("CuPy", time_cupy_spline(large))
         for name, record in time_ours(binary, " --alpha independent", [large], [small]).items():

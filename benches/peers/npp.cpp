@@ -1,9 +1,11 @@
-// Times NPP on the images that kernels_gpu.py gives texresample, and in the same way.
-// Usage: npp SAMPLES SMALL_SAMPLES CHANNELS, for raw 8-bit images of 8192 and 4096 pixels a side.
+// Times NPP on the images that kernels_gpu.py and warps.py give texresample, and in the same way.
+// Usage: npp kernels CHANNELS SAMPLES SMALL_SAMPLES, for raw 8-bit images of 8192 and 4096 pixels a side,
+//     or npp warps CHANNELS SAMPLES MAP, for a map of 8192 x 8192 x 2 floats.
 #include <algorithm>
 #include <cmath>
 #include <cstdio>
 #include <cstdlib>
+#include <cstring>
 #include <cuda_runtime.h>
 #include <npp.h>
 #include <vector>
@@ -20,14 +22,33 @@ static Npp8u* allocate(size_t bytes) {
     return (Npp8u*)address;
 }
 
-static Npp8u* load(const char* path, size_t bytes) {
-    std::vector<char> samples(bytes);
+template <typename T> static T* upload(const std::vector<T>& values) {
+    T* copy = (T*)allocate(values.size() * sizeof(T));
+    cudaMemcpy(copy, values.data(), values.size() * sizeof(T), cudaMemcpyHostToDevice);
+    return copy;
+}
+
+template <typename T> static std::vector<T> last_values(const char* path, size_t count) {
+    std::vector<T> values(count);
     FILE* file = fopen(path, "rb");
-    require(file && fseek(file, -long(bytes), SEEK_END) == 0 && fread(samples.data(), 1, bytes, file) == bytes, path);
+    require(file && fseek(file, -long(count * sizeof(T)), SEEK_END) == 0 && fread(values.data(), sizeof(T), count, file) == count, path);
     fclose(file);
-    Npp8u* image = allocate(bytes);
-    cudaMemcpy(image, samples.data(), bytes, cudaMemcpyHostToDevice);
-    return image;
+    return values;
+}
+
+// One coordinate of a map's points. NPP's pixel centres lie at integers.
+static float* upload_axis(const std::vector<float>& points, int axis) {
+    std::vector<float> plane(points.size() / 2);
+    for (size_t index = 0; index < plane.size(); index++) plane[index] = points[2 * index + axis] - 0.5f;
+    return upload(plane);
+}
+
+static float* upload_gaussian(int sigma) {
+    std::vector<float> taps;
+    float sum = 0;
+    for (int offset = -4 * sigma; offset <= 4 * sigma; offset++) taps.push_back(exp(-0.5 * offset * offset / (sigma * sigma))), sum += taps.back();
+    for (float& tap : taps) tap /= sum;
+    return upload(taps);
 }
 
 static NppStreamContext default_stream() {
@@ -44,11 +65,11 @@ static NppStreamContext default_stream() {
 }
 
 int main(int count, char** arguments) {
-    require(count == 4, "reading the arguments");
-    const int channels = atoi(arguments[3]);
+    require(count == 5, "reading the arguments");
+    const int channels = atoi(arguments[2]);
     const bool grey = channels == 1;
     const size_t bytes = size_t(SIDE) * SIDE * channels;
-    Npp8u *large = load(arguments[1], bytes), *small = load(arguments[2], bytes / 4);
+    Npp8u* large = upload(last_values<Npp8u>(arguments[3], bytes));
     Npp8u *output = allocate(2 * bytes), *spare = allocate(2 * bytes);
     const NppStreamContext stream = default_stream();
     cudaEvent_t start, end;
@@ -83,6 +104,34 @@ int main(int count, char** arguments) {
             {SIDE, SIDE}, {2 * radius + 1, 2 * radius + 1}, {radius, radius}, NPP_BORDER_REPLICATE, stream);
     };
 
+    if (!strcmp(arguments[1], "warps")) {
+        const int step = SIDE * channels;
+        const double affine[2][3] = {{1.05, 0.2, -1000}, {-0.15, 0.95, 800}};
+        const double perspective[3][3] = {{0.9, -0.12, 500}, {0.03, 0.75, 300}, {4e-6, -2.5e-5, 1}};
+        const std::vector<float> points = last_values<float>(arguments[4], size_t(2) * SIDE * SIDE);
+        const float *xs = upload_axis(points, 0), *ys = upload_axis(points, 1);
+        report("warp, affine", [&] {
+            return (grey ? nppiWarpAffineBack_8u_C1R_Ctx : nppiWarpAffineBack_8u_C4R_Ctx)(large, {SIDE, SIDE}, step, square(SIDE), output, step,
+                square(SIDE), affine, NPPI_INTER_LINEAR, stream);
+        });
+        report("warp, perspective", [&] {
+            return (grey ? nppiWarpPerspectiveBack_8u_C1R_Ctx : nppiWarpPerspectiveBack_8u_C4R_Ctx)(large, {SIDE, SIDE}, step, square(SIDE), output, step,
+                square(SIDE), perspective, NPPI_INTER_LINEAR, stream);
+        });
+        report("warp, map", [&] {
+            return (grey ? nppiRemap_8u_C1R_Ctx : nppiRemap_8u_C4R_Ctx)(large, {SIDE, SIDE}, step, square(SIDE), xs, 4 * SIDE, ys, 4 * SIDE, output, step,
+                {SIDE, SIDE}, NPPI_INTER_LINEAR, stream);
+        });
+        for (int sigma : {1, 5}) {
+            const float* taps = upload_gaussian(sigma);
+            report(sigma == 1 ? "Gaussian 1" : "Gaussian 5", [&] {
+                return (grey ? nppiFilterGaussAdvancedBorder_8u_C1R_Ctx : nppiFilterGaussAdvancedBorder_8u_C4R_Ctx)(large, step, {SIDE, SIDE}, {0, 0},
+                    output, step, {SIDE, SIDE}, 8 * sigma + 1, taps, NPP_BORDER_REPLICATE, stream);
+            });
+        }
+        return 0;
+    }
+    const Npp8u* small = upload(last_values<Npp8u>(arguments[4], bytes / 4));
     report("rotate, linear", [&] { return rotate(NPPI_INTER_LINEAR); });
     report("rotate, cubic", [&] { return rotate(NPPI_INTER_CUBIC); });
     report("enlarge 2x, linear", [&] { return resize(small, SIDE / 2, output, SIDE, NPPI_INTER_LINEAR); });

@@ -9,7 +9,7 @@ use crate::image::metadata::{Change, LevelChange};
 use crate::image::{self, Depth, Layout};
 use crate::pass::convert::Convert;
 use crate::pass::resample::Resample;
-use crate::pass::warp::{Interpolation, Positions, Warp};
+use crate::pass::warp::{GridWarp, Interpolation, Positions};
 use crate::pass::{Frame, Kernel, Pass};
 use crate::sampling::filter::PREFILTER_RADIUS;
 use crate::sampling::weights::Weights;
@@ -92,8 +92,12 @@ impl Lowering {
 
     /// Appends a pass that only moves pixels, and so works on indices too.
     pub(super) fn push_moves(&mut self, view: View, output: Layout, positions: Positions) {
-        let warp = Warp { positions, interpolation: Interpolation::Nearest };
-        self.append(View { coding: Coding::default(), ..view }, Side::plain(output), Box::new(warp));
+        self.push_copies(view, output, GridWarp { positions, interpolation: Interpolation::Nearest });
+    }
+
+    /// [`Self::push_moves`] for any such kernel.
+    pub(super) fn push_copies(&mut self, view: View, output: Layout, kernel: impl Kernel + 'static) {
+        self.append(View { coding: Coding::default(), ..view }, Side::plain(output), Box::new(kernel));
     }
 
     fn append(&mut self, view: View, output: Side, kernel: Box<dyn Kernel>) {

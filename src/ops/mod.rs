@@ -4,6 +4,7 @@ mod advice;
 mod channels;
 mod crop;
 mod gaussian;
+mod interpolation;
 mod like;
 mod lowering;
 mod neighbourhood;

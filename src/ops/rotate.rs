@@ -5,7 +5,7 @@ use super::lowering::View;
 use super::{Alpha, Like, Lowering, Precision, Rotate, Step};
 use crate::error::{Error, Result};
 use crate::image::{Depth, Layout, MAX_SIDE};
-use crate::pass::warp::{Interpolation, Positions, Warp};
+use crate::pass::warp::{GridWarp, Positions};
 use crate::sampling::{Edge, Filter, Side};
 
 /// Past this side, the f32 positions of NVIDIA's sample stray by whole pixels.
@@ -116,14 +116,8 @@ impl Rotate {
             lowering.require_colors();
             let view = lowering.advised_view(step, Edge::Border, true);
             lowering.advise_on_filtering(step);
-            let plain_bytes = view.coding.is_plain() && lowering.layout.depth == Depth::U8;
-            return self.interpolate(
-                view,
-                plain_bytes && self.filter == Filter::Linear,
-                &turn,
-                Turn::positions,
-                lowering,
-            );
+            let suits_texture = lowering.suits_texture(view, self.filter);
+            return self.interpolate(view, suits_texture, &turn, Turn::positions, lowering);
         }
         // A background that cannot show must not grow a palette.
         let hidden = covers && (step.background.is_none() || lowering.palette.is_some());
@@ -173,17 +167,9 @@ impl Rotate {
         lowering: &mut Lowering,
     ) -> Result<()> {
         let output = Side { layout: lowering.resized(turn.canvas)?, coding: view.coding };
-        let by_texture = self.precision == Precision::Texture || (self.precision == Precision::Auto && auto_is_texture);
-        let prefilters = self.filter == Filter::Spline;
-        // The texture unit filters what is stored, so it needs the working values stored.
-        let exposes = prefilters || (by_texture && !view.coding.is_plain());
-        let (view, rim) = if exposes { lowering.expose_working_values(view, prefilters)? } else { (view, 0) };
-        let interpolation = match (by_texture, self.filter) {
-            (false, filter) => Interpolation::exact(filter),
-            (true, Filter::Linear) => Interpolation::TextureLinear,
-            (true, _) => Interpolation::texture_cubic(),
-        };
-        lowering.push(view, output, Warp { positions: positions(turn, rim)?, interpolation });
+        let (interpolation, view, rim) =
+            lowering.interpolation(view, (self.filter, self.precision), auto_is_texture)?;
+        lowering.push(view, output, GridWarp { positions: positions(turn, rim)?, interpolation });
         Ok(())
     }
 }

@@ -169,7 +169,7 @@ fn kinds() -> Vec<(String, Maker, bool)> {
     kinds
 }
 
-fn with_shared_options(random: &mut Random, step: Step, edge: Edge) -> Step {
+pub(super) fn with_shared_options(random: &mut Random, step: Step, edge: Edge) -> Step {
     let backgrounds = [None, None, None, Some(Color::WHITE), Some(Color([90; 4])), Some(Color([250, 20, 130, 255]))];
     Step {
         edge: Some(edge),
@@ -230,6 +230,7 @@ pub(crate) fn all() -> Vec<PassCase> {
     cases.extend(of_bands(&kinds));
     cases.extend(super::likes::cases());
     cases.extend(super::framing::cases());
+    cases.extend(super::warps::cases());
     cases
 }
 

@@ -8,6 +8,7 @@ mod gaussians;
 mod groups;
 mod jpeg;
 mod likes;
+mod warps;
 
 pub use jpeg::{JpegCase, check_jpeg, check_jpeg_on};
 

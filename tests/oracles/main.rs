@@ -43,3 +43,9 @@ fn likes_give_the_pixels_of_pillow_torchvision_and_opencv() {
 fn profiles_convert_as_in_little_cms() {
     run_python("test_profiles");
 }
+
+#[test]
+#[ignore = "needs python3 with scipy, pillow, opencv-python-headless and tifffile"]
+fn warps_agree_with_scipy_and_arrays_with_numpy() {
+    run_python("test_warp");
+}

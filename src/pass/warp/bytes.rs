@@ -2,39 +2,63 @@
 
 use super::gather::{RUN, RunPlaces};
 use super::{FRACTION_BITS, SUBTEXEL_SHIFT};
-use crate::backend::cpu::prefetch;
+use crate::backend::cpu::{CpuJob, prefetch};
+use crate::pass::{Rect, len};
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
 use std::num::Wrapping;
 
-/// A tile of whole runs. Its texels lie in the source, with a pixel to spare on their right.
-pub(super) struct Tile<'a> {
-    pub source: &'a [u8],
+/// The source of a tile of whole runs. Its texels lie in the image, with a pixel to spare on their right.
+pub(super) struct ByteSource<'a> {
+    source: &'a [u8],
     pub stride: u32,
     /// Where in the source this tile's positions count from, and the next tile's.
-    pub origin: usize,
-    pub next_origin: usize,
-    /// Each column's position less the first column's.
-    pub steps: &'a RunPlaces,
+    origin: usize,
+    next_origin: usize,
 }
 
-impl Tile<'_> {
-    /// The run of `C` channels whose first position is `start`. The top and bottom ones are the tile's `rim`.
+impl<'a> ByteSource<'a> {
+    /// For a tile with this `footprint`, if it can be read so. `next` is that of the tile after it.
+    pub fn new(job: &'a CpuJob, footprint: &Rect, next: &Rect) -> Option<Self> {
+        let (input, stride) = (job.frame.input, job.frame.input.layout.row_bytes());
+        let is_inside = job.holds(footprint) && footprint[0].end < input.layout.width.into();
+        // Offsets within the footprint must fit 32 bits, and so must 256ths of a pixel.
+        let fits =
+            || len(&footprint[1]) * stride <= u32::MAX as usize && footprint.iter().all(|range| len(range) < 1 << 24);
+        let corner = |area: &Rect| {
+            job.row_start(area[1].start).wrapping_add_signed(area[0].start as isize * input.layout.channels as isize)
+        };
+        (input.is_plain_bytes() && is_inside && fits()).then(|| Self {
+            source: job.source.bytes,
+            stride: stride as u32,
+            origin: corner(footprint),
+            next_origin: corner(next),
+        })
+    }
+
+    /// The run of `C` channels whose positions are `start` plus each of `steps`.
     #[inline(always)]
-    pub fn run<const C: usize>(&self, start: [u32; 2], rim: bool, output: &mut [u8]) {
+    pub fn run<const C: usize>(&self, start: [u32; 2], steps: &RunPlaces, rim: bool, output: &mut [u8]) {
         let (mut offsets, mut fractions) = ([0; RUN], [0; RUN]);
         for index in 0..RUN {
-            let (x, y) = (start[0].wrapping_add(self.steps[0][index]), start[1].wrapping_add(self.steps[1][index]));
+            let (x, y) = (start[0].wrapping_add(steps[0][index]), start[1].wrapping_add(steps[1][index]));
             offsets[index] =
                 (y >> FRACTION_BITS).wrapping_mul(self.stride).wrapping_add((x >> FRACTION_BITS) * C as u32);
             fractions[index] = (x >> SUBTEXEL_SHIFT & 0xff) | (y >> (SUBTEXEL_SHIFT - 8) & 0xff00);
         }
+        self.fetch::<C>(&offsets, fractions, rim, output);
+    }
+
+    /// A run from its top left texels' `offsets`, and its `fractions` across and down in the two low bytes.
+    /// The top and bottom runs are the tile's `rim`.
+    #[inline(always)]
+    pub fn fetch<const C: usize>(&self, offsets: &[u32; RUN], mut fractions: [u32; RUN], rim: bool, output: &mut [u8]) {
         // The next tile's outline and a few lines across it touch every cache line that it adds.
         for &offset in offsets.iter().rev().step_by(if rim { 1 } else { RUN / 2 / C }) {
             self.source.get(self.next_origin.wrapping_add(offset as usize)).into_iter().for_each(prefetch);
         }
         let below = self.stride as usize;
         if C == 1 {
-            let [tops, bottoms] = self.gather::<u16, 2>(&offsets, [0, below]);
+            let [tops, bottoms] = self.gather::<u16, 2>(offsets, [0, below]);
             // Narrowing has loops of its own, or the compiler blends half as many lanes at a time.
             let (mut short_fractions, mut levels) = ([0; RUN], [0; RUN]);
             for index in 0..RUN {
@@ -51,7 +75,7 @@ impl Tile<'_> {
         }
 
         // A pixel is four bytes, whatever it has, and so two lanes of two channels each.
-        let corners = self.gather::<u32, 4>(&offsets, [0, C, below, below + C]);
+        let corners = self.gather::<u32, 4>(offsets, [0, C, below, below + C]);
         let mut pixels = [0u32; RUN];
         for fraction in &mut fractions {
             *fraction |= *fraction << 16;

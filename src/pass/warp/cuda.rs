@@ -1,4 +1,4 @@
-use super::{FetchPair, Interpolation, Positions, Warp};
+use super::{FetchPair, GridWarp, Interpolation, Positions};
 use crate::backend::cuda::{DevicePtr, GpuJob, PassKernel};
 use crate::error::Result;
 use crate::image::Depth;
@@ -41,7 +41,7 @@ struct ExactFilter {
     stride: i32,
 }
 
-pub(super) fn run(warp: &Warp, job: &mut GpuJob) -> Result<()> {
+pub(super) fn run(warp: &GridWarp, job: &mut GpuJob) -> Result<()> {
     let positions = upload_positions(warp, job)?;
     let (kernel, tile, pairs) = match &warp.interpolation {
         Interpolation::Nearest => (NEAREST, 32, DevicePtr::NULL),
@@ -62,7 +62,7 @@ pub(super) fn run(warp: &Warp, job: &mut GpuJob) -> Result<()> {
     Ok(())
 }
 
-fn launch_exact(warp: &Warp, taps: usize, polynomials: &Polynomials, positions: DevicePositions, job: &mut GpuJob) {
+fn launch_exact(warp: &GridWarp, taps: usize, polynomials: &Polynomials, positions: DevicePositions, job: &mut GpuJob) {
     let input = job.frame.input;
     let (stems, tile, stride) = match job.lanes() {
         4 if input.is_plain_bytes() => (BYTE_CELLS, [32, 32], 64),
@@ -79,7 +79,7 @@ fn launch_exact(warp: &Warp, taps: usize, polynomials: &Polynomials, positions: 
     job.launch_tiles(kernel, tile, 256, ExactFilter { polynomials: *polynomials, stride }, positions);
 }
 
-fn upload_positions(warp: &Warp, job: &mut GpuJob) -> Result<DevicePositions> {
+fn upload_positions(warp: &GridWarp, job: &mut GpuJob) -> Result<DevicePositions> {
     let biased = DevicePositions { bias: warp.interpolation.bias() as i32, ..Zeroable::zeroed() };
     let [across, down] = job.area.clone().map(|range| range.start as usize..range.end as usize);
     Ok(match &warp.positions {

@@ -7,13 +7,16 @@ use super::{FRACTION_BITS, FetchPair, ONE, SUBTEXEL_SHIFT};
 use crate::backend::cpu::{CpuJob, Simd, Vector, dispatch};
 use crate::image::with_channels;
 use crate::pass::{Rect, len};
-use crate::sampling::polynomial::{self, Polynomials};
+use crate::sampling::polynomial::{self, MAX_TAPS, Polynomials};
 use crate::sampling::texture;
 
 /// Output pixels in one row of a tile.
 pub(super) const RUN: usize = 64;
 /// How many floats a vector half may read or write past the last one wanted.
 pub(super) const OVERRUN: usize = 4;
+
+/// Positions in a staged source fit 32 bits.
+pub(super) const MAX_STAGED_SIDE: usize = 1 << (32 - FRACTION_BITS);
 
 /// The x and y positions of a run, in fixed point from the staged source's corner.
 pub(super) type RunPlaces = [[u32; RUN]; 2];
@@ -27,10 +30,39 @@ pub(super) struct Staged {
 
 impl Staged {
     pub fn load(&mut self, job: &CpuJob, area: &Rect) {
-        self.stride = len(&area[0]) * job.frame.input.layout.channels;
-        let needed = self.stride * len(&area[1]) + OVERRUN;
-        self.values.resize(needed.max(self.values.len()), 0.0);
+        self.make_room(job, area.each_ref().map(len));
         job.read_area(area, &mut self.values);
+    }
+
+    /// Stages the square of `taps` round each of a run's `positions`, eight to a row, and gives their `places` there.
+    pub fn scatter(
+        &mut self,
+        job: &CpuJob,
+        taps: usize,
+        positions: &mut dyn Iterator<Item = Option<[i64; 2]>>,
+        places: &mut RunPlaces,
+    ) {
+        self.make_room(job, [8 * taps, RUN / 8 * taps]);
+        let (channels, before) = (job.frame.input.layout.channels, taps as i64 / 2 - 1);
+        let mut square = [0.0; 4 * MAX_TAPS * MAX_TAPS];
+        for (index, position) in positions.enumerate() {
+            let Some(position) = position else { continue };
+            let corner = [index % 8 * taps, index / 8 * taps];
+            let first = position.map(|fixed| (fixed >> FRACTION_BITS) - before);
+            job.read_area(&first.map(|first| first..first + taps as i64), &mut square);
+            for (y, row) in (corner[1]..).zip(square.chunks_exact(taps * channels).take(taps)) {
+                self.values[y * self.stride + corner[0] * channels..][..row.len()].copy_from_slice(row);
+            }
+            for axis in 0..2 {
+                places[axis][index] = (position[axis] + (corner[axis] as i64 - first[axis]) * ONE) as u32;
+            }
+        }
+    }
+
+    fn make_room(&mut self, job: &CpuJob, [width, height]: [usize; 2]) {
+        assert!(width.max(height) <= MAX_STAGED_SIDE, "a tile's source is too large to stage");
+        self.stride = width * job.frame.input.layout.channels;
+        self.values.resize((self.stride * height + OVERRUN).max(self.values.len()), 0.0);
     }
 
     /// Where each pixel's square of `TAPS` taps starts.

@@ -1,4 +1,5 @@
 //! Samples the source at one position for each output pixel: rotation, nearest scaling and padding.
+//! `remap` takes any positions, and several for a pixel.
 
 mod bytes;
 mod cuda;
@@ -6,6 +7,7 @@ mod gather;
 mod nearest;
 mod positions;
 mod reference;
+pub(crate) mod remap;
 mod simd;
 
 pub(crate) use positions::{FRACTION_BITS, ONE, Positions};
@@ -18,8 +20,10 @@ use crate::sampling::polynomial::{self, Polynomials};
 /// How many bits of a position's fraction lie below the texture unit's eight.
 const SUBTEXEL_SHIFT: u32 = FRACTION_BITS - 8;
 
+/// Unless it only copies pixels, its tiles are sized for positions that do not shrink the image:
+/// see [`Positions::can_filter`].
 #[derive(Debug)]
-pub(crate) struct Warp {
+pub(crate) struct GridWarp {
     pub positions: Positions,
     pub interpolation: Interpolation,
 }
@@ -77,6 +81,17 @@ impl Interpolation {
         }
     }
 
+    fn cost(&self, frame: &Frame) -> f64 {
+        let channels = frame.input.layout.channels as f64;
+        match self {
+            Interpolation::Nearest => 1.2 / channels,
+            Interpolation::TextureLinear if frame.input.layout.depth == Depth::F32 => 4.0,
+            Interpolation::TextureLinear => 1.0,
+            Interpolation::TextureCubic(_) => 16.0,
+            Interpolation::Exact { taps, .. } => (taps * taps) as f64 * (0.07 + 0.05 / channels) + 0.6,
+        }
+    }
+
     /// Added to positions, so that dropping the bits which the interpolation ignores rounds them.
     fn bias(&self) -> i64 {
         match self {
@@ -87,7 +102,7 @@ impl Interpolation {
     }
 }
 
-impl Warp {
+impl GridWarp {
     /// The source position of an output pixel, ready to be truncated.
     #[inline(always)]
     fn position(&self, x: i64, y: i64) -> [i64; 2] {
@@ -96,7 +111,7 @@ impl Warp {
     }
 }
 
-impl Kernel for Warp {
+impl Kernel for GridWarp {
     fn footprint(&self, _: &Frame, [columns, rows]: &Rect) -> Rect {
         let (right, bottom) = (columns.end - 1, rows.end - 1);
         let corners = [(columns.start, rows.start), (right, rows.start), (columns.start, bottom), (right, bottom)];
@@ -109,14 +124,7 @@ impl Kernel for Warp {
     }
 
     fn cost(&self, frame: &Frame) -> f64 {
-        let channels = frame.input.layout.channels as f64;
-        match &self.interpolation {
-            Interpolation::Nearest => 1.2 / channels,
-            Interpolation::TextureLinear if frame.input.layout.depth == Depth::F32 => 4.0,
-            Interpolation::TextureLinear => 1.0,
-            Interpolation::TextureCubic(_) => 16.0,
-            Interpolation::Exact { taps, .. } => (taps * taps) as f64 * (0.07 + 0.05 / channels) + 0.6,
-        }
+        self.interpolation.cost(frame)
     }
 
     super::on_each_device!();

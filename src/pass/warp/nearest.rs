@@ -1,6 +1,6 @@
 //! The CPU's nearest warp: whole pixels copied as bytes.
 
-use super::{FRACTION_BITS, Positions, Warp};
+use super::{FRACTION_BITS, GridWarp, Positions};
 use crate::backend::cpu::CpuJob;
 use crate::error::Result;
 use crate::image::with_constant;
@@ -10,7 +10,7 @@ use std::ops::Range;
 /// Squares of this side keep a turned source's rows in the cache.
 const TILE: usize = 64;
 
-pub(super) fn run(warp: &Warp, job: &CpuJob, output: &mut [u8]) -> Result<()> {
+pub(super) fn run(warp: &GridWarp, job: &CpuJob, output: &mut [u8]) -> Result<()> {
     let layout = job.frame.input.layout;
     let background = job.background_bytes();
     job.in_bands(TILE, output, &|rows, band| {
@@ -21,7 +21,13 @@ pub(super) fn run(warp: &Warp, job: &CpuJob, output: &mut [u8]) -> Result<()> {
     })
 }
 
-fn copy_band<const N: usize>(warp: &Warp, job: &CpuJob, background: [u8; N], rows: Range<i64>, band: &mut [[u8; N]]) {
+fn copy_band<const N: usize>(
+    warp: &GridWarp,
+    job: &CpuJob,
+    background: [u8; N],
+    rows: Range<i64>,
+    band: &mut [[u8; N]],
+) {
     let (source, edge) = (job.source.bytes.as_chunks::<N>().0, job.frame.edge);
     let [source_width, source_height] = job.frame.input.layout.size();
     let source_pixel = |x: i64, y: i64| source[((y - i64::from(job.source.top)) * source_width + x) as usize];

@@ -31,6 +31,22 @@ impl Positions {
         Ok(Self::Tables { columns: table(size[0], column)?, rows: table(size[1], row)? })
     }
 
+    /// Whether an affine map from output to source is fit for filtering: a tile's source must be no wider or
+    /// taller than the tile's diagonal, as under a rotation.
+    pub fn can_filter([a, b, _, d, e, _]: [f64; 6]) -> bool {
+        libm::hypot(a, b).max(libm::hypot(d, e)) <= 1.0 + 1e-5
+    }
+
+    /// Tables for such a map, into a source that has gained `rim` pixels on each side.
+    pub fn affine([a, b, c, d, e, f]: [f64; 6], size: [i64; 2], rim: i64) -> Result<Self> {
+        let (centre, shift) = (|pixel: i64| pixel as f64 + 0.5, rim as f64 - 0.5);
+        Self::tables(
+            size,
+            |x| [a * centre(x), d * centre(x)],
+            |y| [b * centre(y) + c + shift, e * centre(y) + f + shift],
+        )
+    }
+
     #[inline(always)]
     pub fn at(&self, x: i64, y: i64) -> [i64; 2] {
         match self {

@@ -1,4 +1,4 @@
-use super::{FRACTION_BITS, FetchPair, Interpolation, ONE, SUBTEXEL_SHIFT, Warp};
+use super::{FRACTION_BITS, FetchPair, GridWarp, Interpolation, ONE, SUBTEXEL_SHIFT};
 use crate::backend::reference::render;
 use crate::error::Result;
 use crate::image::Raster;
@@ -6,18 +6,20 @@ use crate::pass::Frame;
 use crate::sampling::polynomial::{self, MAX_TAPS, Polynomials};
 use crate::sampling::{Extended, Pixel, multiply_add, texture};
 
-pub(super) fn run(warp: &Warp, frame: &Frame, source: &Raster) -> Result<Raster> {
+pub(super) fn run(warp: &GridWarp, frame: &Frame, source: &Raster) -> Result<Raster> {
     let source = frame.extend(source);
-    render(frame.output.layout, &|x, y| {
-        let position = warp.position(x, y);
-        let subtexel = position.map(|fixed| fixed >> SUBTEXEL_SHIFT);
-        frame.output.encode(match &warp.interpolation {
-            Interpolation::Nearest => source.stored(position[0] >> FRACTION_BITS, position[1] >> FRACTION_BITS),
-            Interpolation::TextureLinear => fetch(&source, subtexel),
-            Interpolation::TextureCubic(pairs) => fetch_cubic(&source, pairs, subtexel),
-            Interpolation::Exact { taps, polynomials } => interpolate(&source, *taps, polynomials, position),
-        })
-    })
+    render(frame.output.layout, &|x, y| frame.output.encode(sample(&warp.interpolation, &source, warp.position(x, y))))
+}
+
+/// The working values at a position that has its bias.
+pub(super) fn sample(interpolation: &Interpolation, source: &Extended, position: [i64; 2]) -> Pixel {
+    let subtexel = position.map(|fixed| fixed >> SUBTEXEL_SHIFT);
+    match interpolation {
+        Interpolation::Nearest => source.stored(position[0] >> FRACTION_BITS, position[1] >> FRACTION_BITS),
+        Interpolation::TextureLinear => fetch(source, subtexel),
+        Interpolation::TextureCubic(pairs) => fetch_cubic(source, pairs, subtexel),
+        Interpolation::Exact { taps, polynomials } => interpolate(source, *taps, polynomials, position),
+    }
 }
 
 /// One linear fetch, in levels.

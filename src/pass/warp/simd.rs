@@ -1,17 +1,18 @@
 //! The CPU's interpolating warps. Each tile's source is staged as working values, so the inner loops
 //! know neither edges nor sample types.
 
+use super::bytes::ByteSource;
 use super::gather::{self, RUN, RunPlaces, Staged};
-use super::{FRACTION_BITS, Interpolation, Positions, Warp, bytes, nearest};
+use super::{FRACTION_BITS, GridWarp, Interpolation, Positions, nearest};
 use crate::backend::cpu::{CpuJob, dispatch, prefetch_all};
 use crate::error::Result;
 use crate::image::{Depth, with_channels, with_constant};
 use crate::pass::{Kernel, Rect, len};
 use crate::sampling::Edge;
 
-const TILE_HEIGHT: usize = 64;
+pub(super) const TILE_HEIGHT: usize = 64;
 
-pub(super) fn run(warp: &Warp, job: &CpuJob, output: &mut [u8]) -> Result<()> {
+pub(super) fn run(warp: &GridWarp, job: &CpuJob, output: &mut [u8]) -> Result<()> {
     if matches!(warp.interpolation, Interpolation::Nearest) {
         return nearest::run(warp, job, output);
     }
@@ -36,10 +37,10 @@ pub(super) fn run(warp: &Warp, job: &CpuJob, output: &mut [u8]) -> Result<()> {
                 (y, &mut row[bytes.clone()])
             });
             let mut places = Places::new(warp, &tile, &footprint);
-            if let Some(direct) = places.as_tile_of_bytes(job, &footprint, &next) {
+            if let Some(direct) = places.source_of_bytes(job, &footprint, &next) {
                 with_channels!(layout.channels, C => dispatch!(job.level, {
                     for (y, run) in runs {
-                        direct.run::<C>(places.start_of_row(y), y == rows.start || y == rows.end - 1, run);
+                        direct.run::<C>(places.start_of_row(y), &places.steps, y == rows.start || y == rows.end - 1, run);
                     }
                 }));
                 continue;
@@ -49,7 +50,7 @@ pub(super) fn run(warp: &Warp, job: &CpuJob, output: &mut [u8]) -> Result<()> {
             for (y, run) in runs {
                 let ahead = next[1].start + (y - rows.start) * share;
                 job.prefetch(&[next[0].clone(), ahead..next[1].end.min(ahead + share)]);
-                interpolate(warp, job, &staged, places.of_row(job, y), &mut working);
+                interpolate(&warp.interpolation, job, &staged, places.of_row(job, y), &mut working);
                 job.write(&mut working[..len(&tile[0]) * layout.channels], run);
             }
         }
@@ -58,7 +59,7 @@ pub(super) fn run(warp: &Warp, job: &CpuJob, output: &mut [u8]) -> Result<()> {
 }
 
 /// Plain integers keep a constant exactly, so far from the image there is nothing to work out.
-fn shows_only_background(job: &CpuJob, footprint: &Rect) -> bool {
+pub(super) fn shows_only_background(job: &CpuJob, footprint: &Rect) -> bool {
     let size = job.frame.input.layout.size();
     let outside = footprint.iter().zip(size).any(|(range, len)| range.end <= 0 || range.start >= len);
     outside && job.frame.edge == Edge::Border && job.frame.input.is_plain_integer()
@@ -66,7 +67,7 @@ fn shows_only_background(job: &CpuJob, footprint: &Rect) -> bool {
 
 /// A tile's positions relative to its staged source. They fit 32 bits, so only those are added.
 struct Places<'a> {
-    warp: &'a Warp,
+    warp: &'a GridWarp,
     columns: std::ops::Range<i64>,
     origin: [i64; 2],
     /// Each column's position less the first column's. Columns past the tile repeat the first.
@@ -75,7 +76,7 @@ struct Places<'a> {
 }
 
 impl<'a> Places<'a> {
-    fn new(warp: &'a Warp, tile: &Rect, footprint: &Rect) -> Self {
+    fn new(warp: &'a GridWarp, tile: &Rect, footprint: &Rect) -> Self {
         let origin = [footprint[0].start << FRACTION_BITS, footprint[1].start << FRACTION_BITS];
         let mut places = Self { warp, columns: tile[0].clone(), origin, steps: [[0; RUN]; 2], current: [[0; RUN]; 2] };
         places.measure_steps(tile[1].start);
@@ -97,24 +98,13 @@ impl<'a> Places<'a> {
         [(first[0] - self.origin[0]) as u32, (first[1] - self.origin[1]) as u32]
     }
 
-    /// The tile, if it needs no staging. `next` is the footprint of the one after it.
-    fn as_tile_of_bytes<'b>(&'b self, job: &'b CpuJob, footprint: &Rect, next: &Rect) -> Option<bytes::Tile<'b>> {
-        let (input, warp) = (job.frame.input, self.warp);
-        let (stride, channels) = (input.layout.row_bytes(), input.layout.channels);
-        let is_one_fetch =
-            matches!((&warp.interpolation, &warp.positions), (Interpolation::TextureLinear, Positions::Tables { .. }));
-        let is_inside =
-            len(&self.columns) == RUN && job.holds(footprint) && footprint[0].end < input.layout.width.into();
-        let corner =
-            |area: &Rect| job.row_start(area[1].start).wrapping_add_signed(area[0].start as isize * channels as isize);
-        // The bound on the stride keeps offsets within a footprint inside 32 bits.
-        (input.is_plain_bytes() && is_one_fetch && is_inside && stride < 1 << 24).then(|| bytes::Tile {
-            source: job.source.bytes,
-            stride: stride as u32,
-            origin: corner(footprint),
-            next_origin: corner(next),
-            steps: &self.steps,
-        })
+    /// The tile's source, if it needs no staging. `next` is the footprint of the one after it.
+    fn source_of_bytes<'b>(&self, job: &'b CpuJob, footprint: &Rect, next: &Rect) -> Option<ByteSource<'b>> {
+        let is_one_fetch = matches!(
+            (&self.warp.interpolation, &self.warp.positions),
+            (Interpolation::TextureLinear, Positions::Tables { .. })
+        );
+        ByteSource::new(job, footprint, next).filter(|_| is_one_fetch && len(&self.columns) == RUN)
     }
 
     fn of_row(&mut self, job: &CpuJob, y: i64) -> &RunPlaces {
@@ -133,9 +123,15 @@ impl<'a> Places<'a> {
     }
 }
 
-fn interpolate(warp: &Warp, job: &CpuJob, staged: &Staged, places: &RunPlaces, working: &mut [f32]) {
+pub(super) fn interpolate(
+    interpolation: &Interpolation,
+    job: &CpuJob,
+    staged: &Staged,
+    places: &RunPlaces,
+    working: &mut [f32],
+) {
     let layout = job.frame.input.layout;
-    match &warp.interpolation {
+    match interpolation {
         Interpolation::Exact { taps, polynomials } => with_constant!(*taps, TAPS in [2, 4, 6] => {
             with_channels!(layout.channels, C => dispatch!(job.level, simd => {
                 gather::exact::<_, TAPS, C>(simd, staged, polynomials, places, working);

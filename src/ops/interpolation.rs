@@ -1,0 +1,35 @@
+//! How `rotate` and `warp` get from a filter and a precision to an interpolation.
+
+use super::lowering::View;
+use super::{Lowering, Precision};
+use crate::error::Result;
+use crate::image::Depth;
+use crate::pass::warp::Interpolation;
+use crate::sampling::Filter;
+
+impl Lowering {
+    /// Whether `Precision::Auto` leaves the filtering to the texture unit.
+    pub(super) fn suits_texture(&self, view: View, filter: Filter) -> bool {
+        view.coding.is_plain() && self.layout.depth == Depth::U8 && filter == Filter::Linear
+    }
+
+    /// Appends the passes that must come first. Also gives the view of their result, and the rim that it gained.
+    pub(super) fn interpolation(
+        &mut self,
+        view: View,
+        (filter, precision): (Filter, Precision),
+        auto_is_texture: bool,
+    ) -> Result<(Interpolation, View, i64)> {
+        let by_texture = precision == Precision::Texture || (precision == Precision::Auto && auto_is_texture);
+        let prefilters = filter == Filter::Spline;
+        // The texture unit filters what is stored, so it needs the working values stored.
+        let exposes = prefilters || (by_texture && !view.coding.is_plain());
+        let (view, rim) = if exposes { self.expose_working_values(view, prefilters)? } else { (view, 0) };
+        let interpolation = match (by_texture, filter) {
+            (false, filter) => Interpolation::exact(filter),
+            (true, Filter::Linear) => Interpolation::TextureLinear,
+            (true, _) => Interpolation::texture_cubic(),
+        };
+        Ok((interpolation, view, rim))
+    }
+}
