@@ -97,4 +97,16 @@ impl Lowering {
         self.advise_on_edges(step, view, surroundings);
         view
     }
+
+    /// The view of work that only moves pixels, and whose edge is by default the background.
+    pub(super) fn copying_view(&mut self, step: &Step, reads_outside: bool) -> View {
+        // A background that cannot show must not grow a palette.
+        let hidden = !reads_outside && (step.background.is_none() || self.palette.is_some());
+        let edge = if hidden || step.edge == Some(Edge::Extrapolate) { Some(Edge::Clamp) } else { step.edge };
+        let surroundings = Surroundings { reads_outside, pads: false, channels_before: self.channels() };
+        let view = self.view(&Step { edge, ..step.clone() }, Edge::Border, false);
+        self.advise_on_edges(step, view, surroundings);
+        self.advise_on_copying(step);
+        view
+    }
 }

@@ -1,12 +1,9 @@
 //! Lowers `crop` and `flip`.
 
-use super::advice::Surroundings;
-use super::lowering::View;
 use super::{Crop, Flip, Like, Lowering, Region, Step};
 use crate::error::{Error, Result};
 use crate::image::MAX_SIDE;
 use crate::pass::warp::Positions;
-use crate::sampling::Edge;
 
 impl Crop {
     pub(super) fn check(&self) -> Result<()> {
@@ -75,17 +72,5 @@ impl Lowering {
         let (start, size) = self.next_crop.map(|(crop, like)| crop.place(result, like))?;
         self.is_cropped = (0..2).all(|axis| start[axis] >= 0 && start[axis] + size[axis] <= result[axis]);
         self.is_cropped.then_some((start, size))
-    }
-
-    /// The view of work that only moves pixels, and whose edge is by default the background.
-    pub(super) fn copying_view(&mut self, step: &Step, reads_outside: bool) -> View {
-        // A background that cannot show must not grow a palette.
-        let hidden = !reads_outside && (step.background.is_none() || self.palette.is_some());
-        let edge = if hidden || step.edge == Some(Edge::Extrapolate) { Some(Edge::Clamp) } else { step.edge };
-        let surroundings = Surroundings { reads_outside, pads: false, channels_before: self.channels() };
-        let view = self.view(&Step { edge, ..step.clone() }, Edge::Border, false);
-        self.advise_on_edges(step, view, surroundings);
-        self.advise_on_copying(step);
-        view
     }
 }

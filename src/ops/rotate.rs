@@ -1,6 +1,6 @@
 //! Lowers `rotate`.
 
-use super::advice::{ONLY_COPIES, Surroundings};
+use super::advice::ONLY_COPIES;
 use super::lowering::View;
 use super::{Alpha, Like, Lowering, Precision, Rotate, Step};
 use crate::error::{Error, Result};
@@ -119,12 +119,7 @@ impl Rotate {
             let suits_texture = lowering.suits_texture(view, self.filter);
             return self.interpolate(view, suits_texture, &turn, Turn::positions, lowering);
         }
-        // A background that cannot show must not grow a palette.
-        let hidden = covers && (step.background.is_none() || lowering.palette.is_some());
-        let edge = if hidden || step.edge == Some(Edge::Extrapolate) { Some(Edge::Clamp) } else { step.edge };
-        let surroundings = Surroundings { reads_outside: !covers, pads: false, channels_before: lowering.channels() };
-        let view = lowering.view(&Step { edge, ..step.clone() }, Edge::Border, false);
-        lowering.advise_on_edges(step, view, surroundings);
+        let view = lowering.copying_view(step, !covers);
         self.advise_on_copying(step, lowering);
         if turn.cos != 1.0 || turn.sin != 0.0 {
             lowering.push_moves(view, lowering.resized(turn.canvas)?, turn.positions(0)?);
