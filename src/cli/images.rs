@@ -1,10 +1,11 @@
 //! Single images in and out, for the commands that look at pixels themselves.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 use texresample::engine::{
     Delivery, Destination, DeviceChoice, EncodeOptions, Engine, EngineOptions, Format, Outcome, Output, Request, Source,
 };
-use texresample::{Image, Result};
+use texresample::{Image, Raster, Result};
 
 pub const LATER_IMAGES: &str = "the file holds more than one image; only the first is used";
 
@@ -31,6 +32,13 @@ impl ImageReader {
     pub fn bytes(&self, source: Source) -> u64 {
         self.engine.inspect(source).map_or(0, |(_, layout)| layout.bytes())
     }
+}
+
+/// Reads the samples of `warp --map`, on a thread that has ended by the time this returns: a run sets up its process
+/// before any other starts.
+pub fn read_map(path: PathBuf) -> anyhow::Result<Arc<Raster>> {
+    let read = || Ok(Arc::new(Image::open(&path)?.pixels()?.into_owned()));
+    rayon::ThreadPoolBuilder::new().num_threads(1).build_scoped(|thread| thread.run(), |pool| pool.install(read))?
 }
 
 pub fn encode(image: Image, format: Format, encoding: EncodeOptions) -> Result<Vec<u8>> {

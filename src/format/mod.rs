@@ -17,6 +17,7 @@ mod leftovers;
 mod losses;
 mod netpbm;
 mod notes;
+mod npy;
 mod png;
 pub(crate) mod strips;
 mod tga;

@@ -42,6 +42,11 @@ impl Lowering {
         }
     }
 
+    /// For a flag that has turned out to have an effect after all.
+    pub(super) fn withdraw_advice(&mut self, flag: &str) {
+        self.warnings.retain(|warning| !warning.strip_prefix(flag).is_some_and(|rest| rest.starts_with(NO_EFFECT)));
+    }
+
     /// The channels of the image's colours.
     pub(super) fn channels(&self) -> usize {
         self.palette.as_ref().map_or(self.layout, |palette| palette.expanded(self.layout)).channels
@@ -90,6 +95,18 @@ impl Lowering {
         let surroundings = Surroundings { reads_outside, pads: false, channels_before: self.channels() };
         let view = self.view(step, default_edge, false);
         self.advise_on_edges(step, view, surroundings);
+        view
+    }
+
+    /// The view of work that only moves pixels, and whose edge is by default the background.
+    pub(super) fn copying_view(&mut self, step: &Step, reads_outside: bool) -> View {
+        // A background that cannot show must not grow a palette.
+        let hidden = !reads_outside && (step.background.is_none() || self.palette.is_some());
+        let edge = if hidden || step.edge == Some(Edge::Extrapolate) { Some(Edge::Clamp) } else { step.edge };
+        let surroundings = Surroundings { reads_outside, pads: false, channels_before: self.channels() };
+        let view = self.view(&Step { edge, ..step.clone() }, Edge::Border, false);
+        self.advise_on_edges(step, view, surroundings);
+        self.advise_on_copying(step);
         view
     }
 }

@@ -1,6 +1,6 @@
 //! The list of passes that operations append to, and the steps that several of them share.
 
-use super::{Alpha, Color, Step};
+use super::{Alpha, Color, Crop, Like, Step};
 use crate::error::Result;
 use crate::graph;
 use crate::image::Palette;
@@ -9,11 +9,12 @@ use crate::image::metadata::{Change, LevelChange};
 use crate::image::{self, Depth, Layout};
 use crate::pass::convert::Convert;
 use crate::pass::resample::Resample;
-use crate::pass::warp::{Interpolation, Positions, Warp};
+use crate::pass::warp::{GridWarp, Interpolation, Positions};
 use crate::pass::{Frame, Kernel, Pass};
 use crate::sampling::filter::PREFILTER_RADIUS;
 use crate::sampling::weights::Weights;
 use crate::sampling::{Coding, Edge, Pixel, Side};
+use std::sync::Arc;
 
 /// How a step sees the current image: its coding, and what lies outside it.
 #[derive(Clone, Copy)]
@@ -35,6 +36,13 @@ pub(crate) struct Lowering {
     pub bands: Option<Bands>,
     /// The size that the image would have, had it not been decoded at a fraction of it. The first step takes this.
     pub unreduced: Option<[i64; 2]>,
+    /// The image's ICC profile, until a step converts from it.
+    pub profile: Option<Arc<[u8]>>,
+    /// Whether the four channels are CMYK. The first step takes this.
+    pub has_inks: bool,
+    /// The next step, if it is a crop. A step that can make that part alone does so, and sets `is_cropped`.
+    pub next_crop: Option<(Crop, Option<Like>)>,
+    pub is_cropped: bool,
     pub change: Change,
     pub warnings: Vec<String>,
     max_pixels: u64,
@@ -50,6 +58,10 @@ impl Lowering {
             needs_colors: false,
             bands: None,
             unreduced: None,
+            profile: None,
+            has_inks: false,
+            next_crop: None,
+            is_cropped: false,
             change,
             warnings: Vec::new(),
             max_pixels,
@@ -69,15 +81,23 @@ impl Lowering {
 
     /// Appends a pass that computes new values.
     pub(super) fn push(&mut self, view: View, output: Side, kernel: impl Kernel + 'static) {
+        self.push_boxed(view, output, Box::new(kernel));
+    }
+
+    pub(super) fn push_boxed(&mut self, view: View, output: Side, kernel: Box<dyn Kernel>) {
         self.require_colors();
         self.change.levels = self.change.levels.max(LevelChange::Blended);
-        self.append(view, output, Box::new(kernel));
+        self.append(view, output, kernel);
     }
 
     /// Appends a pass that only moves pixels, and so works on indices too.
     pub(super) fn push_moves(&mut self, view: View, output: Layout, positions: Positions) {
-        let warp = Warp { positions, interpolation: Interpolation::Nearest };
-        self.append(View { coding: Coding::default(), ..view }, Side::plain(output), Box::new(warp));
+        self.push_copies(view, output, GridWarp { positions, interpolation: Interpolation::Nearest });
+    }
+
+    /// [`Self::push_moves`] for any such kernel.
+    pub(super) fn push_copies(&mut self, view: View, output: Layout, kernel: impl Kernel + 'static) {
+        self.append(View { coding: Coding::default(), ..view }, Side::plain(output), Box::new(kernel));
     }
 
     fn append(&mut self, view: View, output: Side, kernel: Box<dyn Kernel>) {
@@ -90,17 +110,7 @@ impl Lowering {
     pub(super) fn convert(&mut self, to: Layout, truncates: bool) {
         if to != self.layout {
             let (colors, has_alpha) = (self.layout.color_channels(), self.layout.has_alpha());
-            self.push(View::PLAIN, Side::plain(to), Convert { colors, has_alpha, truncates });
-        }
-    }
-
-    /// Like [`Self::convert`], but keeps only the colour of an image that has bands of data.
-    pub(super) fn drop_bands(&mut self, to: Layout) {
-        match self.bands.take() {
-            Some(Bands { colors, .. }) => {
-                self.push(View::PLAIN, Side::plain(to), Convert { colors, has_alpha: false, truncates: false })
-            }
-            None => self.convert(to, false),
+            self.push(View::PLAIN, Side::plain(to), Convert { truncates, ..Convert::new(colors, has_alpha) });
         }
     }
 
@@ -112,7 +122,7 @@ impl Lowering {
         }
     }
 
-    /// Turns the image upright from an EXIF `orientation`.
+    /// Turns the image upright from an EXIF `orientation`, of which three are the flips.
     pub(super) fn orient(&mut self, orientation: u8) -> Result<()> {
         if orientation == 1 {
             return Ok(());
@@ -129,7 +139,7 @@ impl Lowering {
         let row = |y: i64| [0, 1].map(|axis| first[axis] + y as f64 * y_step[axis]);
         let positions = Positions::tables(size, |x| x_step.map(|step| x as f64 * step), row)?;
         self.push_moves(View::PLAIN, self.resized(size)?, positions);
-        self.change.transposed = transposes;
+        self.change.transposed ^= transposes;
         self.change.then_move([x_step[0], y_step[0], left, x_step[1], y_step[1], top]);
         Ok(())
     }
@@ -171,7 +181,7 @@ impl Lowering {
             return [index as f32, 0.0, 0.0, 0.0];
         }
         let [red, green, blue, alpha] = rgba;
-        let is_grey = red == green && green == blue;
+        let is_grey = Color(rgba).is_grey();
         let bytes = if self.bands.is_some() {
             [red, green, blue, if is_grey { red } else { 0 }]
         } else {
@@ -205,7 +215,7 @@ impl Lowering {
 }
 
 impl View {
-    const PLAIN: Self = Self {
+    pub const PLAIN: Self = Self {
         coding: Coding { weighted: false, linear: false, bands: false },
         edge: Edge::Clamp,
         background: [0.0; 4],

@@ -44,6 +44,10 @@ impl Sobel {
 }
 
 impl MovingAverage {
+    pub(super) fn check(&self) -> Result<()> {
+        self.tone.check().and_then(|()| super::check_regions(&self.regions))
+    }
+
     pub(super) fn lower(&self, step: &Step, lowering: &mut Lowering) -> Result<()> {
         lowering.require_colors();
         let view = lowering.advised_view(step, Edge::Clamp, self.radius != [0; 2]);
@@ -52,8 +56,9 @@ impl MovingAverage {
         if self.tone != Tone::default() {
             lowering.change.levels = LevelChange::Remade;
         }
-        let kernel = window::Window::new(self.radius, self.tone.lower(step), view.edge, lowering.layout.size());
-        lowering.push(view, Side { layout: lowering.layout, coding: view.coding }, kernel);
-        Ok(())
+        let (tone, height) = (self.tone.lower(step), lowering.layout.height.into());
+        lowering.push_blur(view, &self.regions, self.radius[0].into(), &|width| {
+            Ok(Box::new(window::Window::new(self.radius, tone, view.edge, [width, height])))
+        })
     }
 }

@@ -41,9 +41,8 @@ pub(crate) struct PassCase {
 }
 
 impl PassCase {
-    fn new(group: &str, steps: Vec<Step>, layout: Layout, seed: u64) -> Self {
-        let subject = Subject { layout, palette: None, bands: None, orientation: 1, unreduced: None };
-        Self { group: group.into(), steps, subject, format: None, seed }
+    pub(super) fn new(group: &str, steps: Vec<Step>, layout: Layout, seed: u64) -> Self {
+        Self { group: group.into(), steps, subject: layout.into(), format: None, seed }
     }
 
     pub fn plan_for(&self, layout: Layout) -> Result<Plan> {
@@ -62,16 +61,16 @@ impl PassCase {
 const RAMP: &str = "moving-average of a ramp";
 
 /// Makes one step of a kind, for an image of the given layout.
-type Maker = Box<dyn Fn(&mut Random, Layout) -> Step>;
+pub(super) type Maker = Box<dyn Fn(&mut Random, Layout) -> Step>;
 
 fn rotate(filter: Filter, precision: Precision) -> Maker {
     Box::new(move |random, layout| {
         let degrees = random.pick(&[-28.647_889_756_541_16, 45.0, 90.0, 180.0, 0.3, 133.7, -100.0, 271.0]);
-        Rotate { degrees, filter, precision, expand: layout.width < 200 && random.below(3) == 0 }.into()
+        Rotate { degrees, filter, precision, expand: layout.width < 200 && random.below(3) == 0, center: None }.into()
     })
 }
 
-fn scale(filter: Filter) -> Maker {
+pub(super) fn scale(filter: Filter) -> Maker {
     Box::new(move |random, layout| {
         let factors = [0.01, 0.13, 0.3, 0.5, 0.77, 1.0, 1.4, 2.0];
         let mut side = |len: u32| 1 + random.below(2 * len.min(100) as usize) as u32;
@@ -86,7 +85,7 @@ fn scale(filter: Filter) -> Maker {
     })
 }
 
-fn scale_by_whole_ratios(random: &mut Random, layout: Layout) -> Step {
+pub(super) fn scale_by_whole_ratios(random: &mut Random, layout: Layout) -> Step {
     let mut divisor = |len: u32| random.pick(&(1..=len).filter(|&side| len.is_multiple_of(side)).collect::<Vec<_>>());
     Scale {
         filter: Filter::Area,
@@ -126,10 +125,10 @@ fn sobel(variant: Variant, norm: Norm, axes: &'static [Option<Axis>]) -> Maker {
     })
 }
 
-fn moving_average(radii: &'static [u32]) -> Maker {
+pub(super) fn moving_average(radii: &'static [u32]) -> Maker {
     Box::new(move |random, layout| {
         let radius = [random.pick(radii), random.pick(radii)];
-        toned(random, layout, |tone| MovingAverage { radius, tone }.into())
+        toned(random, layout, |tone| MovingAverage { radius, tone, regions: Vec::new() }.into())
     })
 }
 
@@ -170,7 +169,7 @@ fn kinds() -> Vec<(String, Maker, bool)> {
     kinds
 }
 
-fn with_shared_options(random: &mut Random, step: Step, edge: Edge) -> Step {
+pub(super) fn with_shared_options(random: &mut Random, step: Step, edge: Edge) -> Step {
     let backgrounds = [None, None, None, Some(Color::WHITE), Some(Color([90; 4])), Some(Color([250, 20, 130, 255]))];
     Step {
         edge: Some(edge),
@@ -181,7 +180,7 @@ fn with_shared_options(random: &mut Random, step: Step, edge: Edge) -> Step {
     }
 }
 
-fn layout(random: &mut Random, channels: usize, depth: Depth) -> Layout {
+pub(super) fn layout(random: &mut Random, channels: usize, depth: Depth) -> Layout {
     let (width, height) = if random.below(12) == 0 { random.pick(&LARGE_SIZES) } else { random.pick(&SIZES) };
     let full = depth.full_scale();
     Layout {
@@ -201,7 +200,7 @@ pub(crate) fn all() -> Vec<PassCase> {
     let edges = |extrapolates: bool| {
         Edge::value_variants().iter().copied().filter(move |&edge| extrapolates || edge != Edge::Extrapolate)
     };
-    for (group, maker, extrapolates) in &kinds {
+    for (group, maker, extrapolates) in kinds.iter().chain(&super::gaussians::kinds()) {
         // Seeded by name, so that a new kind leaves the others' recorded hashes alone.
         let random = &mut Random(crc32fast::hash(group.as_bytes()).into());
         for ((depth, channels), edge) in
@@ -229,6 +228,9 @@ pub(crate) fn all() -> Vec<PassCase> {
     }
     cases.extend(of_files());
     cases.extend(of_bands(&kinds));
+    cases.extend(super::likes::cases());
+    cases.extend(super::framing::cases());
+    cases.extend(super::warps::cases());
     cases
 }
 

@@ -3,8 +3,12 @@
 
 mod cases;
 mod fetches;
+mod framing;
+mod gaussians;
 mod groups;
 mod jpeg;
+mod likes;
+mod warps;
 
 pub use jpeg::{JpegCase, check_jpeg, check_jpeg_on};
 
