@@ -40,3 +40,6 @@ picture gaussian-region "$small" 'gaussian --sigma 5 --region 45,10,70x55'
 for like in pillow torchvision opencv 'opencv --filter area'; do
     picture "like-${like/ --filter /-}" "scale --width 48 --like $like" 'scale --factor 3 --filter nearest'
 done
+picture warp-shear "$small" 'warp --matrix 1,0.4,-21,0,1,0'
+picture warp-perspective "$small" 'warp --matrix 1,0.6,0,0,1.5,0,0,0.006,1'
+picture warp-corners "$small" 'warp --corners 50,5,115,12,135,75,30,70'

@@ -52,10 +52,7 @@ impl<'a> ByteSource<'a> {
     /// The top and bottom runs are the tile's `rim`.
     #[inline(always)]
     pub fn fetch<const C: usize>(&self, offsets: &[u32; RUN], mut fractions: [u32; RUN], rim: bool, output: &mut [u8]) {
-        // The next tile's outline and a few lines across it touch every cache line that it adds.
-        for &offset in offsets.iter().rev().step_by(if rim { 1 } else { RUN / 2 / C }) {
-            self.source.get(self.next_origin.wrapping_add(offset as usize)).into_iter().for_each(prefetch);
-        }
+        self.prefetch_next::<C>(offsets, rim);
         let below = self.stride as usize;
         if C == 1 {
             let [tops, bottoms] = self.gather::<u16, 2>(offsets, [0, below]);
@@ -97,10 +94,24 @@ impl<'a> ByteSource<'a> {
         output[(RUN - 1) * C..].copy_from_slice(&pixels[RUN - 1].to_ne_bytes()[..C]);
     }
 
+    /// The next tile's outline and a few lines across it touch every cache line that it adds.
+    #[inline(always)]
+    pub fn prefetch_next<const C: usize>(&self, offsets: &[u32; RUN], rim: bool) {
+        for &offset in offsets.iter().rev().step_by(if rim { 1 } else { RUN / 2 / C }) {
+            self.source.get(self.next_origin.wrapping_add(offset as usize)).into_iter().for_each(prefetch);
+        }
+    }
+
+    /// The bytes that offsets count in.
+    #[inline(always)]
+    pub fn texels(&self) -> &[u8] {
+        &self.source[self.origin..]
+    }
+
     /// For each of the `distances`, which ascend, the word that far past each offset.
     #[inline(always)]
     fn gather<W: Pod, const N: usize>(&self, offsets: &[u32; RUN], distances: [usize; N]) -> [[W; RUN]; N] {
-        let source = &self.source[self.origin..];
+        let source = self.texels();
         let mut farthest = 0;
         for &offset in offsets {
             farthest = offset.max(farthest);

@@ -2,6 +2,8 @@
 //!
 //! Each row of samples is summed from the left, then the rows downward, and the sum is divided by their number.
 
+#[cfg(target_arch = "x86_64")]
+mod avx2;
 mod cuda;
 mod direct;
 mod map;

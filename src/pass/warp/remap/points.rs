@@ -108,26 +108,12 @@ impl Homography {
         a.mul_add(x, b.mul_add(y, c))
     }
 
-    /// [`Self::in_front`] for a matrix that [is affine](Self::is_affine).
-    #[inline(always)]
-    pub(super) fn flat(&self, x: f64, y: f64, anchors: [f64; 2]) -> [u64; 2] {
-        [(self.homogeneous(0, x, y) + anchors[0]).to_bits(), (self.homogeneous(1, x, y) + anchors[1]).to_bits()]
-    }
-
-    /// [`Self::at`] for a sample that is known to lie in front of the horizon.
-    #[inline(always)]
-    pub(super) fn in_front(&self, x: f64, y: f64, anchors: [f64; 2]) -> [u64; 2] {
-        let scale = 1.0 / self.homogeneous(2, x, y);
-        [
-            self.homogeneous(0, x, y).mul_add(scale, anchors[0]).to_bits(),
-            self.homogeneous(1, x, y).mul_add(scale, anchors[1]).to_bits(),
-        ]
-    }
-
     #[inline(always)]
     pub(super) fn at(&self, x: f64, y: f64, anchors: [f64; 2]) -> [u64; 2] {
-        let [across, down] = self.in_front(x, y, anchors);
-        [if self.homogeneous(2, x, y) > self.horizon { across } else { 0 }, down]
+        let w = self.homogeneous(2, x, y);
+        let across = self.homogeneous(0, x, y).mul_add(1.0 / w, anchors[0]).to_bits();
+        let down = self.homogeneous(1, x, y).mul_add(1.0 / w, anchors[1]).to_bits();
+        [if w > self.horizon { across } else { 0 }, down]
     }
 
     /// In front of the horizon a rectangle stays convex, so its corners bound it.

@@ -33,7 +33,9 @@ pub(super) fn run(remap: &Remap, job: &CpuJob, output: &mut [u8]) -> Result<()> 
             if is_empty {
                 runs.for_each(|(_, run)| run.copy_from_slice(&background[..bytes.len()]));
             } else if matches!(remap.interpolation, Interpolation::Nearest) {
-                runs.for_each(|(y, run)| copy_run(job, &points_of_run(remap, job, left, y), &background, run));
+                runs.for_each(|(y, run)| {
+                    copy_run(job, &points_of_run(job, &remap.points, [left, y], [remap.anchor(); 2]), &background, run)
+                });
             } else {
                 let mut sampler = TileSampler::new(remap, job, &tile, extent, &mut staged);
                 runs.for_each(|(y, run)| sampler.write_row(y, run));
@@ -43,53 +45,25 @@ pub(super) fn run(remap: &Remap, job: &CpuJob, output: &mut [u8]) -> Result<()> 
     })
 }
 
-/// Visits the anchored points of a run of samples, or as many as a map has. Unless it `CHECKS`, they must all lie in
-/// front of the horizon.
-#[inline(always)]
-pub(super) fn for_each_point<const CHECKS: bool>(
-    points: &Points,
-    left: i64,
-    y: i64,
-    anchors: [f64; 2],
-    mut visit: impl FnMut(usize, [u64; 2]),
-) {
-    let (first, row) = (left as f64, y as f64);
-    match points {
-        Points::Matrix(matrix) if matrix.is_affine() => {
-            for index in 0..RUN {
-                visit(index, matrix.flat(first + f64::from(index as i32), row, anchors));
+/// The bits of the anchored points of a run of samples, or of as many as a map has.
+pub(super) fn points_of_run(job: &CpuJob, points: &Points, [left, y]: [i64; 2], anchors: [f64; 2]) -> [[u64; RUN]; 2] {
+    let (mut xs, mut ys) = ([0; RUN], [0; RUN]);
+    dispatch!(
+        job.level,
+        match points {
+            Points::Matrix(matrix) => {
+                for index in 0..RUN {
+                    [xs[index], ys[index]] = matrix.at(left as f64 + f64::from(index as i32), y as f64, anchors);
+                }
+            }
+            Points::Map(map) => {
+                for (&point, (x, y)) in map.row(y)[left as usize..].iter().zip(xs.iter_mut().zip(&mut ys)) {
+                    [*x, *y] = PointMap::anchored(point, anchors);
+                }
             }
         }
-        Points::Matrix(matrix) => {
-            for index in 0..RUN {
-                let x = first + f64::from(index as i32);
-                visit(index, if CHECKS { matrix.at(x, row, anchors) } else { matrix.in_front(x, row, anchors) });
-            }
-        }
-        Points::Map(map) => {
-            let points = &map.row(y)[left as usize..];
-            for (index, &point) in points[..points.len().min(RUN)].iter().enumerate() {
-                visit(index, PointMap::anchored(point, anchors));
-            }
-        }
-    }
-}
-
-fn points_of_run(remap: &Remap, job: &CpuJob, left: i64, y: i64) -> [[u64; RUN]; 2] {
-    let mut bits = [[0; RUN]; 2];
-    dispatch!(job.level, {
-        for_each_point::<true>(
-            &remap.points,
-            left,
-            y,
-            [remap.anchor(); 2],
-            #[inline(always)]
-            |index, [x, y]| {
-                (bits[0][index], bits[1][index]) = (x, y);
-            },
-        );
-    });
-    bits
+    );
+    [xs, ys]
 }
 
 fn copy_run(job: &CpuJob, [xs, ys]: &[[u64; RUN]; 2], background: &[u8], run: &mut [u8]) {
@@ -154,7 +128,7 @@ impl<'a> TileSampler<'a> {
     /// Fills `working` with a row of samples.
     fn sample_run(&mut self, y: i64) {
         let (job, count) = (self.job, len(&self.columns));
-        let bits = points_of_run(self.remap, job, self.columns.start, y);
+        let bits = points_of_run(job, &self.remap.points, [self.columns.start, y], [self.remap.anchor(); 2]);
         let position_at = |index: usize| position([bits[0][index], bits[1][index]]);
         let mut places: RunPlaces = [[0; RUN]; 2];
         if let Some(origin) = self.origin {
