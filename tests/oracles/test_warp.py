@@ -150,7 +150,7 @@ class Warps(unittest.TestCase):
         shapes = itertools.cycle([(5, 7), (5, 7, 3), (3, 5, 7), (70, 300), (1, 5, 7), (3, 4, 4), (2, 6, 5)])
         for kind, ending, order in itertools.product(["u1", "u2", "f2", "f4", "f8"], "<>", "CF"):
             for shape in (next(shapes), next(shapes)):
-                array = (RANDOM.random(shape) * 250).astype(ending + kind, order=order)
+                array = (RANDOM.random(shape) * 250).astype(ending + kind, order="F" if order == "F" else "C")
                 with self.subTest(type=array.dtype, order=order, shape=shape):
                     done = self.call("flip", "--vertical", self.saved(array), "--format", "tif", "-o", "-")
                     image = np.moveaxis(array, 0, 2) if len(shape) == 3 and shape[2] > 4 else array
