@@ -40,7 +40,7 @@ def listed(values: Array) -> str:
 
 def project(matrix: Array, x: Array, y: Array) -> Array:
     across, down, w = (a * x + b * y + c for a, b, c in matrix)
-    return np.stack([across, down]) / np.where(w > 0, w, np.nan)
+    return np.asarray(np.stack([across, down]) / np.where(w > 0, w, np.nan))
 
 
 def samples_for(matrix: Array) -> list[int]:
@@ -54,7 +54,7 @@ def values_at(image: Array, points: Array, name: str, edge: str, background: flo
     places = np.nan_to_num(points[::-1]) - 0.5
     planes = np.moveaxis(image.astype(float), 2, 0)
     values = [ndimage.map_coordinates(p, places, None, order, mode, background, prefilter) for p in planes]
-    return np.where(np.isnan(points).any(axis=0)[..., None], background, np.dstack(values))
+    return np.where(np.isnan(points[0] + points[1])[..., None], background, np.dstack(values))
 
 
 def warped(image: Array, matrix: Array, samples: list[int], name: str, edge: str, background: float = 0) -> Array:
