@@ -66,12 +66,12 @@ def main() -> None:
         for name in ("photo.pgm", "photo.ppm", "photo.png"):
             subprocess.run([OLD, "rotate", "--angle=0", PHOTO, "-o", name], check=True, capture_output=True)
         for image in ("photo.pgm", "photo.ppm"):
-            compare([f"kernels: {step} {image}" for step in KERNELS], 3, partial(kernels, image))
+            compare([f"kernels: {step} {image}" for step in KERNELS], 12, partial(kernels, image))
         make_folder("medium.png", 1024, 48)
         make_folder("tiny.ppm", 32, 10_000)
         jobs = [f"{job} {source}" for source in ("photo.pgm", "photo.png", "medium.pngs") for job in JOBS]
         for job in [*jobs, "rotate medium.png", "rotate tiny.ppm", "scale --factor 0.5 tiny.ppms"]:
-            compare([job], 7, partial(whole_job, job))
+            compare([job], 15, partial(whole_job, job))
 
 
 if __name__ == "__main__":

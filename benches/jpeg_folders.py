@@ -145,13 +145,13 @@ def gpu() -> None:
         for setting in settings:
             report(f"nvJPEG {setting}", kind, count, partial(nvjpeg, setting))
         report_ours(kind, count, THUMBNAIL, "--device auto")
-    report_ours("small", 200_000, THUMBNAIL, "--device auto")
+    report_ours("small", 300_000, THUMBNAIL, "--device auto")
     report_ours("camera", 12_000, THUMBNAIL, "--device auto")
 
 
 def rotate() -> None:
     warm_up()
-    for kind, on_cpu, with_gpu in (("small", 20_000, 120_000), ("camera", 400, 4000)):
+    for kind, on_cpu, with_gpu in (("small", 20_000, 200_000), ("camera", 400, 6000)):
         report_ours(kind, on_cpu, "rotate", "--device cpu")
         report_ours(kind, with_gpu, "rotate", "--device auto")
 
@@ -181,10 +181,10 @@ def few() -> None:
 def crowded() -> None:
     from cupy.cuda import runtime
 
-    folder("small", 200_000)
+    folder("small", 300_000)
     held = runtime.malloc(runtime.memGetInfo()[0] - (4 << 30))
     print("with 4 GiB of the GPU free")
-    report_ours("small", 200_000, THUMBNAIL, "--device auto")
+    report_ours("small", 300_000, THUMBNAIL, "--device auto")
     runtime.free(held)
 
 

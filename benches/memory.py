@@ -38,7 +38,8 @@ def large_images() -> None:
         for job in JOBS:
             print(f"{extension} {job:36}{cost(ours(f'{job} large.{extension} -o out.{extension}'))}", flush=True)
         if importlib.util.find_spec("pyvips") and extension != "ppm":
-            print(f"{extension} {'libvips, to a width of 256':36}{cost([sys.executable, '-c', BY_VIPS, f'large.{extension}'])}")
+            peer = cost([sys.executable, "-c", BY_VIPS, f"large.{extension}"])
+            print(f"{extension} {'libvips, to a width of 256':36}{peer}")
         for name in ("large", "out"):
             os.remove(f"{name}.{extension}")
 

@@ -2,7 +2,7 @@
 
 pub use texresample::engine::DeviceChoice;
 
-/// The `--device` option, for commands to flatten.
+// The `--device` option, for commands to flatten.
 #[derive(clap::Args, Clone, Copy, Debug)]
 pub struct DeviceArg {
     /// Where the work runs: auto, gpu, gpu:N, cpu or reference. All give the same bytes

@@ -19,6 +19,7 @@ pub fn parse<Arguments: Parser>() -> Arguments {
         let words = std::env::args_os().skip(2).map(|word| word.to_string_lossy().into_owned());
         given = scan(root.find_subcommand(name).unwrap_or(&root), words);
         for text in matches.try_get_raw("steps").ok().flatten().into_iter().flatten() {
+            root.build();
             let text = text.to_string_lossy();
             let mut words = steps::words(&text);
             if let Some(operation) = words.next().and_then(|name| root.find_subcommand(name)) {

@@ -1,13 +1,15 @@
 //! Single images in and out, for the commands that look at pixels themselves.
 
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 use texresample::engine::{
     Delivery, Destination, DeviceChoice, EncodeOptions, Engine, EngineOptions, Format, Outcome, Output, Request, Source,
 };
 use texresample::{Image, Raster, Result};
 
 pub const LATER_IMAGES: &str = "the file holds more than one image; only the first is used";
+
+static MAPS: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
 
 pub struct ImageReader {
     engine: Engine,
@@ -37,6 +39,7 @@ impl ImageReader {
 /// Reads the samples of `warp --map`, on a thread that has ended by the time this returns: a run sets up its process
 /// before any other starts.
 pub fn read_map(path: PathBuf) -> anyhow::Result<Arc<Raster>> {
+    MAPS.lock().unwrap_or_else(PoisonError::into_inner).push(path.to_owned());
     let read = || Ok(Arc::new(Image::open(&path)?.pixels()?.into_owned()));
     rayon::ThreadPoolBuilder::new().num_threads(1).build_scoped(|thread| thread.run(), |pool| pool.install(read))?
 }
@@ -53,4 +56,9 @@ fn host_engine(max_pixels: u64) -> Engine {
     let mut options = EngineOptions::default();
     (options.device, options.memory, options.max_pixels) = (DeviceChoice::Cpu, u64::MAX, max_pixels);
     Engine::new(options)
+}
+
+/// The files that [`read_map`] has read for the command line. They are inputs too.
+pub fn maps() -> Vec<PathBuf> {
+    MAPS.lock().unwrap_or_else(PoisonError::into_inner).clone()
 }

@@ -25,7 +25,7 @@ mod walk;
 use clap::{Parser, Subcommand};
 use exit::Exit;
 
-/// Rotate, scale, pixelize, Sobel and moving average on CUDA textures, with the same bytes on GPU and CPU
+/// Rotate, scale, warp, pixelize, Sobel and blur on CUDA textures, with the same bytes on GPU and CPU
 #[derive(Parser)]
 #[command(name = "texresample", version, max_term_width = 110, args_override_self = true, after_help = examples::OVERVIEW)]
 pub struct Cli {
@@ -33,7 +33,10 @@ pub struct Cli {
     command: Command,
 }
 
+// Building only the chosen command's flags saves a tenth of a small job. A doc comment on a struct of flags would then
+// replace the command's own description, so those have plain comments.
 #[derive(Subcommand)]
+#[command(defer = true)]
 enum Command {
     /// Turn images about their centre, or another point
     #[command(after_help = examples::ROTATE)]

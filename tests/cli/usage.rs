@@ -171,3 +171,31 @@ fn the_examples_in_the_help_run() {
         }
     }
 }
+
+#[test]
+fn each_commands_help_starts_with_its_line_in_the_overview() {
+    let (scratch, mut count) = (Scratch::empty(), 0);
+    let overview = scratch.ok("--help");
+    for line in
+        overview.text().split_once("Commands:\n").unwrap().1.lines().take_while(|line| !line.starts_with("  help"))
+    {
+        let (name, rest) = line.trim().split_once(' ').unwrap_or_default();
+        if line.starts_with(&format!("  {name}")) && !name.is_empty() {
+            let help = scratch.ok(&format!("{name} --help"));
+            assert_eq!(help.text()[..15], rest.trim()[..15], "{name}");
+            count += 1;
+        }
+    }
+    assert!(count > 10);
+}
+
+#[test]
+fn a_map_may_have_spaces_in_its_name_and_is_never_overwritten() {
+    let scratch = Scratch::new();
+    scratch.ok("scale camera.pgm --width 8 --channels grey-alpha --depth f32 -o 'my map.tif'");
+    let map = scratch.read("my map.tif");
+    scratch.ok(r#"chain --step 'warp --map "my map.tif"' camera.pgm -o warped.png"#);
+    scratch.run("warp --map 'my map.tif' camera.pgm -o 'my map.tif'").exits(2).says("would overwrite the input");
+    scratch.run("warp --map 'my map.tif' camera.pgm --verify --diff 'my map.tif'").exits(2).says("would replace");
+    assert!(scratch.read("my map.tif") == map);
+}

@@ -14,7 +14,7 @@ mod synthetic;
 
 use texresample::internal::Level;
 use texresample::internal::format::jpeg::{decode_on, encode_on};
-use texresample::internal::format::{EncodeOptions, Findings, Subsampling};
+use texresample::internal::format::{Findings, Subsampling};
 use texresample::{Depth, Image, Layout, Raster, Samples};
 
 const REDUCTIONS: [usize; 4] = [1, 2, 4, 8];

@@ -4,7 +4,7 @@ use super::args::{FileArgs, RunArgs};
 use super::jobs::FileJob;
 use super::naming::Naming;
 use crate::cli::check::{CheckArgs, CheckCase, CheckFindings, Checker, GpuRole, Made};
-use crate::cli::images::ImageReader;
+use crate::cli::images::{self, ImageReader};
 use crate::cli::streams;
 use anyhow::{Context, Result};
 use std::path::Path;
@@ -33,7 +33,7 @@ impl<'a> Checks<'a> {
         let (cases, reader) =
             (jobs.iter().map(|job| case(job, naming)), ImageReader::new(run.max_pixels, !files.no_auto_orient));
         let Some(mut checker) = Checker::new(args, cases, reader, files.encode_options())? else { return Ok(None) };
-        files.files_from.iter().try_for_each(|list| checker.spare(list))?;
+        files.files_from.iter().chain(&images::maps()).try_for_each(|file| checker.spare(file))?;
         let review =
             args.verify.map_or(Review::Alone, |verify| Review::AgainstReference(verify.reference_steps(steps).into()));
         Ok(Some(Self { checker, review, lacks_driver: false, naming }))

@@ -4,8 +4,8 @@ use super::args::FileArgs;
 use super::inputs::Input;
 use super::location::{FileId, Resolver};
 use super::naming::Naming;
-use crate::cli::streams;
 use crate::cli::terminal::shown;
+use crate::cli::{images, streams};
 use anyhow::{Result, bail};
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
@@ -99,7 +99,7 @@ fn refuse_overwritten_inputs(jobs: &[FileJob], resolver: &mut Resolver) -> Resul
     if existing.is_empty() {
         return Ok(());
     }
-    for input in active().map(|job| &job.input.path) {
+    for input in active().map(|job| &job.input.path).chain(&images::maps()) {
         if let Some(writer) = file_behind(input).and_then(|file| existing.get(&file)) {
             let (output, input) = (shown(&writer.output), shown(input));
             bail!("writing {output} would overwrite the input {input}; choose another -o, or use --in-place");

@@ -40,7 +40,7 @@ use texresample::ops::Step;
 /// What a thread holds beside images: its stacks, and the scratch of passes and codecs.
 const BYTES_PER_THREAD: u64 = 2 << 20;
 
-/// The whole command line of an operation.
+// The whole command line of an operation.
 #[derive(clap::Args)]
 pub struct BatchArgs<Operation: OperationArgs> {
     #[command(flatten)]

@@ -4,7 +4,7 @@ use clap::{Args, ValueEnum};
 use std::path::PathBuf;
 use texresample::Limits;
 
-/// The flags that ask an operation to check its results.
+// The flags that ask an operation to check its results.
 #[derive(Args, Clone, Debug, Default)]
 #[command(next_help_heading = "Checking")]
 pub struct CheckArgs {
@@ -27,7 +27,7 @@ pub enum Verify {
     Exact,
 }
 
-/// The limits and reports that every kind of check has.
+// The limits and reports that every kind of check has.
 #[derive(Args, Clone, Debug, Default, PartialEq)]
 pub(super) struct SharedCheckArgs {
     /// A sample mismatches if it differs by more than this many levels [default: 0]

@@ -11,6 +11,7 @@ use clap::{Args, Parser};
 use texresample::ops::{Alpha, Channels, Color, Like, Step};
 use texresample::{Depth, Edge};
 
+const QUOTES: [char; 2] = ['"', '\''];
 const OPERATIONS: &str = "rotate, scale, crop, flip, warp, pixelize, sobel, moving-average or gaussian";
 
 /// The flags of one operation.
@@ -21,7 +22,7 @@ pub trait OperationArgs: Args {
     fn steps(&self) -> Vec<Step>;
 }
 
-/// How pixels are read and mixed.
+// How pixels are read and mixed.
 #[derive(Args, Clone, Debug)]
 #[command(next_help_heading = "Pixels")]
 pub struct PixelArgs {
@@ -39,7 +40,7 @@ pub struct PixelArgs {
     pub linear_light: Option<bool>,
 }
 
-/// The flags that every operation has.
+// The flags that every operation has.
 #[derive(Args, Clone, Debug)]
 struct SharedArgs {
     #[command(flatten)]
@@ -107,7 +108,12 @@ enum StepCommand {
 
 /// No value holds a space, and a shell's rules would take `#fff` for a comment.
 pub fn words(text: &str) -> impl Iterator<Item = String> {
-    text.split_whitespace().map(|word| word.replace(['"', '\''], ""))
+    let mut is_quoted = false;
+    let ends_word = move |letter: char| {
+        is_quoted ^= QUOTES.contains(&letter);
+        letter.is_whitespace() && !is_quoted
+    };
+    text.split(ends_word).filter(|word| !word.is_empty()).map(|word| word.replace(QUOTES, ""))
 }
 
 /// Parses an operation and its flags, such as `rotate --angle 30`.
