@@ -1,4 +1,4 @@
-//! Rotate, scale, pixelize, Sobel and moving average, with the same bytes on GPU and CPU.
+//! Rotate, scale, warp, pixelize, Sobel and blur, with the same bytes on GPU and CPU.
 //!
 //! Load an [`Image`], describe the work as [`ops::Step`]s, run them on a [`Device`], and [`compare`] results.
 //! The [`engine`] takes many files from start to end, as the command does. [`texture`] models NVIDIA's texture unit on its own.

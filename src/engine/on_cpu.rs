@@ -60,7 +60,14 @@ impl Run<'_> {
         };
         let held_by_writer = if job.encoding.progressive { job.encoding_bytes() } else { 0 };
         let rest = bands.rest_of(graph).map_or(held_by_writer, |rest| rest.peak_bytes() + job.encoding_bytes());
-        CpuRoute { bytes: task.reading_bytes() + bands.bytes() + rest, bands: Some(bands) }
+        let bytes = task.reading_bytes() + bands.bytes() + rest;
+        // Filling an image costs a copy, which a little memory does not repay.
+        let saves_little = bands.rest_of(graph).is_some() && bytes > whole.bytes / 4 * 3;
+        if saves_little && whole.bytes <= self.engine.budget.limit {
+            whole
+        } else {
+            CpuRoute { bytes, bands: Some(bands) }
+        }
     }
 
     pub fn run_on_cpu(&self, mut task: Task, route: &CpuRoute, load: Load) {

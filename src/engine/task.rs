@@ -124,6 +124,11 @@ impl Task {
         self.reading_bytes().saturating_add(self.jobs.iter().map(of_job).max().unwrap_or(0))
     }
 
+    /// What the host holds even if all between stays on a GPU.
+    pub fn source_and_output_bytes(&self) -> u64 {
+        self.jobs[0].plan.graph().input.bytes() + self.jobs.iter().map(|job| job.graph().output().bytes()).sum::<u64>()
+    }
+
     pub fn reading_bytes(&self) -> u64 {
         if let Pixels::Coded(decoder) = &self.pixels { decoder.working_bytes() } else { 0 }
     }

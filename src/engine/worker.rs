@@ -15,9 +15,12 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::thread;
 
-/// A request with more pixel bytes than this, for each round of requests still to come, is spread over all cores, so
-/// that it cannot be left running alone on one.
+/// A larger request is spread over all cores, so that it cannot be left running alone on one. In bands it may be this
+/// large for each round of requests still to come.
 const WIDE_BYTES: u64 = 32 << 20;
+
+/// A longer job on the CPU would keep its worker away after the GPU had room again.
+const MAX_SPILLED_SECONDS: f64 = 0.1;
 
 /// Bands of one image take no more than this, however many cores would like one.
 const BAND_ROOM: u64 = 144 << 20;
@@ -76,19 +79,19 @@ impl Run<'_> {
         let (rounds_left, whole_bytes) = ((task.requests_left / self.threads) as u64, task.whole_bytes());
         let narrow = self.cpu_route(&task, (self.engine.budget.limit / self.threads as u64).min(BAND_ROOM), 1);
         let is_wide = self.threads > 1
-            && (whole_bytes > WIDE_BYTES * rounds_left.min(16)
+            && (whole_bytes > WIDE_BYTES * rounds_left.min(if narrow.is_banded() { 16 } else { 1 })
                 || narrow.bytes > self.engine.budget.limit / self.threads as u64);
         let route = if is_wide { self.widest_cpu_route(&task) } else { narrow };
         let cores = if is_wide { self.threads as f64 / (self.wide.load(Relaxed) + 1) as f64 } else { 1.0 };
         let load = Load { cores, requests_left: task.requests_left };
 
         // The GPU takes whole images, and an idle core does more than one that queues for it.
-        let needs_bands = route.is_banded() && whole_bytes > self.engine.budget.limit.min(2 * BAND_ROOM);
-        let on_gpu = self.engine.devices.prefers_gpu(
-            task.work(),
-            load,
-            needs_bands || (group.is_empty() && self.traffic.is_jammed()),
-        );
+        let held_for_gpu = task.source_and_output_bytes();
+        let needs_bands =
+            held_for_gpu > self.engine.budget.limit.min(BAND_ROOM + BAND_ROOM / 2) && route.bytes < held_for_gpu;
+        let work = task.work();
+        let spills = group.is_empty() && self.traffic.is_jammed() && work.cpu_seconds < MAX_SPILLED_SECONDS;
+        let on_gpu = self.engine.devices.prefers_gpu(work, load, needs_bands || spills);
         if is_wide {
             self.run_group(group);
         }
