@@ -154,3 +154,34 @@ fn any_file_name_works_and_stays_text() {
     assert!(!run.stderr.contains('\x1b') && run.records().len() == 7);
     assert!(names.iter().all(|name| scratch.path("out").join(name).is_file()));
 }
+
+#[test]
+fn a_gif_from_a_folder_gives_way_in_a_clash_and_kinds_that_we_do_not_read_are_counted_apart() {
+    let scratch = Scratch::new();
+    for name in ["a.gif", "a.tga", "b.bmp", "b.gif", "c.gif"] {
+        scratch.ok(&format!("scale camera.pgm --width {} -o in/{name}", if name.ends_with("gif") { 4 } else { 8 }));
+    }
+    scratch.write("in/d.avif", b"\0\0\0\x14ftypavif\0\0\0\0avif");
+    scratch.write("in/notes.txt", "no image");
+    let run = scratch.ok("rotate in -o out --format pgm").says("warning: in/a.gif: skipped").says("in/b.gif: skipped");
+    run.says("in/d.avif: skipped: AVIF").says("1 unsupported image skipped; 1 non-image file skipped");
+    assert_eq!(["a", "b", "c"].map(|name| scratch.read(format!("out/{name}.pgm"))[3]), *b"884");
+    scratch.run("rotate in/a.gif in/a.tga -o out --format pgm").exits(2).says("would both be written");
+}
+
+#[test]
+fn replacing_an_input_that_is_taken_for_an_older_output_is_a_warning() {
+    let scratch = Scratch::new();
+    scratch.copy("camera.pgm", "camera_rotate.pgm");
+    let job = "rotate camera.pgm camera_rotate.pgm --quiet";
+    assert_eq!(scratch.ok(&format!("{job} --skip-existing")).stderr, "");
+    scratch.ok(job).says("warning: camera_rotate.pgm").says("is replaced");
+}
+
+#[test]
+fn flags_for_other_files_are_named_once() {
+    let run = Scratch::new().ok("rotate camera.pgm coffee.png -o out -r --quality 5 --progressive --fast-decode");
+    for flag in ["--recursive", "--quality", "--progressive", "--fast-decode"] {
+        assert_eq!(run.stderr.matches(&format!("{flag} has no effect")).count(), 1, "{}", run.stderr);
+    }
+}

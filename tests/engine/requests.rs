@@ -100,3 +100,22 @@ fn a_format_narrows_floats_as_depth_does() {
         encoded(&image, Format::Pgm) == encoded(&Device::reference().apply(&image, &[narrow]).unwrap(), Format::Pgm)
     );
 }
+
+#[test]
+fn fast_decoding_keeps_each_size_and_gives_each_output_what_it_would_have_alone() {
+    let file = encoded(&Image::open(testdata("coffee.png")).unwrap(), Format::Jpeg);
+    let scaled = |widths: &[u32], fast_decode| {
+        let outputs =
+            widths.iter().map(|&width| Output::new([Scale::new(Size::Width(width)).into()], Destination::Image));
+        let mut request = Request::new(Source::Bytes(file.clone()), Vec::from_iter(outputs));
+        request.fast_decode = fast_decode;
+        let outcomes = engine(1 << 30).run_one(request).into_iter();
+        Vec::from_iter(outcomes.map(|outcome| outcome.result.unwrap().into_image().unwrap()))
+    };
+    // At 1/8, 1/4 and 1/2, and whole: 151 is over a quarter of the photograph's 600.
+    let widths = [37, 75, 149, 151];
+    for ((width, fast), plain) in widths.into_iter().zip(scaled(&widths, true)).zip(scaled(&widths, false)) {
+        assert!(fast == scaled(&[width], true)[0] && fast.layout() == plain.layout(), "{width}");
+        assert_eq!(fast == plain, width == 151, "{width}");
+    }
+}
