@@ -182,7 +182,8 @@ fn each_commands_help_starts_with_its_line_in_the_overview() {
         let (name, rest) = line.trim().split_once(' ').unwrap_or_default();
         if line.starts_with(&format!("  {name}")) && !name.is_empty() {
             let help = scratch.ok(&format!("{name} --help"));
-            assert_eq!(help.text()[..15], rest.trim()[..15], "{name}");
+            let [help, listed] = [help.text(), rest].map(|text| Vec::from_iter(text.split_whitespace().take(2)));
+            assert_eq!(help, listed, "{name}");
             count += 1;
         }
     }
