@@ -61,8 +61,8 @@ impl Run<'_> {
         let held_by_writer = if job.encoding.progressive { job.encoding_bytes() } else { 0 };
         let rest = bands.rest_of(graph).map_or(held_by_writer, |rest| rest.peak_bytes() + job.encoding_bytes());
         let bytes = task.reading_bytes() + bands.bytes() + rest;
-        // Filling an image costs a copy, which a little memory does not repay.
-        let saves_little = bands.rest_of(graph).is_some() && bytes > whole.bytes / 4 * 3;
+        // Filling an image costs a copy of it, which sparing a smaller source does not repay.
+        let saves_little = bands.rest_of(graph).is_some_and(|rest| rest.input.bytes() > graph.input.bytes());
         if saves_little && whole.bytes <= self.engine.budget.limit {
             whole
         } else {
