@@ -11,7 +11,7 @@ fn run(scratch: &Scratch, settings: &[(&str, &str)], arguments: &str) -> Run {
 
 /// A folder `in` of JPEGs of several sizes and kinds.
 fn photographs(count: u32) -> Scratch {
-    let (scratch, coffee) = (Scratch::empty(), Image::open(common::testdata("coffee.png")).unwrap());
+    let (scratch, coffee) = (Scratch::empty(), photograph());
     for index in 0..count {
         let size = Size::Frame(100 + index % 5 * 13, 97 + index % 3, Fit::Stretch);
         let mut output = to_bytes(&[Scale::new(size).into()], Format::Jpeg);

@@ -14,24 +14,31 @@ mod memory;
 mod mock;
 mod requests;
 
-use std::sync::LazyLock;
+use std::sync::Once;
 use texresample::engine::*;
 use texresample::ops::*;
 use texresample::{Depth, Device, Edge, Error, Filter, Image, Layout, internal};
 
-/// An engine on the CPU, with more threads than some jobs have bands.
+/// Gives the pool more threads than some jobs have bands. Whatever may use the pool calls this first.
+fn size_pool() {
+    static POOL: Once = Once::new();
+    POOL.call_once(|| rayon::ThreadPoolBuilder::new().num_threads(5).build_global().unwrap());
+}
+
+fn photograph() -> Image {
+    size_pool();
+    Image::open(common::testdata("coffee.png")).unwrap()
+}
+
 fn engine(memory: u64) -> Engine {
-    static POOL: LazyLock<()> =
-        LazyLock::new(|| rayon::ThreadPoolBuilder::new().num_threads(5).build_global().unwrap());
-    LazyLock::force(&POOL);
+    size_pool();
     let mut options = EngineOptions::default();
     (options.device, options.memory) = (DeviceChoice::Cpu, memory);
     Engine::new(options)
 }
 
 fn noise(width: u32, height: u32, channels: usize, depth: Depth) -> Image {
-    // Noise uses the pool, which must have its size first.
-    engine(0);
+    size_pool();
     internal::noise(Layout::new(width, height, channels, depth)).unwrap().into()
 }
 

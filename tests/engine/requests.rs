@@ -10,7 +10,7 @@ fn coffee() -> Source {
 
 #[test]
 fn one_decode_serves_several_outputs_and_a_bad_one_costs_only_itself() {
-    let image = Image::open(testdata("coffee.png")).unwrap();
+    let image = photograph();
     let [small, none, turned]: [Step; 3] =
         [Scale::new(Size::Width(40)).into(), Scale::new(Size::Width(0)).into(), Rotate::new(10.0).into()];
     let outputs = [
@@ -103,7 +103,7 @@ fn a_format_narrows_floats_as_depth_does() {
 
 #[test]
 fn fast_decoding_keeps_each_size_and_gives_each_output_what_it_would_have_alone() {
-    let file = encoded(&Image::open(testdata("coffee.png")).unwrap(), Format::Jpeg);
+    let file = encoded(&photograph(), Format::Jpeg);
     let scaled = |widths: &[u32], fast_decode| {
         let outputs =
             widths.iter().map(|&width| Output::new([Scale::new(Size::Width(width)).into()], Destination::Image));
