@@ -48,7 +48,7 @@ pub mod internal {
     pub use crate::selftest::{CheckOutcome, JpegCase, check_fetches, check_jpeg, check_jpeg_on, check_passes};
 
     pub mod format {
-        pub use crate::engine::atomic::{abandon_pending_writes, write_atomically, write_with_warnings};
+        pub use crate::engine::atomic::{abandon_pending_writes, write_atomically};
         pub use crate::engine::files::{Decoded, encode};
         pub use crate::format::*;
 

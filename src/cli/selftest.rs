@@ -87,4 +87,5 @@ fn record(path: &Path, gpu: &Device, outcomes: &[CheckOutcome]) -> Result<(), Er
         writeln!(file, "# CRC-32 of each group's results on {}, from `texresample selftest --record`.", gpu.name())?;
         Ok(hashes.iter().try_for_each(|(group, hash)| writeln!(file, "{hash:08x}\t{group}"))?)
     })
+    .map(drop)
 }

@@ -18,12 +18,8 @@ static NAMED: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
 ///
 /// A symbolic link is followed. A replaced file's permissions, ACL and extended attributes are kept. Pipes and devices
 /// are written straight. With `sync`, the new file is on the disk before the old one goes.
-pub fn write_atomically<T>(path: &Path, sync: bool, write: impl FnOnce(&mut File) -> Result<T>) -> Result<T> {
-    write_with_warnings(path, sync, write).map(|(value, _)| value)
-}
-
-/// As [`write_atomically`], and returns a warning for each thing about a replaced file that could not be kept.
-pub fn write_with_warnings<T>(
+/// Also returns a warning for each thing about a replaced file that could not be kept.
+pub fn write_atomically<T>(
     path: &Path,
     sync: bool,
     write: impl FnOnce(&mut File) -> Result<T>,

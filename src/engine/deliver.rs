@@ -1,6 +1,6 @@
 //! Puts an encoded file where it was asked for, whole or not at all.
 
-use super::atomic::{abandon_pending_writes, write_with_warnings};
+use super::atomic::{abandon_pending_writes, write_atomically};
 use super::task::Job;
 use super::worker::Run;
 use super::{Delivery, Destination};
@@ -45,7 +45,7 @@ fn write_buffered<T>(
 ) -> Result<(T, Vec<String>)> {
     let mut content = Some(content);
     let mut attempt = || {
-        let written = write_with_warnings(path, sync, |file| {
+        let written = write_atomically(path, sync, |file| {
             let mut out = BufWriter::with_capacity(BUFFER, file);
             let value = content.take().expect("a file is started once")(&mut out)?;
             out.flush()?;

@@ -1,6 +1,6 @@
 //! Reading and writing one image on the calling thread's pool, without an engine.
 
-use super::atomic::write_with_warnings;
+use super::atomic::write_atomically;
 use crate::backend::cpu::Level;
 use crate::error::{Error, Result};
 use crate::format::strips::Sink;
@@ -88,7 +88,7 @@ impl Image {
             Error::Encode(format!("the extension names no format; use one of {}", Format::extensions()))
         })?;
         let options = &EncodeOptions::default();
-        let written = write_with_warnings(path, false, |file| {
+        let written = write_atomically(path, false, |file| {
             if format.seeks() && !file.metadata()?.is_file() {
                 return encode(self, format, options, file);
             }

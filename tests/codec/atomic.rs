@@ -7,7 +7,7 @@ use texresample::Result;
 use texresample::internal::format::{abandon_pending_writes, write_atomically};
 
 fn write(path: &Path, text: &str) -> Result<()> {
-    write_atomically(path, true, |file| Ok(file.write_all(text.as_bytes())?))
+    write_atomically(path, true, |file| Ok(file.write_all(text.as_bytes())?)).map(drop)
 }
 
 fn count(folder: &Path) -> usize {
@@ -20,7 +20,7 @@ fn a_failed_write_leaves_the_old_file_and_nothing_else() {
     let path = folder.path().join("x".repeat(250) + ".png");
     write(&path, "first").unwrap();
     write(&path, "old").unwrap();
-    let outcome: Result<()> = write_atomically(&path, false, |file| {
+    let outcome: Result<((), _)> = write_atomically(&path, false, |file| {
         file.write_all(b"half")?;
         assert_eq!(fs::read(&path)?, b"old");
         Err(io::Error::from(io::ErrorKind::StorageFull).into())
