@@ -18,7 +18,7 @@ mod losses;
 mod netpbm;
 mod notes;
 mod npy;
-mod png;
+pub(crate) mod png;
 pub(crate) mod strips;
 mod tga;
 mod tiff;

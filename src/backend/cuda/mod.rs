@@ -15,6 +15,7 @@ mod pinned;
 mod pointer;
 pub(crate) mod probe;
 mod rasters;
+mod runs;
 mod settings;
 mod staging;
 mod surface;
@@ -26,6 +27,7 @@ pub(crate) use kernels::CudaKernel;
 pub(crate) use lane::Lane;
 pub(crate) use pinned::PinnedBuffer;
 pub(crate) use pointer::DevicePtr;
+pub(crate) use runs::{BlockRuns, SUM_THREADS};
 pub(crate) use settings::GpuSettings;
 pub(crate) use surface::{Surface, chunk_pixels};
 

@@ -1,6 +1,7 @@
 //! PNG. Reading inflates on one core, while another undoes any slow filters; writing compresses strips on all cores.
 
 mod chunks;
+pub(crate) mod cuda;
 mod deflate;
 mod filter;
 mod header;

@@ -1,9 +1,9 @@
 //! Queues the decoding of a group of files. The structs mirror `kernels/jpeg_file.cuh`.
 
+use super::GpuScan;
 use super::lookup::LookupTables;
 use super::unstuff::unstuff;
-use super::{BlockRuns, GpuScan, SUM_THREADS};
-use crate::backend::cuda::{CudaKernel, DevicePtr, Lane, PinnedBuffer, Surface};
+use crate::backend::cuda::{BlockRuns, CudaKernel, DevicePtr, Lane, PinnedBuffer, SUM_THREADS, Surface};
 use crate::error::Result;
 use crate::format::jpeg::tables::ZIGZAG;
 use bytemuck::{Pod, Zeroable};

@@ -1,7 +1,6 @@
 //! Encodes a group of images on the GPU. The structs mirror `kernels/jpeg_picture.cuh`.
 
-use super::{BlockRuns, SUM_THREADS};
-use crate::backend::cuda::{CudaKernel, DevicePtr, Lane, PinnedBuffer, Surface};
+use crate::backend::cuda::{BlockRuns, CudaKernel, DevicePtr, Lane, PinnedBuffer, SUM_THREADS, Surface};
 use crate::error::Result;
 use crate::format::jpeg::head::JpegHead;
 use crate::format::jpeg::tables::{HuffmanSpec, Quantiser, ZIGZAG};

@@ -1,0 +1,1 @@
+//! PNG on the GPU, with the CPU's bytes. Many files share each launch.
