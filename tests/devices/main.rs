@@ -1,5 +1,6 @@
 //! The promise of equal bytes, and the laws that hold whatever the shared plan says.
 
+mod cliffs;
 #[path = "../common/mod.rs"]
 mod common;
 mod equal_bytes;

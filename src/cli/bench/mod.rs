@@ -1,6 +1,7 @@
 //! `bench`: times this machine's devices.
 
 mod group;
+mod sweep;
 
 use super::device_choice::{DeviceArg, DeviceChoice};
 use super::exit::Exit;
@@ -13,6 +14,7 @@ use std::time::{Duration, Instant};
 use texresample::DEFAULT_MAX_PIXELS;
 use texresample::internal::format::{DecodeOptions, Decoder, EncodeOptions, Format, encode};
 use texresample::internal::{Plan, median, noise, time_kernels};
+use texresample::ops::Step;
 use texresample::{Depth, Device, Error, Image, Layout};
 
 const USUAL_WORK: [&str; 9] = [
@@ -32,10 +34,13 @@ pub struct BenchArgs {
     /// The image to work on, which adds its decoding and encoding times [default: noise]
     #[arg(conflicts_with_all = ["group", "size", "channels", "depth"])]
     image: Option<PathBuf>,
-    /// An operation to time, with its options; may be repeated [default: a set of all five]
+    /// An operation to time, with its options; may be repeated [default: a usual set]
     #[arg(long = "step", value_name = "OPERATION")]
     steps: Vec<String>,
-    /// The size of the noise [default: 4096x4096, or about 500x360 in a group]
+    /// Try all kinds of work on all kinds of image, and list the worst costs for a sample
+    #[arg(long, conflicts_with_all = ["image", "steps", "group", "channels", "depth"])]
+    sweep: bool,
+    /// The size of the noise [default: 4096x4096; about 500x360 in a group; by the device in a sweep]
     #[arg(long, value_name = "WxH", value_parser = values::size)]
     size: Option<[u32; 2]>,
     /// Time this many images of mixed sizes together on the GPU, against the same pixels as one image
@@ -43,6 +48,7 @@ pub struct BenchArgs {
     group: Option<u32>,
     /// How many different sizes a group has; each needs tables of its own
     #[arg(long, default_value_t = 100, requires = "group", value_parser = clap::value_parser!(u32).range(1..))]
+    #[arg(hide_short_help = true)]
     sizes: u32,
     /// The channels of the noise
     #[arg(long, default_value_t = 1, value_parser = clap::value_parser!(u8).range(1..=4))]
@@ -50,8 +56,9 @@ pub struct BenchArgs {
     /// The depth of the noise
     #[arg(long, default_value = "8")]
     depth: Depth,
-    /// Report the median of this many runs
-    #[arg(long, default_value_t = 5, value_parser = clap::value_parser!(u16).range(1..))]
+    /// Report the median of this many runs; in a sweep 3 by default
+    #[arg(long, default_value_t = 5, default_value_if("sweep", "true", "3"))]
+    #[arg(value_parser = clap::value_parser!(u16).range(1..))]
     repeats: u16,
     #[command(flatten)]
     device: DeviceArg,
@@ -96,13 +103,19 @@ struct BenchImage {
 pub fn run(args: &BenchArgs) -> Result<Exit> {
     let texts: Vec<&str> =
         if args.steps.is_empty() { USUAL_WORK.into() } else { args.steps.iter().map(String::as_str).collect() };
-    let parse = |text: &&str| steps::step(text).map_err(|reason| anyhow!("--step '{text}': {reason}"));
-    let steps = texts.iter().map(parse).collect::<Result<Vec<_>>>()?;
+    let steps = texts.iter().copied().map(parse_step).collect::<Result<Vec<_>>>()?;
     rayon::ThreadPoolBuilder::new().num_threads(args.jobs.unwrap_or(0).into()).build_global()?;
     let [width, height] = args.size.unwrap_or(if args.group.is_some() { [500, 360] } else { [4096, 4096] });
     let layout = Layout::new(width, height, args.channels.into(), args.depth);
     layout.check(DEFAULT_MAX_PIXELS)?;
     let devices = devices(args.device.device)?;
+    if args.sweep {
+        for device in &devices {
+            let size = args.size.unwrap_or_else(|| sweep::usual_size(device));
+            sweep::run(device, size, args.repeats.into(), args.json)?;
+        }
+        return Ok(Exit::Done);
+    }
     if let Some(count) = args.group {
         let work: Vec<_> = texts.into_iter().zip(steps).collect();
         group::run(&devices[0], layout, [count as usize, args.sizes as usize, args.repeats.into()], &work, args.json)?;
@@ -122,6 +135,10 @@ pub fn run(args: &BenchArgs) -> Result<Exit> {
         }
     }
     Ok(Exit::Done)
+}
+
+fn parse_step(text: &str) -> Result<Step> {
+    steps::step(text).map_err(|reason| anyhow!("--step '{text}': {reason}"))
 }
 
 fn devices(choice: DeviceChoice) -> Result<Vec<Device>, Error> {
@@ -154,7 +171,7 @@ fn measure<'a>(
     device: &Device,
     subject: &BenchImage,
     text: &'a str,
-    step: &texresample::ops::Step,
+    step: &Step,
     repeats: usize,
 ) -> Result<Measurement<'a>> {
     let image = &subject.image;
