@@ -9,6 +9,7 @@ mod supply;
 pub(crate) use cut::{Banding, StripShape};
 
 use super::Graph;
+use crate::backend::clock;
 use crate::backend::cpu::{Level, Rows};
 use crate::error::Result;
 use crate::format::strips::{self, Sink, StripWriter, Strips};
@@ -17,7 +18,7 @@ use crate::memory;
 use cut::Band;
 use std::sync::{Mutex, mpsc};
 use std::thread;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 use supply::{Growing, Held, ReadRows, RowBuffer, Supply};
 
 /// Where the bands' rows go.
@@ -103,8 +104,7 @@ impl Crew<'_, '_> {
         while let Ok(mut turns) = self.turns.lock()
             && let Some(band) = turns.bands.split_off_first()
         {
-            let mut lap = Instant::now();
-            let mut split = || std::mem::replace(&mut lap, Instant::now()).elapsed();
+            let mut split = clock::laps();
             let (to_next, for_next) = mpsc::sync_channel(1);
             let (from_last, next) = (std::mem::replace(&mut turns.sink, for_next), turns.bands.first());
             let in_image = turns.unfilled.split_off_mut(..band.output.len() * row_bytes);
