@@ -143,7 +143,18 @@ impl Scale {
         let prefilters = self.filter == Filter::Spline;
         let (view, rim) = if prefilters { lowering.expose_working_values(view, true)? } else { (view, 0) };
         let weights = |stretch| Weights::scaling(stretch, self.filter, self.antialias, view.edge, rim);
-        lowering.push(view.folded(), output, Resample::new(weights(&stretches[0])?, weights(&stretches[1])?));
+        let (across, down) = (weights(&stretches[0])?, weights(&stretches[1])?);
+        // Columns are filtered first, so each output row costs a whole source row. Rows that repeat are made once.
+        let narrows = stretches[0].source_len >= 2 * stretches[0].scaled_len;
+        let distinct = narrows.then(|| down.distinct_outputs(view.edge, lowering.layout.height.into()));
+        let Some(distinct) = distinct.filter(|distinct| 2 * distinct.len() <= down.taps.len()) else {
+            lowering.push(view.folded(), output, Resample::new(across, down));
+            return Ok(());
+        };
+        let made_once = Side { layout: lowering.resized([size[0], distinct.len() as i64])?, ..output };
+        lowering.push(view.folded(), made_once, Resample::new(across, down.only(&distinct)));
+        let row = |y: i64| [0.0, (distinct.partition_point(|&first| first as i64 <= y) - 1) as f64];
+        lowering.push_moves(View::PLAIN, output.layout, Positions::tables(size, |x| [x as f64, 0.0], row)?);
         Ok(())
     }
 }

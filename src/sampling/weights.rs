@@ -107,6 +107,22 @@ impl Weights {
         (taps.first.into(), &self.values[output * self.stride..][..taps.count as usize])
     }
 
+    /// The outputs that do not repeat the one before them, on an axis of `len` pixels.
+    pub fn distinct_outputs(&self, edge: Edge, len: i64) -> Vec<usize> {
+        let read = |output: usize| {
+            let (first, weights) = self.of(output);
+            (if edge == Edge::Wrap { first.rem_euclid(len) } else { first }, weights)
+        };
+        (0..self.taps.len()).filter(|&output| output == 0 || read(output) != read(output - 1)).collect()
+    }
+
+    /// The table of `outputs` alone.
+    pub fn only(&self, outputs: &[usize]) -> Self {
+        let values = outputs.iter().flat_map(|output| &self.values[output * self.stride..][..self.stride]);
+        let taps = outputs.iter().map(|&output| self.taps[output]).collect();
+        Self { taps, values: values.copied().collect(), stride: self.stride }
+    }
+
     /// The source pixels that `outputs` read.
     pub fn footprint(&self, outputs: Range<i64>) -> Range<i64> {
         let taps = &self.taps[outputs.start as usize..outputs.end as usize];
