@@ -31,7 +31,7 @@ mod pass;
 mod sampling;
 mod selftest;
 
-pub use crate::image::{DEFAULT_MAX_PIXELS, Depth, Image, Layout, MAX_SIDE, Raster, Samples};
+pub use crate::image::{DEFAULT_MAX_PIXELS, Depth, Image, Layout, MAX_SIDE, Raster, Samples, StoredDepth};
 pub use check::{Cause, Comparison, Failure, Limits, Metrics, Position, compare, difference_image, error_map};
 pub use device::Device;
 pub use error::{Error, Result};

@@ -63,9 +63,7 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
         return;
     }
     let Ok(first) = read(file_of(data)) else { return };
-    // Arrays are only read.
-    let formats = [first.format, Format::ALL[data.len() % Format::ALL.len()]];
-    for format in formats.into_iter().filter(|&format| format != Format::Npy) {
+    for format in [first.format, Format::ALL[data.len() % Format::ALL.len()]] {
         let file = written(&first.image, format);
         // A TGA's last pixels may spell a footer, which no reader can tell from a file whose data ends early.
         let may_look_short = file.ends_with(b"TRUEVISION-XFILE.\0");

@@ -89,7 +89,7 @@ impl Job {
 
     /// What the writer is told of the image.
     pub fn outline(&self, origin: &Origin) -> Outline {
-        let mut outline = self.plan.outline(&origin.metadata, self.encoding.strip);
+        let mut outline = self.plan.outline(&origin.metadata, &self.encoding);
         // Scripts compare Netpbm files by their bytes, and many programs read only the plainest header.
         if self.outcome.format.is_some_and(Format::is_netpbm) && !matches!(self.destination, Destination::InPlace) {
             outline.metadata = outline.metadata.without_comments();

@@ -42,7 +42,7 @@ pub fn decode_on(level: Option<Level>, file: Vec<u8>, reduction: usize) -> Resul
 fn encode_to(image: &Image, format: Format, options: &EncodeOptions, out: &mut dyn Sink) -> Result<Vec<String>> {
     let plan = Plan::for_subject(&Subject::of(image), &[], Some(format), u64::MAX)?;
     let fitted = plan.graph().run(Host::Simd(Level::best()), Cow::Borrowed(&image.stored))?;
-    let mut outline = plan.outline(&image.metadata, options.strip);
+    let mut outline = plan.outline(&image.metadata, options);
     if format.is_netpbm() {
         outline.metadata = outline.metadata.without_comments();
     }

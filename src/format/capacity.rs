@@ -1,11 +1,20 @@
 //! What each format holds.
 
 use super::Format;
-use crate::image::{Depth, Layout};
+use crate::image::{Depth, Layout, StoredDepth};
 
 /// Whether channels that are data have a place.
 pub(crate) fn keeps_bands(format: Format) -> bool {
-    format == Format::Tiff
+    format == Format::Tiff || format.is_array()
+}
+
+/// Whether its writer stores samples so. Black and white take 8 bits in the others, at no loss.
+pub(crate) fn stores(format: Format, depth: StoredDepth) -> bool {
+    use Format::*;
+    match depth {
+        StoredDepth::Bit => matches!(format, Tiff | Png | Pbm | Pnm),
+        StoredDepth::Half => matches!(format, Tiff | Exr | Npy | Raw),
+    }
 }
 
 /// The layout nearest to `layout` that `format` holds.
@@ -20,8 +29,8 @@ pub(crate) fn nearest_layout(layout: Layout, format: Format) -> Layout {
         _ => layout.channels,
     };
     let depth = match format {
-        Pfm => Depth::F32,
-        Tiff | Npy => layout.depth,
+        Pfm | Exr => Depth::F32,
+        Tiff | Npy | Raw => layout.depth,
         Pgm | Ppm | Pnm | Pam | Png => layout.depth.min(Depth::U16),
         Pbm | Jpeg | WebP | Bmp | Tga | Gif => Depth::U8,
     };

@@ -2,7 +2,7 @@
 
 use super::file_bytes::FileBytes;
 use super::foreign::{FOREIGN_SNIFF_LEN, foreign_kind};
-use super::{Findings, Format, bmp, damaged, gif, invalid, jpeg, netpbm, npy, png, tga, tiff, webp};
+use super::{Findings, Format, RawLayout, array, bmp, damaged, exr, gif, invalid, jpeg, netpbm, png, tga, tiff, webp};
 use crate::backend::cpu::Level;
 use crate::error::{Error, Result};
 use crate::image::metadata::{Metadata, profile_colors};
@@ -23,6 +23,38 @@ pub struct DecodeOptions {
 impl Default for DecodeOptions {
     fn default() -> Self {
         Self { max_pixels: DEFAULT_MAX_PIXELS, auto_orient: true }
+    }
+}
+
+/// Where a file's bytes come from.
+pub enum ImageInput<'a> {
+    Path(&'a Path),
+    Bytes(Vec<u8>),
+    Stream(&'a mut dyn Read),
+}
+
+impl ImageInput<'_> {
+    /// The bytes, and their format. `raw` describes those that have just its length, or no signature.
+    pub(super) fn identify(self, options: &DecodeOptions, raw: Option<RawLayout>) -> Result<(FileBytes, Format)> {
+        let bare_len = raw.map_or(Ok(0), |raw| raw.longest_read(options.max_pixels))?;
+        let mut source = match self {
+            Self::Path(path) => FileBytes::open(path, bare_len)?,
+            Self::Bytes(bytes) => bytes.into(),
+            Self::Stream(stream) => FileBytes::from_stream(stream, bare_len)?,
+        };
+        let start = source.peek(FOREIGN_SNIFF_LEN)?;
+        let format = match (Format::sniff(&start), raw) {
+            (format, Some(raw)) if format.is_none() || raw.file_len() == source.len() => Format::Raw,
+            (Some(format), _) => format,
+            (None, _) => {
+                return Err(invalid(match foreign_kind(&start) {
+                    _ if start.is_empty() => "the file is empty".into(),
+                    Some(kind) => format!("{kind} images are not supported; convert the file to PNG or TIFF first"),
+                    None => "not a Netpbm, PNG, JPEG, TIFF, WebP, GIF, BMP or TGA image, nor OpenEXR or NPY".into(),
+                }));
+            }
+        };
+        Ok((source, format))
     }
 }
 
@@ -89,24 +121,24 @@ pub struct Decoder {
 
 impl Decoder {
     pub fn open(path: &Path, options: &DecodeOptions) -> Result<Self> {
-        Self::new(FileBytes::open(path)?, options)
+        Self::of_page(ImageInput::Path(path), 1, options, None)
     }
 
     pub fn from_bytes(bytes: Vec<u8>, options: &DecodeOptions) -> Result<Self> {
-        Self::new(FileBytes::from(bytes), options)
+        Self::of_page(ImageInput::Bytes(bytes), 1, options, None)
     }
 
     pub(crate) fn from_stream(stream: &mut dyn Read, options: &DecodeOptions) -> Result<Self> {
-        Self::new(FileBytes::from_stream(stream)?, options)
+        Self::of_page(ImageInput::Stream(stream), 1, options, None)
     }
 
-    fn new(mut source: FileBytes, options: &DecodeOptions) -> Result<Self> {
-        let start = source.peek(FOREIGN_SNIFF_LEN)?;
-        let format = Format::sniff(&start).ok_or_else(|| match foreign_kind(&start) {
-            _ if start.is_empty() => invalid("the file is empty"),
-            Some(kind) => invalid(format!("{kind} images are not supported; convert the file to PNG or TIFF first")),
-            None => invalid("not a Netpbm, PNG, JPEG, TIFF, WebP, GIF, BMP or TGA image"),
-        })?;
+    /// Of a file's first image.
+    pub(super) fn new(
+        source: FileBytes,
+        format: Format,
+        options: &DecodeOptions,
+        raw: Option<RawLayout>,
+    ) -> Result<Self> {
         let open = match format {
             Format::Png => png::open,
             Format::Jpeg => jpeg::open,
@@ -115,10 +147,20 @@ impl Decoder {
             Format::Bmp => bmp::open,
             Format::Tga => tga::open,
             Format::Gif => gif::open,
-            Format::Npy => npy::open,
+            Format::Exr => exr::open,
+            Format::Npy => array::open_npy,
+            Format::Raw => return Self::of_opened(format, options, || raw.ok_or(Error::Internal)?.open(source)),
             Format::Pbm | Format::Pgm | Format::Ppm | Format::Pnm | Format::Pam | Format::Pfm => netpbm::open,
         };
-        let (mut header, body) = contain_panic(format, || open(source, options.max_pixels))?;
+        Self::of_opened(format, options, || open(source, options.max_pixels))
+    }
+
+    pub(super) fn of_opened(
+        format: Format,
+        options: &DecodeOptions,
+        open: impl FnOnce() -> Result<Opened>,
+    ) -> Result<Self> {
+        let (mut header, body) = contain_panic(format, open)?;
         let mut orientation = 1;
         if let Some(exif) = header.metadata.exif.as_mut().filter(|exif| options.auto_orient && exif.orientation() != 1)
         {
@@ -189,7 +231,7 @@ impl Decoder {
 }
 
 /// Other crates' decoders may panic on damage that their authors did not foresee. That must cost one file only.
-fn contain_panic<T>(format: Format, read: impl FnOnce() -> Result<T>) -> Result<T> {
+pub(super) fn contain_panic<T>(format: Format, read: impl FnOnce() -> Result<T>) -> Result<T> {
     catch_unwind(AssertUnwindSafe(read)).unwrap_or_else(|_| Err(damaged(format, "the decoder gave up")))
 }
 

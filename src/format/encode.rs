@@ -1,10 +1,11 @@
 //! Writing an image in any format.
 
 use super::strips::{MAX_CODED_BYTES, Sink, StripWriter, Strips, in_one_strip};
-use super::{Format, bmp, gif, jpeg, netpbm, png, tga, tiff, webp};
+use super::{Format, array, bmp, exr, gif, jpeg, netpbm, png, tga, tiff, webp};
 use crate::backend::cpu::Level;
 use crate::error::{Error, Result};
 use crate::image::{Layout, Outline};
+use crate::memory;
 use std::io::Write;
 
 /// How much time to spend on making a lossless file small.
@@ -39,22 +40,48 @@ pub enum Subsampling {
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct EncodeOptions {
-    /// JPEG quality, 1 to 100.
+    /// For JPEG and lossy WebP, 1 to 100.
     pub quality: u8,
     /// For JPEG. By default 4:2:0 below quality 90, else 4:4:4.
     pub subsampling: Option<Subsampling>,
     /// Whether a JPEG is progressive.
     pub progressive: bool,
-    /// For PNG and TIFF.
+    /// Whether a WebP is lossy.
+    pub lossy: bool,
+    /// For PNG, TIFF and OpenEXR.
     pub compression: Compression,
     /// Whether to leave out all metadata.
     pub strip: bool,
+    /// Whether the ICC profile stays, even with `strip`.
+    pub keep_icc: bool,
 }
 
 impl Default for EncodeOptions {
     fn default() -> Self {
-        Self { quality: 90, subsampling: None, progressive: false, compression: Compression::Default, strip: false }
+        Self {
+            quality: 90,
+            subsampling: None,
+            progressive: false,
+            lossy: false,
+            compression: Compression::Default,
+            strip: false,
+            keep_icc: false,
+        }
     }
+}
+
+/// A zlib stream, made in the time that `compression` allows.
+pub(super) fn deflated(bytes: &[u8], compression: Compression) -> Result<Vec<u8>> {
+    let level = match compression {
+        Compression::Fast => 2,
+        Compression::Default => 4,
+        Compression::Best => 6,
+    };
+    let mut buffer = memory::zeroed(zlib_rs::compress_bound(bytes.len()))?;
+    let len = zlib_rs::compress_slice(&mut buffer, bytes, zlib_rs::DeflateConfig::new(level)).0.len();
+    buffer.truncate(len);
+    buffer.shrink_to_fit();
+    Ok(buffer)
 }
 
 impl EncodeOptions {
@@ -92,7 +119,8 @@ pub(crate) fn start(
         Format::Bmp => whole(bmp::write),
         Format::Tga => tga::start(outline, out),
         Format::Gif => gif::start(outline),
-        Format::Npy => Err(Error::Encode("arrays are read but not written; name another format, such as tif".into())),
+        Format::Exr => exr::start(outline, options.compression, out),
+        Format::Npy | Format::Raw => array::start(outline, format, out),
         Format::Pbm | Format::Pgm | Format::Ppm | Format::Pnm | Format::Pam | Format::Pfm => {
             netpbm::start(outline, format, out)
         }
@@ -116,7 +144,7 @@ pub(crate) fn write_all(
 impl Format {
     /// Whether its writer may go back in the file.
     pub(crate) fn seeks(self) -> bool {
-        matches!(self, Self::Pfm | Self::Tiff)
+        matches!(self, Self::Pfm | Self::Tiff | Self::Exr)
     }
 
     /// Roughly the memory that [`write_all`] takes beside the rows.

@@ -1,5 +1,6 @@
 //! The bytes of an input, with their length known: on disk if they are many, else in memory.
 
+use super::file_part::FilePart;
 use super::{Format, invalid, truncated};
 use crate::error::{Error, Result};
 use crate::image::Layout;
@@ -13,11 +14,12 @@ use std::path::Path;
 const SMALL_FILE: u64 = 128 << 10;
 
 /// Small, so that stepping from header to header stays cheap. Large reads bypass it.
-const BUFFER: usize = 1024;
+pub(super) const BUFFER: usize = 1024;
 
 pub(super) enum FileBytes {
     Memory(Cursor<Vec<u8>>),
     File { reader: BufReader<File>, len: u64 },
+    Part(BufReader<FilePart>),
 }
 
 macro_rules! with_reader {
@@ -25,32 +27,33 @@ macro_rules! with_reader {
         match $source {
             FileBytes::Memory($reader) => $body,
             FileBytes::File { reader: $reader, .. } => $body,
+            FileBytes::Part($reader) => $body,
         }
     };
 }
 
 impl FileBytes {
-    pub fn open(path: &Path) -> Result<Self> {
+    /// `bare_len` is as for [`Self::from_stream`].
+    pub fn open(path: &Path, bare_len: u64) -> Result<Self> {
         let mut file = File::open(path)?;
         let status = file.metadata()?;
         if status.is_file() && status.len() > SMALL_FILE {
             return Ok(Self::File { reader: BufReader::with_capacity(BUFFER, file), len: status.len() });
         }
         if !status.is_file() || status.len() == 0 {
-            return Self::from_stream(&mut file);
+            return Self::from_stream(&mut file, bare_len);
         }
         let mut bytes = vec![0; status.len() as usize];
         file.read_exact(&mut bytes)?;
         Ok(Self::from(bytes))
     }
 
-    /// A pipe or device may never end, so this looks at its start first.
-    pub fn from_stream(stream: &mut dyn Read) -> Result<Self> {
+    /// A pipe or device may never end, so this looks at its start first. Without a signature there, it reads no more
+    /// than another `bare_len` bytes.
+    pub fn from_stream(stream: &mut dyn Read, bare_len: u64) -> Result<Self> {
         let mut bytes = Vec::new();
         stream.take(Format::SNIFF_LEN as u64).read_to_end(&mut bytes)?;
-        if Format::sniff(&bytes).is_some() {
-            stream.read_to_end(&mut bytes)?;
-        }
+        stream.take(if Format::sniff(&bytes).is_some() { u64::MAX } else { bare_len }).read_to_end(&mut bytes)?;
         Ok(Self::from(bytes))
     }
 
@@ -58,6 +61,7 @@ impl FileBytes {
         match self {
             Self::Memory(cursor) => cursor.get_ref().len() as u64,
             Self::File { len, .. } => *len,
+            Self::Part(reader) => reader.get_ref().len(),
         }
     }
 
@@ -66,8 +70,8 @@ impl FileBytes {
         self.rewind()?;
         match self {
             Self::Memory(cursor) => Ok(cursor.get_mut()),
-            Self::File { len, .. } => {
-                let mut bytes = memory::zeroed(*len as usize)?;
+            _ => {
+                let mut bytes = memory::zeroed(self.len() as usize)?;
                 self.fill(&mut bytes)?;
                 *self = bytes.into();
                 self.load()

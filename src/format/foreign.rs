@@ -7,7 +7,7 @@ pub const FOREIGN_SNIFF_LEN: usize = 132;
 
 pub const CAMERA_RAW: &str = "camera raw";
 
-const SIGNATURES: [(&[u8], &str); 24] = [
+const SIGNATURES: [(&[u8], &str); 23] = [
     (b"\xff\x0a", "JPEG XL"),
     (b"\0\0\0\x0cJXL ", "JPEG XL"),
     (b"\0\0\0\x0cjP  ", "JPEG 2000"),
@@ -21,7 +21,6 @@ const SIGNATURES: [(&[u8], &str); 24] = [
     (b"IIU\0", CAMERA_RAW),
     (b"\0MRM", CAMERA_RAW),
     (b"FOVb", CAMERA_RAW),
-    (b"\x76\x2f\x31\x01", "OpenEXR"),
     (b"8BPS\0", "Photoshop"),
     (b"gimp xcf", "XCF"),
     (b"qoif", "QOI"),

@@ -18,9 +18,9 @@ pub enum FileKind {
 }
 
 impl FileKind {
-    /// Goes by a path's extension.
+    /// Goes by a path's extension. An array's counts for nothing, since few arrays are images.
     pub fn of_name(path: &Path) -> Self {
-        Self::either(Format::from_path(path), foreign_kind_by_name(path))
+        Self::either(Format::from_path(path).filter(|format| !format.is_array()), foreign_kind_by_name(path))
     }
 
     /// Goes by content. Only as much of `file` as that takes is read, and those bytes are returned too.

@@ -21,16 +21,20 @@ pub enum Format {
     Bmp,
     Tga,
     Gif,
-    /// A NumPy array. It is read, never written.
+    /// A NumPy array.
     Npy,
+    /// OpenEXR.
+    Exr,
+    /// Bare samples. Reading them takes a [`RawLayout`](super::RawLayout).
+    Raw,
 }
 
 impl Format {
-    /// Those that are written.
+    /// Those that are told by their content: all but [`Self::Raw`].
     #[doc(hidden)]
-    pub const ALL: [Self; 13] = {
+    pub const ALL: [Self; 15] = {
         use Format::*;
-        [Pbm, Pgm, Ppm, Pnm, Pam, Pfm, Png, Jpeg, Tiff, WebP, Bmp, Tga, Gif]
+        [Pbm, Pgm, Ppm, Pnm, Pam, Pfm, Png, Jpeg, Tiff, WebP, Bmp, Tga, Gif, Exr, Npy]
     };
 
     /// How many of a file's first bytes [`Self::sniff`] needs.
@@ -54,12 +58,28 @@ impl Format {
             Self::Tga => &["tga"],
             Self::Gif => &["gif"],
             Self::Npy => &["npy"],
+            Self::Exr => &["exr"],
+            Self::Raw => &["raw"],
         }
     }
 
     #[doc(hidden)]
     pub fn is_netpbm(self) -> bool {
         matches!(self, Self::Pbm | Self::Pgm | Self::Ppm | Self::Pnm | Self::Pam | Self::Pfm)
+    }
+
+    /// Whether it holds numbers that need not be a picture.
+    pub fn is_array(self) -> bool {
+        matches!(self, Self::Npy | Self::Raw)
+    }
+
+    /// Whether several pages can be written to one file.
+    pub fn holds_pages(self) -> bool {
+        self == Self::Tiff || self.is_netpbm()
+    }
+
+    fn written() -> impl Iterator<Item = Self> {
+        Self::ALL.into_iter().chain([Self::Raw])
     }
 
     /// Whether it stores a palette and indices.
@@ -75,12 +95,12 @@ impl Format {
 
     /// Every format's usual extension, as a list for a message.
     pub fn extensions() -> String {
-        Self::ALL.map(Self::extension).join(", ")
+        Vec::from_iter(Self::written().map(Self::extension)).join(", ")
     }
 
     /// The format that an extension names, in either case and without its dot.
     pub fn from_extension(extension: &str) -> Option<Self> {
-        Self::ALL.into_iter().find(|format| format.spellings().iter().any(|name| name.eq_ignore_ascii_case(extension)))
+        Self::written().find(|format| format.spellings().iter().any(|name| name.eq_ignore_ascii_case(extension)))
     }
 
     /// The format that a path's extension names.
@@ -100,6 +120,7 @@ impl Format {
                 _ => None,
             },
             [0x93, b'N', b'U', b'M', b'P', b'Y', ..] => Some(Self::Npy),
+            [0x76, 0x2f, 0x31, 0x01, ..] => Some(Self::Exr),
             [0x89, b'P', b'N', b'G', ..] => Some(Self::Png),
             [b'G', b'I', b'F', b'8', b'7' | b'9', b'a', _, ..] => Some(Self::Gif),
             [0xff, 0xd8, 0xff, ..] => Some(Self::Jpeg),
@@ -134,6 +155,7 @@ impl fmt::Display for Format {
             Self::Jpeg => formatter.pad("JPEG"),
             Self::Tiff => formatter.pad("TIFF"),
             Self::WebP => formatter.pad("WebP"),
+            Self::Exr => formatter.pad("OpenEXR"),
             _ => formatter.pad(&self.extension().to_ascii_uppercase()),
         }
     }

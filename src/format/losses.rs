@@ -10,7 +10,7 @@ pub(crate) fn losses(metadata: &Metadata, change: Change, written: Layout, forma
     let loses_comments = match format {
         Png | Jpeg | Gif => false,
         Tga => !tga::holds_comments(&metadata.comments),
-        Tiff | WebP | Bmp | Npy => !metadata.comments.is_empty(),
+        Tiff | WebP | Bmp | Npy | Exr | Raw => !metadata.comments.is_empty(),
         // These keep them in place. Elsewhere the bare header is what users compare with other programs' files.
         Pbm | Pgm | Ppm | Pnm | Pam | Pfm => false,
     };
@@ -20,8 +20,10 @@ pub(crate) fn losses(metadata: &Metadata, change: Change, written: Layout, forma
         ("its comments", loses_comments),
         ("its text chunks", !metadata.text_chunks.is_empty() && format != Png),
         ("its TGA notes", metadata.tga_extension.is_some() && format != Tga),
+        ("its OpenEXR attributes", !metadata.exr_attributes.is_empty() && format != Exr),
     ];
     let notes = metadata.tiff_notes.iter().flat_map(|notes| notes.after(change).lost(written, format == Tiff));
+    let notes = notes.chain(metadata.storage.array_form.filter(|_| format.is_array()));
     let lost = parts.into_iter().filter(|(_, is_lost)| *is_lost).map(|(what, _)| what).chain(notes);
     lost.map(|what| LeftBehind { what: what.into(), worth: Worth::Metadata }).collect()
 }

@@ -42,6 +42,16 @@ impl Depth {
     }
 }
 
+/// A form that samples take in a file, though never in memory.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum StoredDepth {
+    /// Black or white, which starts at half scale.
+    Bit,
+    /// 16-bit floats.
+    Half,
+}
+
 /// The size and pixel format of a [`Raster`](super::Raster).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Layout {

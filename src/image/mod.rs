@@ -8,7 +8,7 @@ mod raster;
 
 pub(crate) use generic::{Sample, levels, saturate, with_channels, with_constant, with_depth, with_samples};
 pub(crate) use layout::check_size;
-pub use layout::{DEFAULT_MAX_PIXELS, Depth, Layout, MAX_SIDE};
+pub use layout::{DEFAULT_MAX_PIXELS, Depth, Layout, MAX_SIDE, StoredDepth};
 pub use raster::{Raster, Samples};
 
 use metadata::Metadata;
@@ -36,6 +36,18 @@ pub(crate) struct Outline {
     pub layout: Layout,
     pub palette: Option<Palette>,
     pub metadata: Metadata,
+}
+
+impl Outline {
+    /// Whether the samples, which are then greys of 0 and 255, are to be stored as single bits.
+    pub fn is_bilevel(&self) -> bool {
+        self.metadata.storage.depth == Some(StoredDepth::Bit)
+    }
+
+    /// Whether the samples, which are then floats, are to be stored in 16 bits.
+    pub fn is_half(&self) -> bool {
+        self.metadata.storage.depth == Some(StoredDepth::Half)
+    }
 }
 
 /// Pixels, with the palette and metadata that travel from an input file to its output.

@@ -3,8 +3,9 @@
 use super::lowering::View;
 use super::{Channels, Color, Like, Lowering, Step};
 use crate::error::Result;
-use crate::image::Layout;
+use crate::image::metadata::LevelChange;
 use crate::image::metadata::bands::Bands;
+use crate::image::{Depth, Layout, StoredDepth};
 use crate::pass::convert::Convert;
 use crate::sampling::Side;
 
@@ -52,7 +53,31 @@ impl Lowering {
     /// Removes the depth and the channels that `step` does not want, rounding once.
     pub(super) fn after_work(&mut self, step: &Step) {
         let to = step.depth.map_or(self.layout, |depth| self.layout.with_depth(depth));
-        self.flatten(step.channels.map_or(to, |channels| channels.of(to)), step.background);
+        let to = step.channels.map_or(to, |channels| channels.of(to));
+        match step.stored {
+            None => self.flatten(to, step.background),
+            Some(StoredDepth::Half) => self.flatten(to.with_depth(Depth::F32), step.background),
+            Some(StoredDepth::Bit) => self.make_bilevel(step),
+        }
+    }
+
+    /// Rounding to a maxval of 1 makes white of all from half scale up.
+    fn make_bilevel(&mut self, step: &Step) {
+        let grey = Channels::Grey.of(self.layout).with_depth(Depth::U8);
+        let bits = Layout { maxval: 1, ..grey };
+        self.warn_if_ignored(
+            step.channels.is_some_and(|channels| channels != Channels::Grey),
+            "--channels",
+            "--depth 1 is black and white",
+        );
+        self.require_colors();
+        self.change.drops_bands = true;
+        match self.bands {
+            Some(bands) => self.drop_bands(bands, bits),
+            None => self.flatten(bits, step.background),
+        }
+        self.convert(grey, false);
+        self.change.levels = LevelChange::Remade;
     }
 
     /// Converts to a layout, over `background` if alpha goes. Bands of data count as plain channels.

@@ -1,12 +1,12 @@
 //! A job worked out once on the host, so that every device gets the same tables.
 
 use super::{Color, Lowering, Operation, Step};
-use crate::error::Result;
-use crate::format::{Decoder, Format, capacity};
+use crate::error::{Error, Result};
+use crate::format::{Decoder, EncodeOptions, Format, capacity};
 use crate::graph::{Graph, gpu};
 use crate::image::metadata::bands::Bands;
 use crate::image::metadata::{Change, Metadata};
-use crate::image::{Image, Layout, Outline, Palette, Raster};
+use crate::image::{Depth, Image, Layout, Outline, Palette, Raster, StoredDepth};
 use crate::pass::Pass;
 use std::sync::{Arc, OnceLock};
 
@@ -81,6 +81,10 @@ pub struct Plan {
     /// Whether the format keeps that palette, and any bands of data.
     writes_palette: bool,
     writes_bands: bool,
+    /// What the steps ask for, if the format has it.
+    stored: Option<StoredDepth>,
+    /// Whether half floats in the source stay so.
+    keeps_half: bool,
     /// What the job does to an image's metadata.
     pub(crate) change: Change,
     /// What the user should know about the result.
@@ -106,6 +110,9 @@ impl Plan {
         max_pixels: u64,
     ) -> Result<Self> {
         steps.iter().try_for_each(Step::check)?;
+        if steps.iter().rev().skip(1).any(|step| step.stored == Some(StoredDepth::Half)) {
+            return Err(Error::option("--depth", "f16 says how the output is stored, so it belongs on the last step"));
+        }
         let subject = subject.seen_by(steps);
         let lower = |in_colors: bool| {
             let mut lowering = Lowering::new(subject.layout, subject.palette.clone(), max_pixels);
@@ -132,6 +139,14 @@ impl Plan {
         }
         let (result_passes, palette) = (lowering.passes.len(), lowering.palette.clone());
         format.into_iter().for_each(|format| fit(&mut lowering, format, steps.last().and_then(|step| step.background)));
+        let asked = steps.last().and_then(|step| step.stored);
+        let stored = asked.filter(|&depth| format.is_some_and(|format| capacity::stores(format, depth)));
+        if let Some(format) = format.filter(|_| asked == Some(StoredDepth::Half) && stored.is_none()) {
+            lowering.warn_if_ignored(true, "--depth f16", &format!("{format} cannot hold half floats"));
+        }
+        let keeps_half = lowering.layout.depth == Depth::F32
+            && steps.iter().all(|step| step.depth.is_none())
+            && format.is_none_or(|format| format.is_array() || format == Format::Exr);
         let Lowering { passes, change, warnings, palette: written, bands, .. } = lowering;
         Ok(Self {
             passes,
@@ -140,6 +155,8 @@ impl Plan {
             palette,
             writes_palette: written.is_some(),
             writes_bands: bands.is_some(),
+            stored,
+            keeps_half,
             change,
             warnings,
             device_bytes: OnceLock::new(),
@@ -169,16 +186,24 @@ impl Plan {
 
     /// The result, given its source's metadata and the output of the passes that make it.
     pub(crate) fn result(&self, source: &Metadata, stored: Raster) -> Image {
-        Image { stored, palette: self.palette.clone(), metadata: source.after(self.change) }
+        Image { stored, palette: self.palette.clone(), metadata: self.metadata(source) }
+    }
+
+    fn metadata(&self, source: &Metadata) -> Metadata {
+        let mut metadata = source.after(self.change);
+        metadata.storage.depth =
+            self.stored.or(source.storage.depth.filter(|&depth| self.keeps_half && depth == StoredDepth::Half));
+        metadata
     }
 
     /// What the format's writer is told of the last pass's output.
-    pub(crate) fn outline(&self, source: &Metadata, strip: bool) -> Outline {
+    pub(crate) fn outline(&self, source: &Metadata, options: &EncodeOptions) -> Outline {
         let (layout, palette) = (self.graph().output(), self.palette.clone().filter(|_| self.writes_palette));
         let colors = palette.as_ref().map_or(layout, |palette| palette.expanded(layout));
         let bands = source.bands.filter(|_| self.writes_bands);
-        let metadata = if strip { Metadata::default() } else { source.after(self.change) };
-        Outline { layout, palette, metadata: Metadata { bands, ..metadata }.fitted_to(colors) }
+        let metadata = Metadata { bands, ..self.metadata(source) };
+        let metadata = if options.strip { metadata.stripped(options.keep_icc) } else { metadata };
+        Outline { layout, palette, metadata: metadata.fitted_to(colors) }
     }
 }
 

@@ -15,6 +15,8 @@ fn lossless_formats_give_back_what_they_hold() {
             (Format::Pfm, !integer && !layout.has_alpha()),
             (Format::Png, integer),
             (Format::Tiff, true),
+            (Format::Npy, true),
+            (Format::Exr, !integer),
             (Format::WebP, bytes && layout.channels >= 3),
             (Format::Bmp, bytes && layout.channels != 2),
             (Format::Tga, bytes),

@@ -132,7 +132,7 @@ fn images_that_we_do_not_read_are_named() {
         ("d.jp2", b"\0\0\0\x0cjP  \r\n\x87\n", "JPEG 2000"),
         ("e.cr3", b"\0\0\0\x10ftypcrx \0\0\0\x01", "camera raw"),
         ("f.raf", b"FUJIFILMCCD-RAW 0201", "camera raw"),
-        ("g.exr", b"\x76\x2f\x31\x01\x02", "OpenEXR"),
+        ("g.hdr", b"#?RADIANCE\n", "Radiance HDR"),
         ("h.dcm", &dicom, "DICOM"),
     ];
     for (name, file, kind) in kinds {

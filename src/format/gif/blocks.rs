@@ -10,31 +10,75 @@ use crate::format::{Format, Worth, damaged};
 use crate::image::metadata::Density;
 use crate::image::{Depth, Layout, Palette};
 use std::io::{Seek, SeekFrom};
+use std::ops::Range;
 
 /// A code of 12 bits stands for at most 4096 pixels.
 const MAX_PIXELS_PER_BYTE: u64 = 4096;
 
-/// Where the first frame lies, on the screen and in the file.
-pub(super) struct FirstFrame {
+/// What a frame's control block says.
+#[derive(Clone, Copy, Default)]
+pub(super) struct FrameControl {
+    pub transparent: Option<u8>,
+    /// What becomes of the frame before the next is drawn.
+    pub disposal: u8,
+}
+
+/// Where a frame lies, on the screen and in the file.
+#[derive(Clone)]
+pub(super) struct GifFrame {
     pub corner: [usize; 2],
     pub size: [usize; 2],
     pub interlaced: bool,
     pub code_bits: u8,
-    pub data_start: u64,
-    /// The index of the pixels that the frame does not cover.
-    pub backdrop: u8,
+    pub data: Range<u64>,
+    pub control: FrameControl,
+    pub own_palette: Option<Palette>,
 }
 
-pub(super) fn read(source: &mut FileBytes, max_pixels: u64) -> Result<(Header, FirstFrame)> {
-    let [_, _, _, _, _, _, w0, w1, h0, h1, flags, backdrop, aspect] = source.array()?;
+/// The frames, of which there is at least one, and what they share.
+pub(super) struct GifScreen {
+    pub frames: Vec<GifFrame>,
+    palette: Option<Palette>,
+    background: u8,
+}
+
+impl GifScreen {
+    /// A frame's colours, and the index of the pixels that it does not cover.
+    pub fn colors_of(&self, frame: &GifFrame) -> (Palette, u8) {
+        let shared = self.palette.as_ref().filter(|_| frame.own_palette.is_none());
+        let background =
+            Some(self.background).filter(|&index| shared.is_some_and(|all| all.colors.len() > index.into()));
+        let greys = || Palette { colors: (0..=255).map(|grey| [grey, grey, grey, 255]).collect(), has_alpha: false };
+        let mut palette = frame.own_palette.as_ref().or(shared).cloned().unwrap_or_else(greys);
+        if let Some(index) = frame.control.transparent {
+            palette.pad_to_hold(index);
+            (palette.colors[usize::from(index)][3], palette.has_alpha) = (0, true);
+        }
+        (palette, frame.control.transparent.or(background).unwrap_or(0))
+    }
+}
+
+impl GifFrame {
+    /// Refuses a frame that its data cannot fill. The message names `layout`.
+    pub fn check(&self, layout: Layout) -> Result<()> {
+        if !(1..=11).contains(&self.code_bits) {
+            return Err(damaged(Format::Gif, format!("its codes start at {} bits", self.code_bits)));
+        }
+        check_holds(layout, (self.size[0] * self.size[1]) as u64 / MAX_PIXELS_PER_BYTE, self.data.end - self.data.start)
+    }
+}
+
+/// The header has no palette yet. Unless `all_frames` are listed, the later ones are among its findings.
+pub(super) fn read(source: &mut FileBytes, max_pixels: u64, all_frames: bool) -> Result<(Header, GifScreen)> {
+    let [_, _, _, _, _, _, w0, w1, h0, h1, flags, background, aspect] = source.array()?;
     let mut header = Header::from(Layout::new(number(w0, w1) as u32, number(h0, h1) as u32, 1, Depth::U8));
-    header.palette = read_palette(source, flags)?;
+    let palette = read_palette(source, flags)?;
     header.metadata.density = Density::new([64.0, f64::from(aspect) + 15.0], None).filter(|_| aspect != 0);
-    let mut walk =
-        BlockWalk { source, header, backdrop, transparent: None, first: None, leftovers: Default::default() };
+    let (control, leftovers) = Default::default();
+    let mut walk = BlockWalk { source, header, control, frames: Vec::new(), all_frames, leftovers };
     let ended = walk.all_blocks();
-    let BlockWalk { source, mut header, first, mut leftovers, .. } = walk;
-    let (first, data_len) = match (first, ended) {
+    let BlockWalk { source, mut header, frames, mut leftovers, .. } = walk;
+    let first = match (frames.first(), ended) {
         (Some(first), Ok(())) => first,
         (Some(first), Err(Error::InvalidImage(_))) => {
             header.findings.damaged("the GIF is cut short or broken after its first frame");
@@ -43,12 +87,16 @@ pub(super) fn read(source: &mut FileBytes, max_pixels: u64) -> Result<(Header, F
         (_, Err(error)) => return Err(error),
         (None, Ok(())) => return Err(damaged(Format::Gif, "it has no frame")),
     };
-    header.layout.check(max_pixels)?;
-    check_holds(header.layout, (first.size[0] * first.size[1]) as u64 / MAX_PIXELS_PER_BYTE, data_len)?;
+    // As in other readers, the screen grows to hold the first frame.
+    let layout = &mut header.layout;
+    layout.width = layout.width.max((first.corner[0] + first.size[0]) as u32);
+    layout.height = layout.height.max((first.corner[1] + first.size[1]) as u32);
+    layout.check(max_pixels)?;
+    first.check(*layout)?;
     let end = source.stream_position()?;
     leftovers.add_range(source, end..u64::MAX)?;
     leftovers.report(source.len(), &mut header.findings);
-    Ok((header, first))
+    Ok((header, GifScreen { frames, palette, background }))
 }
 
 fn number(low: u8, high: u8) -> usize {
@@ -85,10 +133,10 @@ fn joined(mut sub_blocks: &[u8]) -> Vec<u8> {
 struct BlockWalk<'a> {
     source: &'a mut FileBytes,
     header: Header,
-    backdrop: u8,
-    transparent: Option<u8>,
-    /// With the length of its data.
-    first: Option<(FirstFrame, u64)>,
+    /// For the next frame.
+    control: FrameControl,
+    frames: Vec<GifFrame>,
+    all_frames: bool,
     leftovers: Leftovers,
 }
 
@@ -116,7 +164,10 @@ impl BlockWalk<'_> {
         let stored = self.source.read_range(start..start + len)?;
         self.source.seek(SeekFrom::Start(start + len + 1))?;
         match (label, &stored[..], stored.get(1..12)) {
-            (CONTROL, &[4, flags, _, _, index, ..], _) => self.transparent = (flags & 1 == 1).then_some(index),
+            (CONTROL, &[4, flags, _, _, index, ..], _) => {
+                self.control =
+                    FrameControl { transparent: (flags & 1 == 1).then_some(index), disposal: flags >> 2 & 7 };
+            }
             (COMMENT, ..) => self.header.take_comment(&joined(&stored)),
             (APPLICATION, _, Some(XMP_NAME)) => match stored[12..].strip_suffix(&xmp_ramp()[..]) {
                 Some(packet) => self.header.take_xmp(packet),
@@ -135,33 +186,15 @@ impl BlockWalk<'_> {
     }
 
     fn frame(&mut self) -> Result<()> {
-        self.header.findings.later_images(self.first.is_some());
+        let is_listed = self.all_frames || self.frames.is_empty();
+        self.header.findings.later_images(!is_listed);
         let [x0, x1, y0, y1, w0, w1, h0, h1, flags] = self.source.array()?;
         let (own_palette, [code_bits]) = (read_palette(self.source, flags)?, self.source.array()?);
-        let (data_start, data_len) = (self.source.stream_position()?, skip_sub_blocks(self.source)?);
-        if self.first.is_some() {
-            return Ok(());
-        }
-        if !(1..=11).contains(&code_bits) {
-            return Err(damaged(Format::Gif, format!("its codes start at {code_bits} bits")));
-        }
+        let start = self.source.stream_position()?;
+        let (data, control) = (start..start + skip_sub_blocks(self.source)?, std::mem::take(&mut self.control));
         let (corner, size) = ([number(x0, x1), number(y0, y1)], [number(w0, w1), number(h0, h1)]);
-        // As in other readers, the screen grows to hold the frame.
-        let Header { layout, palette, .. } = &mut self.header;
-        layout.width = layout.width.max((corner[0] + size[0]) as u32);
-        layout.height = layout.height.max((corner[1] + size[1]) as u32);
-
-        let shared = palette.take().filter(|_| own_palette.is_none());
-        let backdrop =
-            Some(self.backdrop).filter(|&index| shared.as_ref().is_some_and(|all| all.colors.len() > index.into()));
-        let greys = || Palette { colors: (0..=255).map(|grey| [grey, grey, grey, 255]).collect(), has_alpha: false };
-        let palette = palette.insert(own_palette.or(shared).unwrap_or_else(greys));
-        if let Some(index) = self.transparent {
-            palette.pad_to_hold(index);
-            (palette.colors[usize::from(index)][3], palette.has_alpha) = (0, true);
-        }
-        let (interlaced, backdrop) = (flags & 0x40 != 0, self.transparent.or(backdrop).unwrap_or(0));
-        self.first = Some((FirstFrame { corner, size, interlaced, code_bits, data_start, backdrop }, data_len));
+        let frame = GifFrame { corner, size, interlaced: flags & 0x40 != 0, code_bits, data, control, own_palette };
+        self.frames.extend(is_listed.then_some(frame));
         Ok(())
     }
 }

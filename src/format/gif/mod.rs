@@ -1,10 +1,12 @@
 //! GIF. The blocks are walked here, for the notes and to account for every byte; `weezl` does the LZW.
 
 mod blocks;
+mod frames;
 mod quantise;
 mod read;
 mod write;
 
+pub(super) use frames::list_frames;
 pub(super) use read::open;
 pub(super) use write::start;
 

@@ -1,10 +1,11 @@
-//! From a GIF's first frame to the indices of its whole screen.
+//! From one frame of a GIF to the indices of its whole screen.
 
-use super::blocks::{self, FirstFrame};
+use super::blocks::{self, GifFrame};
 use crate::error::Result;
 use crate::format::decode::{Opened, RowReader};
 use crate::format::file_bytes::FileBytes;
 use crate::format::{Findings, Format, damaged, indices};
+use crate::image::Palette;
 use std::io::{Seek, SeekFrom};
 use weezl::{BitOrder, LzwStatus};
 
@@ -12,17 +13,30 @@ use weezl::{BitOrder, LzwStatus};
 const PASSES: [(usize, usize); 4] = [(0, 8), (4, 8), (2, 4), (1, 2)];
 
 pub(in crate::format) fn open(mut source: FileBytes, max_pixels: u64) -> Result<Opened> {
-    let (header, frame) = blocks::read(&mut source, max_pixels)?;
-    source.seek(SeekFrom::Start(frame.data_start))?;
-    let decoder = weezl::decode::Configuration::new(BitOrder::Lsb, frame.code_bits).with_yield_on_full_buffer(true);
-    let data = FrameData { source, decoder: decoder.build(), block: Vec::new(), used: 0, has_ended: false };
-    let width = header.layout.width as usize;
-    let body = indices::checked(GifReader { frame, data, width, next_row: 0, decoded: 0 }, header.palette.as_ref());
+    let (mut header, screen) = blocks::read(&mut source, max_pixels, false)?;
+    let (palette, backdrop) = screen.colors_of(&screen.frames[0]);
+    let body = open_frame(source, screen.frames[0].clone(), header.layout.width as usize, &palette, backdrop)?;
+    header.palette = Some(palette);
     Ok((header, body))
 }
 
+/// The indices of a screen of this `width` that holds `frame`, with `backdrop` around it.
+pub(super) fn open_frame(
+    mut source: FileBytes,
+    frame: GifFrame,
+    width: usize,
+    palette: &Palette,
+    backdrop: u8,
+) -> Result<Box<dyn RowReader>> {
+    source.seek(SeekFrom::Start(frame.data.start))?;
+    let decoder = weezl::decode::Configuration::new(BitOrder::Lsb, frame.code_bits).with_yield_on_full_buffer(true);
+    let data = FrameData { source, decoder: decoder.build(), block: Vec::new(), used: 0, has_ended: false };
+    Ok(indices::checked(GifReader { frame, backdrop, data, width, next_row: 0, decoded: 0 }, Some(palette)))
+}
+
 struct GifReader {
-    frame: FirstFrame,
+    frame: GifFrame,
+    backdrop: u8,
     data: FrameData,
     width: usize,
     next_row: usize,
@@ -36,9 +50,9 @@ impl RowReader for GifReader {
     }
 
     fn read_rows(&mut self, rows: &mut [u8]) -> Result<()> {
-        let FirstFrame { corner: [left, top], size: [width, height], interlaced, backdrop, .. } = self.frame;
+        let GifFrame { corner: [left, top], size: [width, height], interlaced, .. } = self.frame;
         let band = self.next_row..self.next_row + rows.len() / self.width;
-        rows.fill(backdrop);
+        rows.fill(self.backdrop);
         for &(first, step) in if interlaced { &PASSES[..] } else { &[(0, 1)] } {
             for y in (band.start.max(top + first)..band.end.min(top + height)).step_by(step) {
                 self.decoded += self.data.read(&mut rows[(y - band.start) * self.width + left..][..width])?;

@@ -4,7 +4,7 @@ use crate::error::Result;
 use crate::format::decode::Header;
 use crate::format::file_bytes::FileBytes;
 use crate::format::notes::MAX_METADATA;
-use crate::format::{Worth, invalid, truncated};
+use crate::format::{Format, Worth, invalid, truncated};
 use crate::image::{Depth, Layout, check_size};
 use std::io::{BufRead, Seek};
 
@@ -180,6 +180,11 @@ pub(super) fn skip_blanks(source: &mut FileBytes) -> Result<Option<u8>> {
         skip_line(source)?;
     }
     source.peek_byte()
+}
+
+/// Skips white space and comments, and tells whether another header is next.
+pub(super) fn finds_another(source: &mut FileBytes) -> Result<bool> {
+    Ok(skip_blanks(source)? == Some(b'P') && Format::sniff(&source.peek(3)?).is_some())
 }
 
 fn word(source: &mut FileBytes) -> Result<String> {

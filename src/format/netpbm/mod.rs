@@ -1,8 +1,10 @@
 //! Netpbm: PBM, PGM and PPM, plain and raw; PAM; and PFM.
 
+mod frames;
 mod header;
 mod read;
 mod write;
 
+pub(super) use frames::list_frames;
 pub(super) use read::open;
 pub(super) use write::start;

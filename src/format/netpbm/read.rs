@@ -6,7 +6,7 @@ use crate::format::Findings;
 use crate::format::decode::{Opened, RowReader};
 use crate::format::file_bytes::{FileBytes, check_holds};
 use crate::format::leftovers::Leftovers;
-use crate::format::{Format, Worth, invalid, truncated, unpack_bits};
+use crate::format::{Worth, invalid, truncated, unpack_bits};
 use crate::image::{Depth, Layout};
 use std::io::{BufRead, Seek, SeekFrom};
 
@@ -54,7 +54,7 @@ impl RowReader for NetpbmReader {
         if self.has_late_comments || header::is_at_comment(&mut self.source)? {
             findings.leave_behind("the comments after its header", Worth::Metadata);
         }
-        if header::skip_blanks(&mut self.source)? == Some(b'P') && Format::sniff(&self.source.peek(3)?).is_some() {
+        if header::finds_another(&mut self.source)? {
             findings.later_images(true);
         } else {
             let mut leftovers = Leftovers::default();

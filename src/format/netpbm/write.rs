@@ -2,7 +2,7 @@
 
 use crate::error::Result;
 use crate::format::strips::{CodedStrip, Sink, StripWriter};
-use crate::format::{Format, copy_big_endian};
+use crate::format::{Format, copy_big_endian, pack_bits};
 use crate::image::{Depth, Layout, Outline};
 use std::borrow::Cow;
 use std::io::SeekFrom;
@@ -14,6 +14,7 @@ const STRIP_BYTES: usize = 256 << 10;
 /// Starts a file whose layout `format` holds.
 pub(in crate::format) fn start(outline: &Outline, format: Format, out: &mut dyn Sink) -> Result<Box<dyn StripWriter>> {
     let layout @ Layout { width, height, channels, maxval, .. } = outline.layout;
+    let format = if outline.is_bilevel() { Format::Pbm } else { format };
     let header = match format {
         Format::Pbm => format!("P4\n{width} {height}\n"),
         Format::Pfm => {
@@ -70,9 +71,9 @@ impl NetpbmWriter {
         match (self.format, self.layout.depth) {
             (Format::Pbm, _) => {
                 self.lost_greys.fetch_or(rows.iter().any(|&pixel| pixel != 0 && pixel != 255), Relaxed);
-                let pack =
-                    |pixels: &[u8]| pixels.iter().zip(0..).fold(0, |byte, (pixel, bit)| byte | (!pixel & 0x80) >> bit);
-                rows.chunks(row_bytes).flat_map(|row| row.chunks(8).map(pack)).collect()
+                // In PBM, 1 is black.
+                let inverted: Vec<u8> = rows.iter().map(|grey| !grey).collect();
+                inverted.chunks(row_bytes).flat_map(pack_bits).collect()
             }
             (_, Depth::F32) => rows.rchunks(row_bytes).collect::<Vec<_>>().concat().into(),
             (_, Depth::U8) => rows.into(),

@@ -4,7 +4,7 @@ use super::{grid, tag};
 use crate::error::Result;
 use crate::format::file_bytes::FileBytes;
 use crate::format::leftovers::{ALWAYS_LARGE, Leftovers};
-use crate::format::{Findings, Worth};
+use crate::format::{Findings, Worth, invalid, truncated};
 use crate::image::metadata::calibration::TiffNotes;
 use crate::image::metadata::exif::is_descriptive;
 use crate::image::metadata::ifd::{Directory, IfdReader, IfdTable, SUBDIRECTORIES};
@@ -22,6 +22,36 @@ pub(super) struct Subfile {
 }
 
 impl Subfile {
+    pub fn read(reader: &mut IfdReader<impl Read + Seek>, offset: u64) -> Option<Self> {
+        let table = reader.table(offset)?;
+        let tags = reader.values(&table, |tag| matches!(tag, tag::SUBFILE_TYPE..=tag::PHOTOMETRIC | tag::SUB_IMAGES));
+        Some(Self { table, tags })
+    }
+
+    /// Where the directories below it lie.
+    pub fn children(&self) -> impl Iterator<Item = u64> {
+        self.tags.integers(tag::SUB_IMAGES).take(MAX_DIRECTORIES)
+    }
+
+    /// Whether it is a page that follows `picture`, rather than a preview or a mask of that.
+    pub fn is_page_after(&self, picture: &Self) -> bool {
+        !self.is_preview_of(picture) && !self.is_mask()
+    }
+
+    /// Reports it as left behind, unless it is a preview of `picture`.
+    pub fn report_beside(&self, picture: &Self, findings: &mut Findings) {
+        findings.later_images(self.is_page_after(picture));
+        if self.is_mask() && !self.is_preview_of(picture) {
+            findings.leave_behind("its transparency mask", Worth::Content);
+        }
+    }
+
+    /// The parts of the file that it takes: directories, values and pixels.
+    pub fn spans(&self, reader: &mut IfdReader<FileBytes>) -> Vec<Range<u64>> {
+        let described = with_subdirectories(reader, &self.table);
+        described.iter().chain([&self.table]).flat_map(spans).chain(image_spans(reader, &self.table)).collect()
+    }
+
     fn kind(&self) -> u64 {
         self.tags.integer(tag::SUBFILE_TYPE).unwrap_or(0)
     }
@@ -59,7 +89,7 @@ pub(super) struct Survey {
     others: Vec<Subfile>,
     /// Whether some were left unread.
     has_more: bool,
-    pub is_camera_raw: bool,
+    is_camera_raw: bool,
 }
 
 /// Whether a file that starts as a TIFF does is a camera's, whose first image is at best a preview.
@@ -69,22 +99,29 @@ pub(in crate::format) fn is_camera_raw(file: &mut (impl Read + Seek)) -> bool {
 }
 
 impl Survey {
-    pub fn take(reader: &mut IfdReader<impl Read + Seek>, first: u64) -> Option<Self> {
+    /// Refuses a camera's file.
+    pub fn of_picture(reader: &mut IfdReader<FileBytes>, first: u64) -> Result<Self> {
+        let survey = Self::take(reader, first).ok_or_else(truncated)?;
+        if survey.is_camera_raw {
+            return Err(invalid("a camera raw file is not supported; develop it to TIFF, PNG or JPEG first"));
+        }
+        Ok(survey)
+    }
+
+    fn take(reader: &mut IfdReader<impl Read + Seek>, first: u64) -> Option<Self> {
         let (mut offsets, mut subfiles, mut has_more) = (vec![first], Vec::new(), false);
         for index in 0..MAX_DIRECTORIES {
             let Some(&offset) = offsets.get(index) else { break };
-            let Some(table) = reader.table(offset) else {
+            let Some(subfile) = Subfile::read(reader, offset) else {
                 has_more = true;
                 continue;
             };
-            let tags =
-                reader.values(&table, |tag| matches!(tag, tag::SUBFILE_TYPE..=tag::PHOTOMETRIC | tag::SUB_IMAGES));
-            for offset in tags.integers(tag::SUB_IMAGES).take(MAX_DIRECTORIES).chain([table.next]) {
+            for offset in subfile.children().chain([subfile.table.next]) {
                 if offset != 0 && !offsets.contains(&offset) {
                     offsets.push(offset);
                 }
             }
-            subfiles.push(Subfile { table, tags });
+            subfiles.push(subfile);
         }
         let has_sensor_data = subfiles.iter().any(Subfile::is_sensor_data);
         let mut subfiles = subfiles.into_iter();
@@ -107,32 +144,32 @@ impl Survey {
         mut known: Vec<Range<u64>>,
         findings: &mut Findings,
     ) -> Result<()> {
-        const METAMORPH_PLANES: u16 = 33629;
         let table = &self.first.table;
-        let depth = reader.values(table, |tag| tag == tag::VOLUME_DEPTH).integer(tag::VOLUME_DEPTH);
-        let is_stack = table.find(METAMORPH_PLANES).is_some_and(|planes| planes.len() > 8) || depth > Some(1);
-        findings.later_images(self.has_more || is_stack);
-        for other in self.others.iter().filter(|other| !other.is_preview_of(&self.first)) {
-            match other.is_mask() {
-                true => findings.leave_behind("its transparency mask", Worth::Content),
-                false => findings.later_images(true),
-            }
-        }
-
-        let described = with_subdirectories(reader, table);
-        let tables = || described.iter().chain([table]);
-        report_tags(reader, tables().collect(), table, findings);
+        findings.later_images(self.has_more);
+        self.others.iter().for_each(|other| other.report_beside(&self.first, findings));
+        let described = report_page(reader, table, findings);
         if findings.has_later_images() {
             return Ok(());
         }
-        known.extend(tables().flat_map(spans));
-        for other in &self.others {
-            known.extend(with_subdirectories(reader, &other.table).iter().chain([&other.table]).flat_map(spans));
-            known.extend(image_spans(reader, &other.table));
-        }
+        known.extend(described.iter().chain([table]).flat_map(spans));
+        known.extend(self.others.iter().flat_map(|other| other.spans(reader)));
         known.extend(thumbnail_span(reader, table));
         report_gaps(reader.file, known, findings)
     }
+}
+
+/// Reports what a result will lack of one page's tags. Returns the directories below it.
+pub(super) fn report_page(
+    reader: &mut IfdReader<FileBytes>,
+    table: &IfdTable,
+    findings: &mut Findings,
+) -> Vec<IfdTable> {
+    const METAMORPH_PLANES: u16 = 33629;
+    let depth = reader.values(table, |tag| tag == tag::VOLUME_DEPTH).integer(tag::VOLUME_DEPTH);
+    findings.later_images(table.find(METAMORPH_PLANES).is_some_and(|planes| planes.len() > 8) || depth > Some(1));
+    let described = with_subdirectories(reader, table);
+    report_tags(reader, described.iter().chain([table]).collect(), table, findings);
+    described
 }
 
 /// The EXIF, GPS and interoperability directories below a table.
@@ -189,7 +226,7 @@ fn report_tags(reader: &mut IfdReader<FileBytes>, tables: Vec<&IfdTable>, first:
     }
 }
 
-fn report_gaps(file: &mut FileBytes, mut known: Vec<Range<u64>>, findings: &mut Findings) -> Result<()> {
+pub(super) fn report_gaps(file: &mut FileBytes, mut known: Vec<Range<u64>>, findings: &mut Findings) -> Result<()> {
     /// The header, alignment, and the eight bytes with which GDAL frames a tile.
     const SLACK: u64 = 16;
     let (len, mut leftovers, mut end) = (file.len(), Leftovers::default(), 0_u64);

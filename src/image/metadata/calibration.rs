@@ -2,6 +2,7 @@
 
 use super::exif::{DESCRIPTION, Exif, RESOLUTION_UNIT, X_RESOLUTION, Y_RESOLUTION};
 use super::ifd::{Directory, Value};
+use super::stack::{STACK_KEYS, imagej_description, imagej_lines};
 use super::{Change, LevelChange, geo};
 use crate::image::Layout;
 
@@ -35,6 +36,7 @@ struct ImagejScale {
 /// What a description says, where a program keeps its own notes in it.
 #[derive(Default)]
 pub(crate) struct Described {
+    /// Whether tifffile has put more images behind the one that it lists.
     pub has_later_images: bool,
     /// What it holds that no result will.
     pub lost: Option<&'static str>,
@@ -61,14 +63,9 @@ impl TiffNotes {
 
     fn read_description(&mut self, tags: &Directory) -> Option<Described> {
         let text = tags.text(DESCRIPTION)?;
-        if text.starts_with(b"ImageJ=") {
-            // Latin-1 keeps every byte.
-            let text: String = text.iter().copied().map(char::from).collect();
-            let lines = || text.lines().filter_map(|line| line.split_once('='));
-            self.imagej = ImagejScale::new(lines(), tags);
-            let is_stack =
-                lines().any(|(key, count)| key == "images" && count.trim().parse().is_ok_and(|n: u64| n > 1));
-            return Some(Described { has_later_images: is_stack, lost: None });
+        if let Some(lines) = imagej_lines(text) {
+            self.imagej = ImagejScale::new(lines, tags);
+            return Some(Described::default());
         }
         if text.starts_with(b"{\"shape\"") {
             let mut notes: serde_json::Map<_, _> = serde_json::from_slice(text).unwrap_or_default();
@@ -143,10 +140,8 @@ fn without_statistics(gdal: &Directory) -> Directory {
 
 impl ImagejScale {
     /// `None` unless the lines calibrate something.
-    fn new<'a>(lines: impl Iterator<Item = (&'a str, &'a str)>, tags: &Directory) -> Option<Self> {
-        const SHAPE: [&str; 7] = ["images", "channels", "slices", "frames", "hyperstack", "mode", "loop"];
-        let lines: Vec<(String, String)> =
-            lines.filter(|(key, _)| !SHAPE.contains(key)).map(|(key, value)| (key.into(), value.into())).collect();
+    fn new(mut lines: Vec<(String, String)>, tags: &Directory) -> Option<Self> {
+        lines.retain(|(key, _)| !STACK_KEYS.contains(&key.as_str()));
         let resolution =
             [X_RESOLUTION, Y_RESOLUTION].map(|tag| tags.number(tag).filter(|count| count.is_normal()).unwrap_or(1.0));
         let resolution_unit = tags.integer(RESOLUTION_UNIT).unwrap_or(1) as u16;
@@ -168,21 +163,19 @@ impl ImagejScale {
             return None;
         }
 
-        let mut text = String::new();
-        for (key, value) in &self.lines {
-            match key.as_str() {
-                "xorigin" | "yorigin" => {}
-                "min" | "max" if !same_levels => {}
-                _ => text += &format!("{key}={value}\n"),
-            }
-        }
+        let mut lines = self.lines.clone();
+        lines.retain(|(key, _)| match key.as_str() {
+            "xorigin" | "yorigin" => false,
+            "min" | "max" => same_levels,
+            _ => true,
+        });
         if has_origin {
             let [x, y] = ["xorigin", "yorigin"].map(|key| value(key).map_or(Some(0.0), |text| text.parse().ok()));
             let [x, y] = geo::point_leading_to(to_source, [x?, y?]);
-            text += &format!("xorigin={x}\nyorigin={y}\n");
+            lines.extend([("xorigin".into(), x.to_string()), ("yorigin".into(), y.to_string())]);
         }
         let [x, y] = sizes.map(|size| Value::precise_rational(1.0 / size));
-        let text = Value::text(&text.chars().map(|letter| letter as u8).collect::<Vec<_>>());
+        let text = Value::text(&imagej_description(&lines));
         let unit = Value::shorts(&[self.resolution_unit]);
         Some(Directory([(DESCRIPTION, text), (X_RESOLUTION, x), (Y_RESOLUTION, y), (RESOLUTION_UNIT, unit)].into()))
     }

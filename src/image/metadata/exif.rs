@@ -5,7 +5,7 @@ use super::ifd::{Directory, EXIF_DIRECTORY, Value};
 use crate::image::Layout;
 use std::io::Cursor;
 
-pub(super) const DESCRIPTION: u16 = 270;
+pub(crate) const DESCRIPTION: u16 = 270;
 const ORIENTATION: u16 = 274;
 pub(super) const X_RESOLUTION: u16 = 282;
 pub(super) const Y_RESOLUTION: u16 = 283;

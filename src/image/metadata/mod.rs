@@ -6,9 +6,10 @@ pub(crate) mod exif;
 mod geo;
 pub(crate) mod ifd;
 pub(crate) mod iptc;
+pub(crate) mod stack;
 pub(crate) mod xmp;
 
-use crate::image::Layout;
+use crate::image::{Layout, StoredDepth};
 use bands::Bands;
 use calibration::TiffNotes;
 use exif::Exif;
@@ -34,6 +35,18 @@ pub(crate) struct Metadata {
     pub tga_extension: Option<Vec<u8>>,
     pub bands: Option<Bands>,
     pub tiff_notes: Option<TiffNotes>,
+    /// OpenEXR's descriptive attributes, as a header holds them.
+    pub exr_attributes: Vec<u8>,
+    pub storage: StorageHints,
+}
+
+/// How a file stored its samples, or is to. `--strip` leaves this alone.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct StorageHints {
+    pub depth: Option<StoredDepth>,
+    pub is_compressed_tiff: bool,
+    /// What an array that we write would lack of this one, as a noun phrase.
+    pub array_form: Option<&'static str>,
 }
 
 /// How closely pixels stand.
@@ -119,6 +132,12 @@ impl Metadata {
             after.exif.iter_mut().for_each(Exif::declare_srgb);
         }
         after
+    }
+
+    /// What `--strip` leaves.
+    pub fn stripped(self, keeps_profile: bool) -> Self {
+        let icc_profile = self.icc_profile.filter(|_| keeps_profile);
+        Self { icc_profile, bands: self.bands, storage: self.storage, ..Self::default() }
     }
 
     pub fn without_comments(self) -> Self {

@@ -6,7 +6,7 @@ mod geometry;
 pub use filters::*;
 pub use geometry::*;
 
-use crate::image::Depth;
+use crate::image::{Depth, StoredDepth};
 use crate::sampling::{Edge, Filter};
 use clap::ValueEnum;
 
@@ -26,6 +26,8 @@ pub struct Step {
     pub linear_light: Option<bool>,
     /// The output's depth.
     pub depth: Option<Depth>,
+    /// How the output is stored. It takes effect after the work, and half floats only on a last step.
+    pub stored: Option<StoredDepth>,
     /// Another tool to reproduce.
     pub like: Option<Like>,
     /// The output's channels.
@@ -43,6 +45,7 @@ impl From<Operation> for Step {
             alpha: None,
             linear_light: None,
             depth: None,
+            stored: None,
             like: None,
             channels: None,
             to_srgb: false,

@@ -137,22 +137,30 @@ impl Directory {
 
     /// A little-endian TIFF header followed by this directory. BigTIFF has 64-bit offsets.
     pub fn to_bytes(&self, big_tiff: bool) -> Vec<u8> {
-        let mut out =
-            if big_tiff { b"II+\0\x08\0\0\0\x10\0\0\0\0\0\0\0".to_vec() } else { b"II*\0\x08\0\0\0".to_vec() };
-        self.append_to(&mut out, if big_tiff { 8 } else { 4 });
+        let start = 2 * word_len(big_tiff) as u64;
+        [file_header(start, big_tiff), self.placed_at(start, big_tiff, false)].concat()
+    }
+
+    /// The bytes of this directory at the offset `start`. If it `has_next`, that one follows them at once.
+    pub fn placed_at(&self, start: u64, big_tiff: bool, has_next: bool) -> Vec<u8> {
+        let (mut out, word) = (Vec::new(), word_len(big_tiff));
+        let link = self.append_to(&mut out, start, word);
+        let next = if has_next { start + out.len() as u64 } else { 0 };
+        out[link..][..word].copy_from_slice(&next.to_le_bytes()[..word]);
         out
     }
 
-    fn append_to(&self, out: &mut Vec<u8>, word: usize) {
+    /// `out` starts at the offset `start`. Returns where in it the link to the next directory lies.
+    fn append_to(&self, out: &mut Vec<u8>, start: u64, word: usize) -> usize {
         let entry_len = 4 + 2 * word;
         out.extend(&(self.0.len() as u64).to_le_bytes()[..if word == 8 { 8 } else { 2 }]);
         let table = out.len();
         out.resize(table + self.0.len() * entry_len + word, 0);
         for (index, (tag, value)) in self.0.iter().enumerate() {
-            let offset = (out.len() as u64).to_le_bytes();
+            let offset = (start + out.len() as u64).to_le_bytes();
             let (kind, count, field) = match value {
                 Value::Directory(directory) => {
-                    directory.append_to(out, word);
+                    directory.append_to(out, start, word);
                     (if word == 8 { 16 } else { 4 }, 1, &offset[..word])
                 }
                 Value::Array { kind, bytes } => {
@@ -167,5 +175,17 @@ impl Directory {
             let entry = [&tag.to_le_bytes()[..], &kind.to_le_bytes(), &count.to_le_bytes()[..word], field].concat();
             out[table + index * entry_len..][..entry.len()].copy_from_slice(&entry);
         }
+        table + self.0.len() * entry_len
     }
+}
+
+/// The size of an offset.
+fn word_len(big_tiff: bool) -> usize {
+    if big_tiff { 8 } else { 4 }
+}
+
+/// The start of a little-endian TIFF whose first directory lies at `first`.
+pub(crate) fn file_header(first: u64, big_tiff: bool) -> Vec<u8> {
+    let signature: &[u8] = if big_tiff { b"II+\0\x08\0\0\0" } else { b"II*\0" };
+    [signature, &first.to_le_bytes()[..word_len(big_tiff)]].concat()
 }

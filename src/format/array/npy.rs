@@ -1,25 +1,15 @@
 //! NumPy's arrays: a Python dictionary that gives the type, the order and the shape, and then the bare samples.
 
-use super::decode::{Header, Opened, RowReader};
-use super::file_bytes::{FileBytes, check_holds};
-use super::leftovers::Leftovers;
-use super::{Findings, Format, damaged, invalid};
+use super::read::{ArrayElement, ArrayReader};
 use crate::error::Result;
-use crate::image::{self, Depth, Layout};
-use crate::memory;
+use crate::format::decode::Opened;
+use crate::format::file_bytes::{FileBytes, check_holds};
+use crate::format::{Format, damaged, invalid};
+use crate::image::{self, Depth, Layout, Outline};
 use std::io::Seek;
 
 /// NumPy itself refuses a header of more than 10,000 bytes.
 const MAX_HEADER: u64 = 1 << 16;
-/// Samples that are converted at a time.
-const PIECE: usize = 1 << 14;
-
-#[derive(Clone, Copy)]
-struct ArrayElement {
-    depth: Depth,
-    bytes: usize,
-    is_big_endian: bool,
-}
 
 impl ArrayElement {
     fn parse(description: &str) -> Result<Self> {
@@ -41,16 +31,6 @@ impl ArrayElement {
         let is_big_endian =
             description.starts_with('>') || (cfg!(target_endian = "big") && !description.starts_with('<'));
         Ok(Self { depth, bytes, is_big_endian })
-    }
-
-    /// From a sample in this machine's byte order.
-    fn convert(self, stored: &[u8], sample: &mut [u8]) {
-        use bytemuck::pod_read_unaligned as read;
-        match (self.depth, self.bytes) {
-            (Depth::F32, 2) => sample.copy_from_slice(&half::f16::from_bits(read(stored)).to_f32().to_ne_bytes()),
-            (Depth::F32, 8) => sample.copy_from_slice(&(read::<f64>(stored) as f32).to_ne_bytes()),
-            _ => sample.copy_from_slice(stored),
-        }
     }
 }
 
@@ -79,7 +59,7 @@ fn read_dictionary(source: &mut FileBytes) -> Result<String> {
     Ok(String::from_utf8_lossy(&source.read_range(start..start + len)?).into_owned())
 }
 
-pub(super) fn open(mut source: FileBytes, max_pixels: u64) -> Result<Opened> {
+pub(in crate::format) fn open_npy(mut source: FileBytes, max_pixels: u64) -> Result<Opened> {
     let dictionary = read_dictionary(&mut source)?;
     let lacks = |what: &str| damaged(Format::Npy, format!("its header gives no {what}"));
     let description = value_of(&dictionary, "descr").ok_or_else(|| lacks("type"))?;
@@ -115,50 +95,30 @@ pub(super) fn open(mut source: FileBytes, max_pixels: u64) -> Result<Opened> {
         axes.reverse();
     }
     let is_interleaved = !is_fortran && (!is_planar || channels == 1);
-    let reader = ArrayReader { source, element, scattered: (!is_interleaved).then_some(axes) };
-    Ok((Header::from(layout), Box::new(reader)))
+    let mut header = element.header(layout);
+    header.metadata.storage.array_form = match (element.bytes, is_planar) {
+        (8, _) => Some("the precision of its 64-bit floats"),
+        (_, true) => Some("its order of axes, C x H x W"),
+        _ => None,
+    };
+    let reader = ArrayReader { source, element, scattered: (!is_interleaved).then_some(axes), padding: None };
+    Ok((header, Box::new(reader)))
 }
 
-struct ArrayReader {
-    source: FileBytes,
-    element: ArrayElement,
-    /// If the file's order is not the image's: for each axis, the fastest first, its length and its step in the image.
-    scattered: Option<[(usize, usize); 3]>,
-}
-
-impl RowReader for ArrayReader {
-    fn gives_bands(&self) -> bool {
-        self.scattered.is_none()
-    }
-
-    fn read_rows(&mut self, rows: &mut [u8]) -> Result<()> {
-        let (element, size) = (self.element, self.element.depth.bytes());
-        let swaps = element.bytes > 1 && element.is_big_endian != cfg!(target_endian = "big");
-        if self.scattered.is_none() && !swaps && size == element.bytes {
-            return self.source.fill(rows);
-        }
-        let count = rows.len() / size;
-        let [fast, middle, slow] = self.scattered.unwrap_or([(count, 1), (1, 0), (1, 0)]);
-        let along = |(len, step): (usize, usize), start: usize| (0..len).map(move |index| start + index * step);
-        let mut places = along(slow, 0).flat_map(|start| along(middle, start)).flat_map(|start| along(fast, start));
-        let mut piece: Vec<u8> = memory::zeroed(PIECE * element.bytes)?;
-        for first in (0..count).step_by(PIECE) {
-            let piece = &mut piece[..PIECE.min(count - first) * element.bytes];
-            self.source.fill(piece)?;
-            for (stored, place) in piece.chunks_exact_mut(element.bytes).zip(&mut places) {
-                if swaps {
-                    stored.reverse();
-                }
-                element.convert(stored, &mut rows[place * size..][..size]);
-            }
-        }
-        Ok(())
-    }
-
-    fn finish(&mut self, findings: &mut Findings) -> Result<()> {
-        let (mut leftovers, end) = (Leftovers::default(), self.source.stream_position()?);
-        leftovers.add_range(&mut self.source, end..u64::MAX)?;
-        leftovers.report(self.source.len(), findings);
-        Ok(())
-    }
+/// All that comes before the samples of an array of H x W, or H x W x C.
+pub(super) fn head(outline: &Outline) -> Vec<u8> {
+    const START: &[u8] = b"\x93NUMPY\x01\0";
+    let Layout { width, height, channels, depth, .. } = outline.layout;
+    let element = match depth {
+        Depth::U8 => "|u1",
+        Depth::U16 => "<u2",
+        Depth::F32 if outline.is_half() => "<f2",
+        Depth::F32 => "<f4",
+    };
+    let through = if channels > 1 { format!(", {channels}") } else { String::new() };
+    let dictionary =
+        format!("{{'descr': '{element}', 'fortran_order': False, 'shape': ({height}, {width}{through}), }}");
+    // The samples start at a multiple of 64 bytes.
+    let len = (START.len() + 3 + dictionary.len()).next_multiple_of(64) - START.len() - 2;
+    [START, &(len as u16).to_le_bytes(), format!("{dictionary:0$}\n", len - 1).as_bytes()].concat()
 }
