@@ -39,7 +39,7 @@ pub use identify::FileKind;
 pub use kind::Format;
 pub(crate) use losses::losses;
 pub use page_writer::PageWriter;
-pub use pages::Pages;
+pub use pages::PageReader;
 
 use crate::error::Error;
 use crate::image::Depth;

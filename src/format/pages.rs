@@ -19,7 +19,7 @@ pub(super) trait PageList: Send {
 
 /// A decoder for each page. They may be read in any order and on any thread. What the file holds beside its pages is
 /// among the findings of one of them.
-pub struct Pages {
+pub struct PageReader {
     file: FilePart,
     format: Format,
     options: DecodeOptions,
@@ -29,7 +29,7 @@ pub struct Pages {
     next: usize,
 }
 
-impl Pages {
+impl PageReader {
     pub fn open(input: ImageInput, options: &DecodeOptions, raw: Option<RawLayout>) -> Result<Self> {
         let (source, format) = input.identify(options, raw)?;
         let file = FilePart::whole(source);
@@ -56,7 +56,7 @@ impl Pages {
     }
 }
 
-impl Iterator for Pages {
+impl Iterator for PageReader {
     type Item = Result<Decoder>;
 
     fn next(&mut self) -> Option<Self::Item> {
@@ -81,7 +81,7 @@ impl Decoder {
             let (source, format) = input.identify(options, raw)?;
             return Self::new(source, format, options, raw);
         }
-        let mut pages = Pages::open(input, options, raw)?;
+        let mut pages = PageReader::open(input, options, raw)?;
         let page = number.checked_sub(1).and_then(|index| pages.nth(index));
         let mut page = page.ok_or_else(|| {
             invalid(match pages.format {
