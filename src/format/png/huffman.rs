@@ -1,6 +1,7 @@
 //! Deflate for photographs: a Huffman code made for the data, and no matches but runs of zeros.
 //!
 //! Filtered photographs are noise, in which a search for matches takes most of zlib's time and gains nothing.
+//! `kernels/png_code*` write the same bytes.
 
 use super::deflate::{CanonicalCode, END_OF_BLOCK};
 use crate::format::code_lengths::code_lengths;
@@ -8,7 +9,7 @@ use std::ops::Range;
 
 /// Four codes and a pending byte fit in 64 bits.
 const MAX_CODE_BITS: u32 = 14;
-const SYMBOLS: usize = 286;
+pub(super) const SYMBOLS: usize = 286;
 const LONGEST_MATCH: usize = 258;
 
 /// Zeros are looked for in aligned groups of this many.
@@ -28,11 +29,26 @@ pub(super) fn bound(len: usize) -> usize {
     2 * len + 512
 }
 
+/// Data with its runs found and its code made.
+pub(super) struct HuffmanPlan<'a> {
+    pub data: &'a [u8],
+    runs: Vec<Range<usize>>,
+    pub counts: [u64; SYMBOLS],
+    pub lengths: [u8; SYMBOLS],
+}
+
+impl<'a> HuffmanPlan<'a> {
+    #[inline(always)]
+    pub fn of(data: &'a [u8]) -> Self {
+        let runs = zero_runs(data);
+        let counts = count_symbols(data, &runs);
+        Self { data, runs, counts, lengths: code_lengths(&counts, MAX_CODE_BITS) }
+    }
+}
+
 /// Writes a block that is not the last and ends on a whole byte. Returns its size.
 #[inline(always)]
-pub(super) fn compress(data: &[u8], out: &mut [u8]) -> usize {
-    let runs = zero_runs(data);
-    let lengths = code_lengths(&count_symbols(data, &runs), MAX_CODE_BITS);
+pub(super) fn compress(HuffmanPlan { data, runs, lengths, .. }: HuffmanPlan, out: &mut [u8]) -> usize {
     let mut codes = [0; SYMBOLS];
     CanonicalCode::new(&lengths).assign(&lengths, |symbol, _, code| codes[symbol] = code);
     let mut bits = BitWriter { out, len: 0, pending: 0, pending_bits: 0 };

@@ -7,6 +7,7 @@ mod filter;
 mod header;
 mod huffman;
 mod inflate;
+mod prospect;
 mod read;
 mod strip;
 mod text;

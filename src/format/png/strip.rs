@@ -1,7 +1,8 @@
 //! One strip of rows, filtered and deflated apart from the others.
 
 use super::filter::RowFilter;
-use super::huffman;
+use super::huffman::{self, HuffmanPlan};
+use super::prospect::MatchProspect;
 use crate::backend::cpu::{Level, dispatch};
 use crate::error::{Error, Result};
 use crate::format::{Compression, copy_big_endian};
@@ -52,33 +53,36 @@ enum Deflater {
 
 type Recipe = (RowFilter, Deflater);
 
+/// Sees the Huffman coder's plan, and may name a recipe of zlib's to follow instead.
+type SecondThought<'a> = &'a mut dyn FnMut(&HuffmanPlan) -> Result<Option<Recipe>>;
+
 const FOR_PHOTOGRAPHS: Recipe = (RowFilter::Paeth, Deflater::Huffman);
+const FOR_DRAWINGS: Recipe = (RowFilter::Up, Deflater::Zlib { level: MEDIUM_LEVEL });
+
+fn quick(filter: RowFilter) -> Recipe {
+    (filter, Deflater::Zlib { level: QUICK_LEVEL })
+}
 
 impl Strip<'_> {
     pub fn compress(&self, compression: Compression) -> Result<Compressed> {
-        let quick = |filter| (filter, Deflater::Zlib { level: QUICK_LEVEL });
         match compression {
             Compression::Fast => self.compress_by(FOR_PHOTOGRAPHS),
             Compression::Default if self.indexed => self.compress_by(quick(RowFilter::None)),
             Compression::Default if self.rows.len() <= 4 * TRIAL_BYTES => {
-                Ok(self.smallest(&[FOR_PHOTOGRAPHS, quick(RowFilter::Up)])?.1)
+                let mut by_zlib = None;
+                let by_huffman = self.compress_or_switch(FOR_PHOTOGRAPHS, &mut |plan| {
+                    if MatchProspect::of(plan) != MatchProspect::Poor {
+                        by_zlib = Some(self.compress_by(quick(RowFilter::Up))?);
+                    }
+                    Ok(None)
+                })?;
+                Ok(by_zlib.filter(|by_zlib| by_zlib.bytes.len() < by_huffman.bytes.len()).unwrap_or(by_huffman))
             }
             Compression::Default => {
-                let (above, rows, layout) = self.trial_part();
-                if !repeats_itself(&above, &rows) {
-                    return self.compress_by(FOR_PHOTOGRAPHS);
-                }
-                let trial = Strip { layout, above: &above, rows: &rows, ..*self };
-                let size = |method| trial.compress_by(method).map(|compressed| compressed.bytes.len() as f64);
-                // Over a whole strip, the Huffman coder's long header counts for nothing. In a nearly blank trial it
-                // stays, and tips the choice to zlib: the rest of such a strip is likely to be text or lines.
-                let by_huffman = size(FOR_PHOTOGRAPHS)?;
-                let by_huffman =
-                    by_huffman - if by_huffman > NEARLY_BLANK { huffman::HEADER_EXCESS as f64 } else { 0.0 };
-                self.compress_by(match 1.0 - size(quick(RowFilter::Up))? / by_huffman {
-                    LARGE_GAIN.. => (RowFilter::Up, Deflater::Zlib { level: MEDIUM_LEVEL }),
-                    WORTHWHILE_GAIN.. => quick(RowFilter::Up),
-                    _ => FOR_PHOTOGRAPHS,
+                self.compress_or_switch(FOR_PHOTOGRAPHS, &mut |plan| match MatchProspect::of(plan) {
+                    MatchProspect::Poor => Ok(None),
+                    MatchProspect::Open => self.try_zlib(),
+                    MatchProspect::Rich => Ok(Some(FOR_DRAWINGS)),
                 })
             }
             Compression::Best => {
@@ -87,6 +91,22 @@ impl Strip<'_> {
                 Ok(self.smallest(&[FOR_PHOTOGRAPHS, (filter, Deflater::Zlib { level: THOROUGH_LEVEL })])?.1)
             }
         }
+    }
+
+    /// The recipe of zlib's that pays on a part of the strip, if any.
+    fn try_zlib(&self) -> Result<Option<Recipe>> {
+        let (above, rows, layout) = self.trial_part();
+        let trial = Strip { layout, above: &above, rows: &rows, ..*self };
+        let size = |method| trial.compress_by(method).map(|compressed| compressed.bytes.len() as f64);
+        // Over a whole strip, the Huffman coder's long header counts for nothing. In a nearly blank trial it
+        // stays, and tips the choice to zlib: the rest of such a strip is likely to be text or lines.
+        let by_huffman = size(FOR_PHOTOGRAPHS)?;
+        let by_huffman = by_huffman - if by_huffman > NEARLY_BLANK { huffman::HEADER_EXCESS as f64 } else { 0.0 };
+        Ok(match 1.0 - size(quick(RowFilter::Up))? / by_huffman {
+            LARGE_GAIN.. => Some(FOR_DRAWINGS),
+            WORTHWHILE_GAIN.. => Some(quick(RowFilter::Up)),
+            _ => None,
+        })
     }
 
     /// A few rows from the middle of the strip: the row above them, the rows, and their layout.
@@ -109,6 +129,10 @@ impl Strip<'_> {
     }
 
     fn compress_by(&self, method: Recipe) -> Result<Compressed> {
+        self.compress_or_switch(method, &mut |_| Ok(None))
+    }
+
+    fn compress_or_switch(&self, method: Recipe, second_thought: SecondThought) -> Result<Compressed> {
         thread_local! {
             /// Faulting in a fresh buffer would take as long as filling it.
             static BUFFER: Cell<Vec<u8>> = const { Cell::new(Vec::new()) };
@@ -119,7 +143,7 @@ impl Strip<'_> {
             buffer = memory::zeroed(len + huffman::bound(len))?;
         }
         let (filtered, out) = buffer.split_at_mut(len);
-        let size = dispatch!(Level::best(), self.code(method, filtered, out))?;
+        let size = dispatch!(Level::best(), self.code(method, second_thought, filtered, out))?;
         let checksum = zlib_rs::adler32::adler32(1, filtered);
         let compressed = Compressed { bytes: out[..size].to_vec(), checksum, inflated_len: len as u64 };
         if buffer.len() <= MAX_KEPT_BYTES {
@@ -129,7 +153,29 @@ impl Strip<'_> {
     }
 
     #[inline(always)]
-    fn code(&self, (filter, deflater): Recipe, filtered: &mut [u8], out: &mut [u8]) -> Result<usize> {
+    fn code(
+        &self,
+        mut method: Recipe,
+        second_thought: SecondThought,
+        filtered: &mut [u8],
+        out: &mut [u8],
+    ) -> Result<usize> {
+        let level = loop {
+            self.filter(method.0, filtered)?;
+            if let Deflater::Zlib { level } = method.1 {
+                break level;
+            }
+            let plan = HuffmanPlan::of(filtered);
+            let Some(other) = second_thought(&plan)? else { return Ok(huffman::compress(plan, out)) };
+            method = other;
+        };
+        let mut deflate = zlib_rs::Deflate::new(level, false, 15);
+        let status = deflate.compress(filtered, out, zlib_rs::DeflateFlush::SyncFlush);
+        status.map(|_| deflate.total_out() as usize).map_err(|error| Error::Encode(error.as_str().into()))
+    }
+
+    #[inline(always)]
+    fn filter(&self, filter: RowFilter, filtered: &mut [u8]) -> Result<()> {
         let mut above = self.above;
         let mut swapped = memory::zeroed(if self.layout.depth == Depth::U16 { above.len() } else { 0 })?;
         for (row, line) in self.rows.chunks(above.len()).zip(filtered.chunks_mut(1 + above.len())) {
@@ -140,29 +186,6 @@ impl Strip<'_> {
             copy_big_endian(&swapped, &mut line[1..]);
             above = row;
         }
-        match deflater {
-            Deflater::Huffman => Ok(huffman::compress(filtered, out)),
-            Deflater::Zlib { level } => {
-                let mut deflate = zlib_rs::Deflate::new(level, false, 15);
-                let status = deflate.compress(filtered, out, zlib_rs::DeflateFlush::SyncFlush);
-                status.map(|_| deflate.total_out() as usize).map_err(|error| Error::Encode(error.as_str().into()))
-            }
-        }
+        Ok(())
     }
-}
-
-/// Whether the differences between rows repeat often enough that a trial of matches is worth its time.
-fn repeats_itself(above: &[u8], rows: &[u8]) -> bool {
-    const HASH_BITS: u32 = 11;
-    const ONE_IN: usize = 64;
-    let mut differences = rows.to_vec();
-    let (first, rest) = differences.split_at_mut(above.len());
-    RowFilter::Up.apply(0, above, &rows[..above.len()], first);
-    RowFilter::Up.apply(0, rows, &rows[above.len()..], rest);
-    let (mut seen, mut repeats) = ([0_u64; 1 << HASH_BITS], 0);
-    for word in differences.array_windows().map(|&bytes| u64::from_le_bytes(bytes)) {
-        let slot = &mut seen[(word.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - HASH_BITS)) as usize];
-        repeats += usize::from(std::mem::replace(slot, word) == word);
-    }
-    repeats * ONE_IN >= rows.len()
 }

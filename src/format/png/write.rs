@@ -22,13 +22,22 @@ pub(in crate::format) fn start(
     compression: Compression,
     out: &mut dyn Sink,
 ) -> Result<Box<dyn StripWriter>> {
-    let waits = outline.palette.as_ref().is_some_and(|palette| palette.colors.len() < 256);
+    let waits = has_short_palette(outline);
     if !waits {
         write_head(outline, out)?;
     }
     let (layout, indexed) = (outline.layout, outline.palette.is_some());
     let waiting = waits.then(|| Mutex::new(Waiting { outline: outline.clone(), strips: Vec::new() }));
     Ok(Box::new(PngWriter { layout, indexed, compression, checksum: 1.into(), waiting }))
+}
+
+pub(super) fn has_short_palette(outline: &Outline) -> bool {
+    outline.palette.as_ref().is_some_and(|palette| palette.colors.len() < 256)
+}
+
+/// The height of every strip but the last.
+pub(super) fn strip_rows(layout: Layout) -> usize {
+    STRIP_BYTES.div_ceil(layout.row_bytes())
 }
 
 /// A palette must have a colour for every index, so a short one and the strips after it wait for the last row.
@@ -54,7 +63,7 @@ impl PngWriter {
 
 impl StripWriter for PngWriter {
     fn strip_rows(&self) -> usize {
-        STRIP_BYTES.div_ceil(self.layout.row_bytes())
+        strip_rows(self.layout)
     }
 
     fn reads_row_above(&self) -> bool {
@@ -80,14 +89,19 @@ impl StripWriter for PngWriter {
             write_head(&waiting.outline, out)?;
             waiting.strips.iter().try_for_each(|strip| chunks::write(out, *b"IDAT", strip))?;
         }
-        chunks::write(out, *b"IDAT", &[&EMPTY_LAST_BLOCK[..], &self.checksum.load(Relaxed).to_be_bytes()].concat())?;
-        chunks::write(out, *b"IEND", &[])?;
+        write_tail(self.checksum.load(Relaxed), out)?;
         Ok(Vec::new())
     }
 }
 
+/// Writes all that follows the strips, whose Adler-32 is `checksum`.
+pub(super) fn write_tail(checksum: u32, out: &mut dyn Write) -> Result<()> {
+    chunks::write(out, *b"IDAT", &[&EMPTY_LAST_BLOCK[..], &checksum.to_be_bytes()].concat())?;
+    Ok(chunks::write(out, *b"IEND", &[])?)
+}
+
 /// Writes all that precedes the pixels.
-fn write_head(outline: &Outline, out: &mut dyn Write) -> Result<()> {
+pub(super) fn write_head(outline: &Outline, out: &mut dyn Write) -> Result<()> {
     let (layout, palette, metadata) = (outline.layout, outline.palette.as_ref(), &outline.metadata);
     out.write_all(&SIGNATURE)?;
     let color_type = if palette.is_some() { INDEXED } else { COLOR_TYPES[layout.channels - 1] };

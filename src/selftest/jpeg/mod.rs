@@ -99,7 +99,7 @@ fn write_all(level: Option<Level>, images: &[(Raster, EncodeOptions)]) -> Result
     images.par_iter().map(|(raster, options)| encode_on(level, raster, options)).collect()
 }
 
-fn byte_difference(found: &[u8], expected: &[u8]) -> Option<String> {
+pub(super) fn byte_difference(found: &[u8], expected: &[u8]) -> Option<String> {
     let same = found.iter().zip(expected).take_while(|(found, expected)| found == expected).count();
     (found != expected).then(|| format!("{:?} instead of {:?} at byte {same}", found.get(same), expected.get(same)))
 }

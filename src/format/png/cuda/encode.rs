@@ -1,0 +1,229 @@
+//! Encodes a group of images on the GPU, a thread block for each strip. The structs mirror `kernels/png_code.cuh`.
+
+use crate::backend::cuda::{CudaKernel, DevicePtr, Lane, PinnedBuffer, Surface};
+use crate::error::Result;
+use crate::format::png::huffman::SYMBOLS;
+use crate::format::png::strip::Strip;
+use crate::format::png::{chunks, write};
+use crate::format::{Compression, EncodeOptions};
+use crate::image::{Depth, Layout, Outline};
+use bytemuck::{Pod, Zeroable};
+use std::borrow::Cow;
+use std::ops::Range;
+
+const FILTER: CudaKernel<StripTable> = CudaKernel::new("png_code_rows", "png_filter");
+const PLAN: CudaKernel<StripTable> = CudaKernel::new("png_code_plan", "png_plan");
+const WRITE: CudaKernel<StripTable> = CudaKernel::new("png_code_write", "png_write");
+const PACK_ROWS: CudaKernel<StripTable> = CudaKernel::new("png_code_rows", "png_pack_rows");
+
+const STRIP_THREADS: usize = 512;
+/// The kernels that work pixel by pixel give a strip so many thread blocks, of so many threads.
+const ROW_BLOCKS: usize = 16;
+const ROW_THREADS: usize = 256;
+/// Up to here, the kernels' sums over a strip fit 32 bits.
+const MAX_ROW_BYTES: usize = 1 << 20;
+
+/// A file to be written.
+pub(crate) struct PngHead {
+    /// All that precedes the pixels.
+    pub bytes: Vec<u8>,
+    layout: Layout,
+    compression: Compression,
+    is_for_gpu: bool,
+}
+
+impl PngHead {
+    /// For integer samples.
+    pub fn new(outline: &Outline, options: &EncodeOptions) -> Result<Self> {
+        let (mut bytes, layout, compression) = (Vec::new(), outline.layout, options.compression);
+        write::write_head(outline, &mut bytes)?;
+        let is_for_gpu = layout.row_bytes() <= MAX_ROW_BYTES
+            && !outline.is_bilevel()
+            && match compression {
+                Compression::Fast => !write::has_short_palette(outline),
+                Compression::Default => outline.palette.is_none(),
+                Compression::Best => false,
+            };
+        Ok(Self { bytes, layout, compression, is_for_gpu })
+    }
+
+    /// The rows of each strip.
+    fn strips(&self) -> impl Iterator<Item = Range<usize>> + use<> {
+        let (height, step) = (self.layout.height as usize, write::strip_rows(self.layout));
+        (0..height).step_by(step).map(move |top| top..height.min(top + step))
+    }
+}
+
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+struct StripEntry {
+    pixels: DevicePtr<u8>,
+    filtered: DevicePtr<u8>,
+    pitch: u32,
+    size: [u32; 2],
+    pixel_bytes: u32,
+    stored_bytes: u32,
+    is_16_bit: u32,
+    has_row_above: u32,
+    may_try_zlib: u32,
+}
+
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+struct StripOutcome {
+    /// 0 if the strip is left to the host.
+    chunk_bytes: u32,
+    checksum: u32,
+}
+
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+struct StripTable {
+    strips: DevicePtr<StripEntry>,
+    codes: DevicePtr<u32>,
+    outcomes: DevicePtr<StripOutcome>,
+    starts: DevicePtr<u64>,
+    output: DevicePtr<u8>,
+}
+
+fn filtered_len(layout: Layout, rows: usize) -> usize {
+    rows * (1 + layout.row_bytes())
+}
+
+/// The kernels read whole groups of 16 bytes, and a little past the end.
+fn filtered_room(layout: Layout, rows: usize) -> usize {
+    (filtered_len(layout, rows) + 32).next_multiple_of(128)
+}
+
+/// The device memory that encoding an image takes if it is noise, or `None` if only the CPU writes such a file.
+pub(crate) fn encoding_bytes(head: &PngHead) -> Option<u64> {
+    // A strip's code, header and description, and the alignment of the group's tables.
+    const FIXED: usize = 4096;
+    let of_strip =
+        |rows: Range<usize>| filtered_room(head.layout, rows.len()) * 33 / 16 + head.layout.row_bytes() + FIXED;
+    head.is_for_gpu.then(|| head.strips().map(|rows| of_strip(rows) as u64).sum())
+}
+
+/// What came down for a strip: its IDAT chunk, or for the host the row above it and its own.
+struct StripResult {
+    place: Range<usize>,
+    rows: usize,
+    /// The Adler-32 of a chunk's inflated data.
+    checksum: Option<u32>,
+}
+
+/// The strips of a group's files, on their way to the host.
+pub(crate) struct CodedPngs {
+    buffer: PinnedBuffer,
+    files: Vec<(Layout, Vec<StripResult>)>,
+}
+
+impl CodedPngs {
+    /// Waits for the copy.
+    pub fn files(&mut self) -> Result<Vec<CodedPng<'_>>> {
+        let bytes = &*self.buffer.bytes()?;
+        Ok(self.files.iter().map(|(layout, strips)| CodedPng { bytes, layout: *layout, strips }).collect())
+    }
+}
+
+/// One file of a group.
+#[derive(Clone, Copy)]
+pub(crate) struct CodedPng<'a> {
+    bytes: &'a [u8],
+    layout: Layout,
+    strips: &'a [StripResult],
+}
+
+impl<'a> CodedPng<'a> {
+    pub fn has_host_strips(&self) -> bool {
+        self.strips.iter().any(|strip| strip.checksum.is_none())
+    }
+
+    /// All of the file that follows its head. This compresses the strips that were left to the host.
+    pub fn parts(&self) -> Result<Vec<Cow<'a, [u8]>>> {
+        let (mut parts, mut checksum, layout) = (Vec::new(), 1, self.layout);
+        for strip in self.strips {
+            let bytes = &self.bytes[strip.place.clone()];
+            let (chunk, own) = match strip.checksum {
+                Some(own) => (Cow::Borrowed(bytes), own),
+                None => {
+                    let ((above, rows), mut chunk) = (bytes.split_at(layout.row_bytes()), Vec::new());
+                    let compressed = Strip { layout, indexed: false, above, rows }.compress(Compression::Default)?;
+                    chunks::write(&mut chunk, *b"IDAT", &compressed.bytes)?;
+                    (Cow::Owned(chunk), compressed.checksum)
+                }
+            };
+            parts.push(chunk);
+            checksum = zlib_rs::adler32::adler32_combine(checksum, own, filtered_len(layout, strip.rows) as u64);
+        }
+        let mut tail = Vec::new();
+        write::write_tail(checksum, &mut tail)?;
+        parts.push(Cow::Owned(tail));
+        Ok(parts)
+    }
+}
+
+/// Encodes images, each for a head that [`encoding_bytes`] takes. It waits once, for their sizes.
+///
+/// Gives `None` if the lane has no room for the files.
+pub(crate) fn encode(lane: &mut Lane, images: &[(Surface, &PngHead)]) -> Result<Option<CodedPngs>> {
+    let (mut table, count) = describe(lane, images)?;
+    lane.launch(FILTER, [count, ROW_BLOCKS], ROW_THREADS, &table)?;
+    lane.launch(PLAN, [count, 1], STRIP_THREADS, &table)?;
+    let outcomes = lane.read(table.outcomes, count)?;
+
+    let (mut files, mut starts, mut len) = (Vec::with_capacity(images.len()), Vec::with_capacity(count), 0);
+    for (_, head) in images {
+        let results = head.strips().map(|rows| {
+            let (StripOutcome { chunk_bytes, checksum }, start) = (outcomes[starts.len()], len);
+            len += if chunk_bytes > 0 { chunk_bytes as usize } else { (1 + rows.len()) * head.layout.row_bytes() };
+            starts.push(start as u64);
+            StripResult { place: start..len, rows: rows.len(), checksum: (chunk_bytes > 0).then_some(checksum) }
+        });
+        files.push((head.layout, results.collect()));
+    }
+    table.starts = lane.table(&starts)?;
+    table.output = match lane.reserve(len) {
+        Err(_) if lane.ran_short() => return Ok(None),
+        output => output?,
+    };
+    lane.launch(WRITE, [count, 1], STRIP_THREADS, &table)?;
+    if outcomes.iter().any(|outcome| outcome.chunk_bytes == 0) {
+        lane.launch(PACK_ROWS, [count, ROW_BLOCKS], ROW_THREADS, &table)?;
+    }
+    let mut buffer = lane.pinned(len)?;
+    lane.receive(table.output, &mut buffer, 0..len)?;
+    Ok(Some(CodedPngs { buffer, files }))
+}
+
+/// A table that lacks only its output, and its number of strips.
+fn describe(lane: &mut Lane, images: &[(Surface, &PngHead)]) -> Result<(StripTable, usize)> {
+    let mut entries = Vec::new();
+    for (surface, head) in images {
+        let layout = head.layout;
+        assert!(head.is_for_gpu && surface.layout.size() == layout.size());
+        assert_eq!(surface.layout.pixel_bytes(), layout.pixel_bytes());
+        let mut filtered = lane.reserve(head.strips().map(|rows| filtered_room(layout, rows.len())).sum())?;
+        for rows in head.strips() {
+            entries.push(StripEntry {
+                pixels: surface.data.add(rows.start * surface.pitch),
+                filtered,
+                pitch: surface.pitch as u32,
+                size: [layout.width, rows.len() as u32],
+                pixel_bytes: layout.pixel_bytes() as u32,
+                stored_bytes: surface.pixel_bytes() as u32,
+                is_16_bit: (layout.depth == Depth::U16).into(),
+                has_row_above: (rows.start > 0).into(),
+                may_try_zlib: (head.compression == Compression::Default).into(),
+            });
+            filtered = filtered.add(filtered_room(layout, rows.len()));
+        }
+    }
+    let table = StripTable {
+        strips: lane.table(&entries)?,
+        codes: lane.reserve(entries.len() * SYMBOLS)?,
+        outcomes: lane.zeroed(entries.len())?,
+        ..StripTable::zeroed()
+    };
+    Ok((table, entries.len()))
+}

@@ -1,0 +1,150 @@
+//! Checks the PNGs that a GPU encodes against the host's, byte for byte.
+
+use super::CheckOutcome;
+use super::jpeg::byte_difference;
+use crate::backend::cuda::{Gpu, GpuSettings};
+use crate::error::{Error, Result};
+use crate::format::png::cuda::{PngHead, encode, encoding_bytes};
+use crate::format::{self, Compression, EncodeOptions, Format};
+use crate::image::metadata::Metadata;
+use crate::image::random::Random;
+use crate::image::{Depth, Layout, Outline, Palette, Raster};
+use rayon::prelude::*;
+use std::io::Cursor;
+
+/// Files that share their launches.
+const GROUP: usize = 24;
+
+#[derive(Clone, Copy, Debug)]
+enum Scenery {
+    Noise,
+    /// A grainy slope with black corners.
+    Photograph,
+    /// So many rare values that a code's length must be limited.
+    Spikes,
+    Flat,
+    /// Runs of equal bytes, each one longer than the last.
+    Runs {
+        shortest: usize,
+    },
+    /// Noise in which so many bytes of each 512 repeat, to either side of what gives zlib a trial.
+    Echoes {
+        len: usize,
+    },
+    /// A photograph with a band of tiles, so that only some strips are the host's.
+    Poster,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct EncodingCase {
+    layout: Layout,
+    scenery: Scenery,
+    compression: Compression,
+    indexed: bool,
+}
+
+impl EncodingCase {
+    fn raster(&self) -> Result<Raster> {
+        let (mut raster, mut random) = (Raster::zeroed(self.layout)?, Random(self.layout.bytes()));
+        let (row_bytes, height) = (self.layout.row_bytes(), self.layout.height as usize);
+        let (mut runs, mut run_end) = (0, 0);
+        for (index, byte) in raster.bytes_mut().iter_mut().enumerate() {
+            let (x, y) = (index % row_bytes, index / row_bytes);
+            *byte = match self.scenery {
+                Scenery::Echoes { len } if index % 512 < len => Random(index as u64 % 512).next() as u8,
+                Scenery::Noise | Scenery::Echoes { .. } => random.next() as u8,
+                Scenery::Poster if y > height * 2 / 3 => (x % 37 * (y % 5 + 11)) as u8,
+                Scenery::Photograph | Scenery::Poster if x < row_bytes * y.abs_diff(height / 2) / height => 0,
+                Scenery::Photograph | Scenery::Poster => ((x + y) / 32 + random.below(9)) as u8,
+                Scenery::Spikes => (random.next().trailing_zeros() * 9) as u8,
+                Scenery::Flat => 77,
+                Scenery::Runs { shortest } => {
+                    if index == run_end {
+                        (run_end, runs) = (index + shortest + runs, runs + 1);
+                    }
+                    (runs * runs) as u8
+                }
+            };
+        }
+        Ok(raster)
+    }
+
+    fn outline(&self) -> Outline {
+        let palette = || Palette { colors: (0..=255).map(|index| [index, 9, !index, 255]).collect(), has_alpha: false };
+        Outline { layout: self.layout, palette: self.indexed.then(palette), metadata: Metadata::default() }
+    }
+
+    fn options(&self) -> EncodeOptions {
+        EncodeOptions { compression: self.compression, ..EncodeOptions::default() }
+    }
+
+    fn hosts_file(&self, raster: &Raster) -> Result<Vec<u8>> {
+        let mut file = Cursor::new(Vec::new());
+        format::write_all(&self.outline(), raster.bytes(), Format::Png, &self.options(), None, &mut file)?;
+        Ok(file.into_inner())
+    }
+
+    /// Whether the GPU fails the case by leaving a strip to the host.
+    fn is_for_gpu_alone(&self) -> bool {
+        let is_grainy = matches!(self.scenery, Scenery::Noise | Scenery::Photograph);
+        self.compression == Compression::Fast || is_grainy && self.layout.bytes() > 8192
+    }
+}
+
+fn cases() -> Vec<EncodingCase> {
+    use Scenery::{Echoes, Flat, Noise, Photograph, Poster, Runs, Spikes};
+    let (grey, mut images) = (|width, height| Layout::new(width, height, 1, Depth::U8), Vec::new());
+    for (depth, channels) in
+        [Depth::U8, Depth::U16].into_iter().flat_map(|depth| (1..=4).map(move |count| (depth, count)))
+    {
+        let sizes =
+            [(1, 1, Noise), (2, 3, Flat), (1, 300, Spikes), (33, 9, Noise), (67, 50, Flat), (131, 97, Photograph)];
+        images.extend(sizes.map(|(width, height, scenery)| (Layout::new(width, height, channels, depth), scenery)));
+    }
+    // Round the ends of a group, of a thread block's step, and of the data that is counted in full.
+    for width in [14, 15, 16, 31, 47, 8190, 8191, 8192] {
+        images.extend([(grey(width, 1), Flat), (grey(width, 1), Noise)]);
+    }
+    images.extend([(grey(255, 256), Spikes), (grey(256, 256), Spikes), (grey(64_000, 2), Flat)]);
+    images.extend([1, 240, 420, 540, 760, 8000].map(|shortest| (grey(64_000, 1), Runs { shortest })));
+    images.extend([(grey(3000, 30), Runs { shortest: 9 }), (grey(1, 9000), Noise)]);
+    images.extend((6..20).map(|len| (grey(512, 25 + 3 * len as u32), Echoes { len })));
+    images.extend([
+        (Layout::new(224, 224, 3, Depth::U8), Photograph),
+        (Layout::new(701, 430, 3, Depth::U8), Poster),
+        (Layout::new(301, 290, 3, Depth::U16), Poster),
+        (Layout::new(50_000, 2, 4, Depth::U16), Noise),
+    ]);
+    let case = |(layout, scenery), compression| EncodingCase { layout, scenery, compression, indexed: false };
+    let mut cases = vec![EncodingCase { indexed: true, ..case((grey(90, 70), Spikes), Compression::Fast) }];
+    cases.extend(
+        images.into_iter().flat_map(|image| [Compression::Fast, Compression::Default].map(|level| case(image, level))),
+    );
+    cases
+}
+
+/// Checks one case in `every`.
+pub(super) fn check(gpu: &Gpu, every: usize) -> Result<CheckOutcome> {
+    let mut outcome = CheckOutcome { name: format!("PNG encoding on {}", gpu.name()), ..CheckOutcome::default() };
+    for group in Vec::from_iter(cases().into_iter().step_by(every)).chunks(GROUP) {
+        let rasters = group.par_iter().map(EncodingCase::raster).collect::<Result<Vec<_>>>()?;
+        let expected =
+            group.par_iter().zip(&rasters).map(|(case, raster)| case.hosts_file(raster)).collect::<Result<Vec<_>>>()?;
+        let heads =
+            group.iter().map(|case| PngHead::new(&case.outline(), &case.options())).collect::<Result<Vec<_>>>()?;
+        let mut lane = gpu.lane_with(GpuSettings { junk: true, ..gpu.settings })?;
+        let (surfaces, room) = (lane.upload(&Vec::from_iter(&rasters))?, lane.room());
+        let mut coded = encode(&mut lane, &Vec::from_iter(surfaces.into_iter().zip(&heads)))?
+            .ok_or_else(|| Error::Gpu("the GPU has no room to encode PNGs: free some memory".into()))?;
+        debug_assert!(Some(room - lane.room()) <= heads.iter().map(encoding_bytes).sum());
+        for (((case, head), file), expected) in group.iter().zip(&heads).zip(coded.files()?).zip(&expected) {
+            let found = [&head.bytes[..], &file.parts()?.concat()].concat();
+            let is_shirked = file.has_host_strips() && case.is_for_gpu_alone();
+            let failure = byte_difference(&found, expected).or_else(|| is_shirked.then(|| "left to the CPU".into()));
+            outcome.cases += 1;
+            outcome.samples += found.len() as u64;
+            outcome.failures.extend(failure.map(|failure| format!("{failure}, of {case:?}")));
+        }
+    }
+    Ok(outcome)
+}
