@@ -22,6 +22,7 @@ pub const SCALE: &str = "\
 Examples:
   texresample scale --factor 0.5 photo.png -o half.png
   texresample scale --size 224x224 --fit cover --format jpg -r photos -o training
+  texresample scale --width 160,320,640 -r photos -o 'web/{dir}/{stem}-{width}.jpg'
   texresample scale --like pillow --short-side 256 --channels rgb -r photos -o small";
 
 pub const CROP: &str = "\
@@ -59,7 +60,8 @@ Examples:
   texresample gaussian --sigma 12 --region 200,80,120x140 photo.png";
 
 pub const CHAIN: &str = "\
-Example:
+Examples:
+  texresample chain --step sobel --step 'blur --radius 2' photo.png
   texresample chain --step 'rotate --angle 30' --step 'scale --factor 0.5' photo.png";
 
 pub const SAMPLE: &str = "\

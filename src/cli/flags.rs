@@ -2,7 +2,7 @@
 //!
 //! What a step ignores depends on the image, so its plan says that.
 
-use super::{steps, terminal};
+use super::{help, steps, terminal};
 use clap::{Arg, ArgAction, Command, Parser};
 use std::collections::BTreeSet;
 use std::sync::{Mutex, OnceLock, PoisonError};
@@ -13,7 +13,8 @@ static GIVEN: OnceLock<BTreeSet<String>> = OnceLock::new();
 /// Parses the command line as [`Parser::parse`] does, and notes its flags.
 pub fn parse<Arguments: Parser>() -> Arguments {
     let mut root = Arguments::command();
-    let mut matches = root.get_matches_mut();
+    let mut matches =
+        root.try_get_matches_from_mut(std::env::args_os()).unwrap_or_else(|error| help::exit_on(&error, &mut root));
     let mut given = BTreeSet::new();
     if let Some((name, matches)) = matches.subcommand() {
         let words = std::env::args_os().skip(2).map(|word| word.to_string_lossy().into_owned());

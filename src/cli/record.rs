@@ -20,6 +20,12 @@ pub enum Status {
 /// One line of `--json`.
 #[derive(Debug, Default, Serialize)]
 pub struct Record {
+    /// Of the manifest, from 1.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub line: Option<u64>,
+    /// Whether other answers to that line follow.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub more: bool,
     pub input: String,
     /// The file that was written, or that `--skip-existing` found.
     pub output: Option<String>,
@@ -33,6 +39,14 @@ pub struct Record {
     pub encoded_on: Option<&'static str>,
     pub width: Option<u32>,
     pub height: Option<u32>,
+    /// The mip level, or the size's place in its list.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub level: Option<u32>,
+    /// Which page of the input this is, or how many it holds.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub page: Option<u32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pages: Option<u32>,
     pub ms: Stages,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub warnings: Vec<String>,

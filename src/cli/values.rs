@@ -4,6 +4,7 @@
 
 use std::str::FromStr;
 use texresample::MAX_SIDE;
+use texresample::engine::PageChoice;
 use texresample::ops::{Color, Region};
 
 type Parsed<T> = Result<T, String>;
@@ -65,6 +66,23 @@ pub fn canvas(text: &str) -> Parsed<[u32; 2]> {
 /// A width or a height.
 pub fn side(text: &str) -> Parsed<u32> {
     length(text).ok_or_else(|| format!("give a whole number of pixels from 1 to {MAX_SIDE}"))
+}
+
+/// One side, or several apart by commas.
+pub fn sides(text: &str) -> Parsed<Box<[u32]>> {
+    let sides = text.split(COMMA).map(side).collect::<Parsed<Box<[u32]>>>();
+    let sides = sides.map_err(|advice| format!("{advice}, or a list such as 320,640"))?;
+    match sides.iter().enumerate().find(|&(place, side)| sides[..place].contains(side)) {
+        Some((_, side)) => Err(format!("{side} is listed twice")),
+        None => Ok(sides),
+    }
+}
+
+/// `all`, or a page's number.
+pub fn pages(text: &str) -> Parsed<PageChoice> {
+    let all = text.trim().eq_ignore_ascii_case("all").then_some(PageChoice::All);
+    all.or(number(text).filter(|&page| page > 0).map(PageChoice::One))
+        .ok_or_else(|| "give all, or one page's number, counted from 1".into())
 }
 
 /// `W[xH]`.

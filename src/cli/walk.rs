@@ -11,6 +11,8 @@ pub struct Listing {
     pub images: Vec<PathBuf>,
     /// Images of a kind that we do not read, with its name. Sorted, and relative to the folder.
     pub unsupported: Vec<(PathBuf, &'static str)>,
+    /// The plain files among the next, such as arrays. Relative to the folder.
+    pub others: Vec<PathBuf>,
     /// How many files are not images.
     pub other_files: usize,
     /// How many folders were passed over for want of `-r`.
@@ -33,7 +35,10 @@ pub fn images_in(folder: &Path, recursive: bool, prune: impl Fn(&Path) -> bool) 
                 match classify(entry.path()) {
                     FileKind::Image(_) => listing.images.push(relative()),
                     FileKind::Unsupported(kind) => listing.unsupported.push((relative(), kind)),
-                    _ => listing.other_files += 1,
+                    _ => {
+                        listing.others.push(relative());
+                        listing.other_files += 1;
+                    }
                 }
             }
             Ok(_) => listing.other_files += 1,

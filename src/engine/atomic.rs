@@ -3,7 +3,7 @@
 use super::access;
 use crate::error::Result;
 use std::fs::{self, File, Metadata, OpenOptions};
-use std::io::{self, ErrorKind};
+use std::io::{self, ErrorKind, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Mutex, MutexGuard, PoisonError, RwLock, RwLockReadGuard};
@@ -14,32 +14,77 @@ static ABANDONED: RwLock<bool> = RwLock::new(false);
 /// The temporary files that have a name.
 static NAMED: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
 
-/// Lets `write` fill a new file, which replaces `path` only if it succeeds.
+/// A new file, which replaces the one at its path only when it is [committed](Self::commit).
 ///
 /// A symbolic link is followed. A replaced file's permissions, ACL and extended attributes are kept. Pipes and devices
-/// are written straight. With `sync`, the new file is on the disk before the old one goes.
-/// Also returns a warning for each thing about a replaced file that could not be kept.
+/// are written straight.
+pub struct PendingFile {
+    draft: Draft,
+    landing: Landing,
+    warnings: Vec<String>,
+}
+
+impl PendingFile {
+    pub fn create(path: &Path) -> io::Result<Self> {
+        let landing = Landing::find(path)?;
+        let Landing::File { path, old } = &landing else {
+            let draft = Draft { file: OpenOptions::new().append(true).open(path)?, name: None };
+            return Ok(Self { draft, landing, warnings: Vec::new() });
+        };
+        let draft = Draft::create(folder_of(path), old.is_some())?;
+        let warnings = old.as_ref().map_or(Vec::new(), |old| access::inherit(&draft.file, path, old));
+        Ok(Self { draft, landing, warnings })
+    }
+
+    /// Whether a writer must not go back in it: a pipe cannot, and a descriptor that we were handed need not be empty.
+    pub fn is_stream(&self) -> bool {
+        matches!(self.landing, Landing::Stream)
+    }
+
+    /// With `sync`, the new file is on the disk before the old one goes.
+    /// Returns a warning for each thing about a replaced file that could not be kept.
+    pub fn commit(self, sync: bool) -> io::Result<Vec<String>> {
+        let Landing::File { path, old } = self.landing else { return Ok(self.warnings) };
+        if sync {
+            self.draft.file.sync_all()?;
+        }
+        self.draft.publish(folder_of(&path), &path, old.is_some())?;
+        if sync && cfg!(unix) {
+            // The file is in place, so a file system that cannot sync a folder is no reason to report failure.
+            let _ = File::open(folder_of(&path)).and_then(|folder| folder.sync_all());
+        }
+        Ok(self.warnings)
+    }
+}
+
+impl Write for PendingFile {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.draft.file.write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.draft.file.flush()
+    }
+}
+
+impl Seek for PendingFile {
+    fn seek(&mut self, position: SeekFrom) -> io::Result<u64> {
+        self.draft.file.seek(position)
+    }
+}
+
+/// Lets `write` fill a [`PendingFile`], and commits that if it succeeds.
 pub fn write_atomically<T>(
     path: &Path,
     sync: bool,
     write: impl FnOnce(&mut File) -> Result<T>,
 ) -> Result<(T, Vec<String>)> {
-    let Landing::File { path, old } = Landing::find(path)? else {
-        return Ok((write(&mut OpenOptions::new().append(true).open(path)?)?, Vec::new()));
-    };
-    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-    let mut draft = Draft::create(folder, old.is_some())?;
-    let warnings = old.as_ref().map_or(Vec::new(), |old| access::inherit(&draft.file, &path, old));
-    let value = write(&mut draft.file)?;
-    if sync {
-        draft.file.sync_all()?;
-    }
-    draft.publish(folder, &path, old.is_some())?;
-    if sync && cfg!(unix) {
-        // The file is in place, so a file system that cannot sync a folder is no reason to report failure.
-        let _ = File::open(folder).and_then(|folder| folder.sync_all());
-    }
-    Ok((value, warnings))
+    let mut file = PendingFile::create(path)?;
+    Ok((write(&mut file.draft.file)?, file.commit(sync)?))
+}
+
+fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
 
 /// Removes the temporary files of writes in progress, and makes those and all later writes fail.

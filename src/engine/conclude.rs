@@ -1,8 +1,9 @@
 //! From a job's pixels to its delivery: the review, what the file would lose, and encoding.
 
+use super::files::outline_of;
 use super::task::{Job, Origin};
 use super::worker::Run;
-use super::{Candidate, Delivery, Destination, Format};
+use super::{Candidate, Delivery};
 use crate::error::{Error, Result};
 use crate::format::{self, Findings, Worth};
 use crate::graph::{Graph, Host};
@@ -49,16 +50,17 @@ impl Run<'_> {
 
     pub fn review(&self, job: &mut Job, result: &Image, expected: Option<&Image>) -> bool {
         let started = Instant::now();
-        let approved = self.observer.approves(Candidate { outcome: &job.outcome, result, expected });
+        let approved = self.observer.approves(Candidate { outcome: &job.outcome, result, expected, more_pages: false });
         job.outcome.times.check += started.elapsed();
         approved
     }
 
     /// Reports a job's end.
     pub fn finish(&self, job: Job, result: Result<Delivery>) {
-        let Job { mut outcome, started, .. } = job;
+        let Job { mut outcome, started, ticket, .. } = job;
         (outcome.result, outcome.times.total) = (result, started.elapsed());
         self.observer.finished(outcome);
+        self.let_go(ticket);
     }
 
     /// Reports that one fault costs all of `jobs`.
@@ -89,12 +91,7 @@ impl Job {
 
     /// What the writer is told of the image.
     pub fn outline(&self, origin: &Origin) -> Outline {
-        let mut outline = self.plan.outline(&origin.metadata, &self.encoding);
-        // Scripts compare Netpbm files by their bytes, and many programs read only the plainest header.
-        if self.outcome.format.is_some_and(Format::is_netpbm) && !matches!(self.destination, Destination::InPlace) {
-            outline.metadata = outline.metadata.without_comments();
-        }
-        outline
+        outline_of(&self.plan, &origin.metadata, self.outcome.format, &self.encoding, self.replaces_source)
     }
 
     pub fn encoding_bytes(&self) -> u64 {
@@ -104,17 +101,13 @@ impl Job {
     /// Those of the source, with what this job would lose of its metadata.
     fn findings(&self, origin: &Origin) -> Findings {
         let mut findings = origin.findings.clone();
-        let losses = self
-            .outcome
-            .format
-            .map(|format| format::losses(&origin.metadata, self.plan.change, self.plan.graph().output(), format));
-        findings.left_behind.extend(losses.into_iter().flatten());
+        findings.left_behind.extend_from_slice(&self.losses);
         findings
     }
 
     /// Refuses to replace a file by less than it holds, as far as it has been read.
     pub fn check_replacing(&self, origin: &Origin) -> Result<()> {
-        if !matches!(self.destination, Destination::InPlace) {
+        if !self.replaces_source {
             return Ok(());
         }
         self.findings(origin)

@@ -1,15 +1,17 @@
 //! Reading and writing one image on the calling thread's pool, without an engine.
 
-use super::atomic::write_atomically;
+use super::atomic::PendingFile;
+use super::parcel::Parcel;
 use crate::backend::cpu::Level;
 use crate::error::{Error, Result};
 use crate::format::strips::Sink;
 use crate::format::{self, DecodeOptions, Decoder, EncodeOptions, Findings, Format};
 use crate::graph::Host;
-use crate::image::{Image, Raster};
+use crate::image::metadata::Metadata;
+use crate::image::{Image, Outline, Raster};
 use crate::ops::plan::{Plan, Subject};
 use std::borrow::Cow;
-use std::io::{BufWriter, Cursor, Write};
+use std::io::{Cursor, Write};
 use std::path::Path;
 
 /// A file's first image.
@@ -39,13 +41,26 @@ pub fn decode_on(level: Option<Level>, file: Vec<u8>, reduction: usize) -> Resul
     decoder.decode()
 }
 
+/// What the writer of `format` is told of a plan's output.
+pub(super) fn outline_of(
+    plan: &Plan,
+    source: &Metadata,
+    format: Option<Format>,
+    options: &EncodeOptions,
+    replaces_source: bool,
+) -> Outline {
+    let mut outline = plan.outline(source, options);
+    // Scripts compare Netpbm files by their bytes, and many programs read only the plainest header.
+    if format.is_some_and(Format::is_netpbm) && !replaces_source {
+        outline.metadata = outline.metadata.without_comments();
+    }
+    outline
+}
+
 fn encode_to(image: &Image, format: Format, options: &EncodeOptions, out: &mut dyn Sink) -> Result<Vec<String>> {
     let plan = Plan::for_subject(&Subject::of(image), &[], Some(format), u64::MAX)?;
     let fitted = plan.graph().run(Host::Simd(Level::best()), Cow::Borrowed(&image.stored))?;
-    let mut outline = plan.outline(&image.metadata, options);
-    if format.is_netpbm() {
-        outline.metadata = outline.metadata.without_comments();
-    }
+    let outline = outline_of(&plan, &image.metadata, Some(format), options, false);
     let lost = format::write_all(&outline, fitted.bytes(), format, options, Some(Level::best()), out)?;
     Ok([plan.warnings, lost].concat())
 }
@@ -87,16 +102,8 @@ impl Image {
         let format = Format::from_path(path).ok_or_else(|| {
             Error::Encode(format!("the extension names no format; use one of {}", Format::extensions()))
         })?;
-        let options = &EncodeOptions::default();
-        let written = write_atomically(path, false, |file| {
-            if format.seeks() && !file.metadata()?.is_file() {
-                return encode(self, format, options, file);
-            }
-            let mut out = BufWriter::new(file);
-            let warnings = encode_to(self, format, options, &mut out)?;
-            out.flush()?;
-            Ok(warnings)
-        });
-        written.map(|(converted, replaced)| [converted, replaced].concat())
+        let mut parcel = Parcel::for_file(PendingFile::create(path)?, format.seeks(), self.stored.layout().bytes());
+        let converted = encode_to(self, format, &EncodeOptions::default(), parcel.sink())?;
+        Ok([converted, parcel.send(false)?.1].concat())
     }
 }

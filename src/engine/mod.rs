@@ -43,38 +43,58 @@
 //! assert!(folder.path().join("coffee.png").exists());
 //! # Ok::<(), texresample::Error>(())
 //! ```
+//!
+//! One decode may give many results: one for each output, each mip level, and with [`PageChoice::All`] each page.
+//!
+//! ```
+//! use texresample::engine::{Destination, Engine, EngineOptions, Output, Request, Source};
+//! use texresample::ops::{Scale, Size};
+//!
+//! let mips = Output::new([Scale::new(Size::Mips).into()], Destination::Image);
+//! let request = Request::new(Source::File("testdata/camera.pgm".into()), [mips]);
+//! let levels = Engine::new(EngineOptions::default()).run_one(request);
+//! assert_eq!((levels.len(), levels[3].layout.map(|layout| layout.width)), (10, Some(64)));
+//! ```
 
 mod access;
 pub(crate) mod atomic;
+mod book;
 mod budget;
 mod conclude;
 mod deliver;
 mod devices;
 pub(crate) mod files;
+mod fork;
 mod group;
 mod launch;
 mod on_cpu;
 mod on_gpu;
 mod open;
 mod outcome;
+mod parcel;
 mod plans;
 mod policy;
 mod queue;
 mod request;
+mod source;
 mod task;
+mod volume;
 mod worker;
 
-pub use crate::format::{Compression, EncodeOptions, FileKind, Format, Subsampling};
+pub use crate::format::{Compression, EncodeOptions, FileKind, Format, RawLayout, Subsampling};
 pub use deliver::{abandon_writes, write_file};
 pub use devices::DeviceChoice;
 pub use outcome::{Candidate, Delivery, Observer, Outcome, Times};
-pub use request::{Destination, Output, Request, Review, Source};
+pub use request::{Destination, Output, PageChoice, Request, Review, Source};
+pub use source::OpenPage;
 
 use crate::error::Result;
+use crate::format::DecodeOptions;
 use crate::image::{DEFAULT_MAX_PIXELS, Layout};
 use budget::Budget;
 use devices::Devices;
 use plans::Plans;
+use source::Reading;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 /// How an [`Engine`] goes about its work. No option changes a result's bytes.
@@ -112,7 +132,7 @@ impl Engine {
             max_pixels,
             devices: Devices::new(device),
             budget: Budget::new(memory - for_plans),
-            plans: Plans::new(for_plans),
+            plans: Plans::new(for_plans, max_pixels),
         }
     }
 
@@ -129,19 +149,29 @@ impl Engine {
         worker::run(self, &mut requests.into_iter(), observer);
     }
 
-    /// Carries out one request, and gives the outcomes in the order of its outputs.
+    /// Carries out one request, and gives the outcomes in the order of its outputs, pages and levels.
     pub fn run_one(&self, request: Request) -> Vec<Outcome> {
         let outcomes = Mutex::new(Vec::new());
         self.run([request], &|outcome| lock(&outcomes).push(outcome));
         let mut outcomes = outcomes.into_inner().unwrap_or_else(PoisonError::into_inner);
-        outcomes.sort_by_key(|outcome| outcome.output);
+        outcomes.sort_by_key(|outcome| (outcome.output, outcome.page, outcome.level));
         outcomes
     }
 
     /// The format of a request's source, and its layout as stored but with any palette looked up. Only the header is
     /// decoded.
     pub fn inspect(&self, source: Source) -> Result<(Option<Format>, Layout)> {
-        task::Pixels::open(source, self.max_pixels, false).map(|pixels| (pixels.format(), pixels.layout()))
+        self.reading(false, None).page(source, 1).map(|pixels| (pixels.format(), pixels.layout()))
+    }
+
+    /// Opens a request's source, with its `auto_orient` and `raw`, and gives each page as a source for a request of its
+    /// own. A damaged page fails there.
+    pub fn pages(&self, request: Request) -> Result<impl ExactSizeIterator<Item = Source> + Send + use<>> {
+        self.reading(request.auto_orient, request.raw).pages(request.source)
+    }
+
+    fn reading(&self, auto_orient: bool, raw: Option<RawLayout>) -> Reading {
+        Reading { options: DecodeOptions { max_pixels: self.max_pixels, auto_orient }, raw }
     }
 
     /// Under [`DeviceChoice::Gpu`], waits for the GPU to open, and fails if it does not.

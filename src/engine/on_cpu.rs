@@ -1,6 +1,7 @@
 //! One request on the host: in bands where that saves memory and time, else whole.
 
 use super::devices::Load;
+use super::fork::share;
 use super::task::{Job, Origin, Pixels, Task};
 use super::worker::{Run, contained};
 use super::{Delivery, Times};
@@ -8,43 +9,56 @@ use crate::backend::cpu::Level;
 use crate::device::host_name;
 use crate::error::Result;
 use crate::format::{self, Decoder};
-use crate::graph::Host;
-use crate::graph::bands::{Banding, Outlet, StripShape};
-use crate::image::Raster;
+use crate::graph::bands::{Banding, Fan, Outlet, StripShape};
+use crate::graph::{Graph, Host};
+use crate::image::{Image, Raster};
 use std::borrow::Cow;
 use std::io::Cursor;
 use std::sync::Arc;
 use std::time::Instant;
 
 /// A smaller image has too few bands to overlap.
-const MIN_BANDED_BYTES: u64 = 6 << 20;
+pub(super) const MIN_BANDED_BYTES: u64 = 6 << 20;
 
 /// How the host would take a request.
 pub(super) struct CpuRoute {
-    bands: Option<Banding>,
+    way: HostWay,
     /// The most memory that this takes.
     pub bytes: u64,
 }
 
+enum HostWay {
+    Whole,
+    /// For one output.
+    Bands(Banding),
+    /// For several.
+    Fan(Fan),
+}
+
 impl CpuRoute {
     pub fn is_banded(&self) -> bool {
-        self.bands.is_some()
+        !matches!(self.way, HostWay::Whole)
     }
 }
 
 impl Run<'_> {
     /// The way through `task` on up to `threads`, within `room` bytes if it can be.
     pub fn cpu_route(&self, task: &Task, room: u64, threads: usize) -> CpuRoute {
-        let whole = CpuRoute { bands: None, bytes: task.whole_bytes() };
-        let (Pixels::Coded(decoder), [job], Host::Simd(level)) =
-            (&task.pixels, &task.jobs[..], self.engine.devices.host)
-        else {
+        let whole =
+            CpuRoute { way: HostWay::Whole, bytes: task.whole_bytes() + task.trunk().map_or(0, Graph::peak_bytes) };
+        let (Pixels::Coded(decoder), Host::Simd(level)) = (&task.pixels, self.engine.devices.host) else {
             return whole;
+        };
+        if task.jobs.iter().any(|job| job.is_reviewed) || !decoder.gives_bands() {
+            return whole;
+        }
+        let [job] = &task.jobs[..] else {
+            return task.fan(room, threads).map_or(whole, |(fan, bytes)| CpuRoute { way: HostWay::Fan(fan), bytes });
         };
         let graph = job.plan.graph();
         let is_large = graph.input.bytes().max(graph.peak_bytes() / 2) >= MIN_BANDED_BYTES || whole.bytes > room;
         let only_reads = graph.passes.is_empty() && job.outcome.format.is_none();
-        if !is_large || only_reads || job.is_reviewed || !decoder.gives_bands() {
+        if !is_large || only_reads {
             return whole;
         }
         // Any fault of the writer's shows again when it is started for good.
@@ -66,7 +80,7 @@ impl Run<'_> {
         if saves_little && whole.bytes <= self.engine.budget.limit {
             whole
         } else {
-            CpuRoute { bytes, bands: Some(bands) }
+            CpuRoute { bytes, way: HostWay::Bands(bands) }
         }
     }
 
@@ -83,36 +97,71 @@ impl Run<'_> {
             }
             self.finish(job, result);
         };
-        if let (Some(bands), Pixels::Coded(decoder), Host::Simd(level)) = (&route.bands, &mut task.pixels, host) {
-            let mut job = task.jobs.remove(0);
-            let result = contained(|| self.run_in_bands(&mut job, &mut task.origin, decoder, bands, level));
-            return conclude(job, result);
+        match (&route.way, &mut task.pixels, host) {
+            (HostWay::Bands(bands), Pixels::Coded(decoder), Host::Simd(level)) => {
+                let mut job = task.jobs.remove(0);
+                let result = contained(|| self.run_in_bands(&mut job, &mut task.origin, decoder, bands, level));
+                conclude(job, result);
+            }
+            (HostWay::Fan(fan), Pixels::Coded(_), Host::Simd(level)) => match contained(|| task.run_fan(fan, level)) {
+                Ok(firsts) => {
+                    for (mut job, first) in task.jobs.into_iter().zip(firsts) {
+                        let result = contained(|| self.run_from(1, &mut job, &task.origin, Cow::Owned(first), None));
+                        conclude(job, result);
+                    }
+                }
+                Err(error) => self.fail(task.jobs, &error),
+            },
+            _ => self.run_whole(task, &conclude),
         }
-        let mut image = match task.decode() {
-            Ok(image) => Some(image),
-            Err(error) => return self.fail(task.jobs, &error),
-        };
+    }
+
+    fn run_whole(&self, mut task: Task, conclude: &dyn Fn(Job, Result<Delivery>)) {
+        let done = task.trunk().map_or(0, |trunk| trunk.passes.len());
+        let made = task.decode().and_then(|image| {
+            let (Some(trunk), started) = (task.trunk(), Instant::now()) else { return Ok((image, None)) };
+            let made = contained(|| Raster::owned(trunk.run(self.engine.devices.host, Cow::Borrowed(&image.stored))?))?;
+            share(&mut task.jobs, started.elapsed());
+            Ok((image, Some(made)))
+        });
         let Task { pixels, origin, jobs, .. } = task;
         drop(pixels);
+        let (mut image, trunk) = match made {
+            Ok((image, trunk)) => (Some(image), trunk),
+            Err(error) => return self.fail(jobs, &error),
+        };
         let last = jobs.len() - 1;
         for (place, mut job) in jobs.into_iter().enumerate() {
             // The last output may use the source up.
-            let image = if place == last { image.take() } else { image.clone() };
-            let image = Arc::try_unwrap(image.expect("only the last output takes it"));
-            let result = contained(|| match image {
-                Ok(own) => self.run_whole(&mut job, &origin, Cow::Owned(own.stored)),
-                Err(shared) => self.run_whole(&mut job, &origin, Cow::Borrowed(&shared.stored)),
+            let image =
+                if place == last { image.take() } else { image.clone() }.expect("only the last output takes it");
+            let result = contained(|| {
+                job.check_replacing(&origin)?;
+                let expected = job.run_reference(&origin, &image.stored)?;
+                let run = |source: Cow<Raster>| self.run_from(done, &mut job, &origin, source, expected);
+                match (&trunk, Arc::try_unwrap(image)) {
+                    (Some(trunk), _) => run(Cow::Borrowed(trunk)),
+                    (None, Ok(own)) => run(Cow::Owned(own.stored)),
+                    (None, Err(shared)) => run(Cow::Borrowed(&shared.stored)),
+                }
             });
             conclude(job, result);
         }
     }
 
-    fn run_whole(&self, job: &mut Job, origin: &Origin, source: Cow<Raster>) -> Result<Delivery> {
-        job.check_replacing(origin)?;
-        let expected = job.run_reference(origin, &source)?;
+    /// Goes on from `made`, the output of the job's first `done` passes.
+    fn run_from(
+        &self,
+        done: usize,
+        job: &mut Job,
+        origin: &Origin,
+        made: Cow<Raster>,
+        expected: Option<Image>,
+    ) -> Result<Delivery> {
         let (host, started) = (self.engine.devices.host, Instant::now());
-        let made = job.graph().run(host, source)?;
-        (job.outcome.times.process, job.outcome.times.kernels) = (started.elapsed(), started.elapsed());
+        let made = job.graph().split_at(done).1.run(host, made)?;
+        job.outcome.times.process += started.elapsed();
+        job.outcome.times.kernels = job.outcome.times.process;
         job.note_maker(host_name(host), false);
         self.conclude(job, origin, made, expected)
     }
@@ -152,10 +201,6 @@ impl Run<'_> {
         };
         let mut filled = Raster::zeroed(rest.input)?;
         run(job, origin, Outlet::Image(&mut filled))?;
-        let started = Instant::now();
-        let made = rest.run(host, Cow::Owned(filled))?;
-        job.outcome.times.process += started.elapsed();
-        job.outcome.times.kernels = job.outcome.times.process;
-        self.conclude(job, origin, made, None)
+        self.run_from(plan.passes.len() - rest.passes.len(), job, origin, Cow::Owned(filled), None)
     }
 }

@@ -162,7 +162,7 @@ impl Task {
 }
 
 impl Times {
-    fn add_share(&mut self, group: &Self, members: u32) {
+    pub(super) fn add_share(&mut self, group: &Self, members: u32) {
         self.decode += group.decode / members;
         self.process += group.process / members;
         self.upload += group.upload / members;

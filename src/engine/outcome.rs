@@ -1,12 +1,12 @@
 //! What an engine tells its caller.
 
 use super::Format;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::image::{Image, Layout};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-/// What became of one output of one request.
+/// What became of one output of one request, or of one of its pages or mip levels.
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct Outcome {
@@ -14,11 +14,17 @@ pub struct Outcome {
     pub request: usize,
     /// The output's place in its request.
     pub output: usize,
+    /// The page, from 1. For a file of all pages it is the last, or the one that failed.
+    pub page: u32,
+    /// The level, for [`Size::Mips`](crate::ops::Size::Mips).
+    pub level: Option<u32>,
+    /// What [`Observer::name`] gave.
+    pub path: Option<PathBuf>,
     /// The result, or why there is none.
     pub result: Result<Delivery>,
     /// The source's format, if it is a file that we read.
     pub source_format: Option<Format>,
-    /// Whether pages or frames follow the one that was read.
+    /// Whether pages or frames follow those that were read.
     pub has_later_images: bool,
     /// What else of the file the result lacks, each as a noun phrase such as "an appended video".
     pub left_behind: Vec<String>,
@@ -55,7 +61,7 @@ pub enum Delivery {
     Bytes(Vec<u8>),
     /// The pixels.
     Image(Box<Image>),
-    /// The observer did not approve of it, so nothing was written.
+    /// The observer did not approve of it, or gave it no name, so nothing was written.
     Withheld,
 }
 
@@ -103,12 +109,23 @@ pub struct Candidate<'a> {
     pub result: &'a Image,
     /// The reference's, for [`Review::AgainstReference`](super::Review::AgainstReference).
     pub expected: Option<&'a Image>,
+    /// Whether it is a page of a file that will hold later ones. That file is written only if all are approved.
+    pub more_pages: bool,
 }
 
 /// The caller's side of a run. A closure that takes an [`Outcome`] is one.
 pub trait Observer: Sync {
     /// An output has ended, well or not.
     fn finished(&self, outcome: Outcome);
+
+    /// All outcomes of a request have been told.
+    fn ended(&self, _request: usize) {}
+
+    /// The file for a result with [`Destination::Named`](super::Destination::Named), or `None` to leave it out. It is
+    /// asked before any pixel is decoded, with the layout, page and level known.
+    fn name(&self, _outcome: &Outcome) -> Result<Option<PathBuf>> {
+        Err(Error::Encode("the observer names no files".into()))
+    }
 
     /// Whether a result with a [`Review`](super::Review) may be delivered.
     fn approves(&self, _candidate: Candidate) -> bool {

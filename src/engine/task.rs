@@ -1,13 +1,14 @@
 //! A request whose header is read and whose outputs are planned. No pixel has been touched.
 
 use super::worker::contained;
-use super::{Destination, EncodeOptions, Format, Outcome, Source};
+use super::{Destination, EncodeOptions, Format, Outcome};
 use crate::error::{Error, Result};
 use crate::format::jpeg::JpegReader;
 use crate::format::jpeg::cuda::GpuScan;
-use crate::format::{DecodeOptions, Decoder, Findings};
+use crate::format::{Decoder, Findings, LeftBehind};
 use crate::image::metadata::Metadata;
 use crate::image::{Image, Layout};
+use crate::ops::Step;
 use crate::ops::plan::{Plan, Subject};
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -38,25 +39,29 @@ pub(super) struct Origin {
 
 /// One output.
 pub(super) struct Job {
+    pub steps: Arc<[Step]>,
     pub plan: Arc<Plan>,
     pub destination: Destination,
+    /// Whether the result, or the file that it is a page of, takes the source's place.
+    pub replaces_source: bool,
     pub encoding: EncodeOptions,
+    /// What the result would lose of the source's metadata.
+    pub losses: Vec<LeftBehind>,
     pub is_reviewed: bool,
     /// What the reference runs, for the review.
     pub reference: Option<Arc<Plan>>,
     pub outcome: Outcome,
     pub started: Instant,
+    /// The request's place, held until the job has ended.
+    pub ticket: Arc<usize>,
 }
 
 impl Pixels {
-    pub fn open(source: Source, max_pixels: u64, auto_orient: bool) -> Result<Self> {
-        let options = &DecodeOptions { max_pixels, auto_orient };
-        Ok(Self::Coded(Box::new(match source {
-            Source::File(path) => Decoder::open(&path, options)?,
-            Source::Bytes(bytes) => Decoder::from_bytes(bytes, options)?,
-            Source::Reader(mut reader) => Decoder::from_stream(&mut reader, options)?,
-            Source::Image(image) => return Ok(Self::Decoded(image)),
-        })))
+    pub fn metadata(&self) -> &Metadata {
+        match self {
+            Self::Coded(decoder) => &decoder.header.metadata,
+            Self::Decoded(image) => &image.metadata,
+        }
     }
 
     pub fn format(&self) -> Option<Format> {

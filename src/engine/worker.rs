@@ -7,6 +7,7 @@
 use super::devices::Load;
 use super::group::{GpuTraffic, Group};
 use super::on_cpu::CpuRoute;
+use super::open::Workload;
 use super::queue::{Queue, Requests};
 use super::task::Task;
 use super::{Engine, Observer};
@@ -65,9 +66,19 @@ impl Run<'_> {
             }
             let take = || if group.is_empty() { queue.take() } else { queue.take_ready() };
             match self.observer.wants_more().then(take).flatten() {
-                Some(ticket) => {
-                    self.open(ticket).into_iter().for_each(|task| self.place(task, &mut group, is_confined))
-                }
+                Some(ticket) => match self.open(ticket) {
+                    Workload::Tasks(tasks) => {
+                        tasks.into_iter().for_each(|task| self.place(task, &mut group, is_confined))
+                    }
+                    Workload::Book(book) => {
+                        self.run_group(&mut group);
+                        if book.errand.requests_left < self.threads {
+                            self.on_all_cores(is_confined, || self.run_book(*book));
+                        } else {
+                            self.run_book(*book);
+                        }
+                    }
+                },
                 None if group.is_empty() => return,
                 None => self.run_group(&mut group),
             }

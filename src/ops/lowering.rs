@@ -26,6 +26,8 @@ pub(super) struct View {
 
 pub(crate) struct Lowering {
     pub passes: Vec<Pass>,
+    /// For each step, how many passes come before its own work.
+    pub work_starts: Vec<usize>,
     /// Of the last pass's output.
     pub layout: Layout,
     /// Present while the samples are indices.
@@ -53,6 +55,7 @@ impl Lowering {
         let change = Change::NONE;
         Self {
             passes: Vec::new(),
+            work_starts: Vec::new(),
             layout,
             palette,
             needs_colors: false,

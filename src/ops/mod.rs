@@ -16,6 +16,7 @@ mod regions;
 mod rotate;
 mod sample;
 mod scale;
+pub(crate) mod sizes;
 mod warp;
 
 pub(crate) use lowering::Lowering;
@@ -68,6 +69,7 @@ impl Step {
 
     pub(crate) fn lower(&self, lowering: &mut Lowering) -> Result<()> {
         lowering.before_work(self)?;
+        lowering.work_starts.push(lowering.passes.len());
         match &self.operation {
             Operation::Rotate(options) => options.lower(self, lowering),
             Operation::Scale(options) => options.lower(self, lowering),

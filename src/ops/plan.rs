@@ -72,6 +72,8 @@ impl Subject {
 #[derive(Debug)]
 pub struct Plan {
     pub(crate) passes: Vec<Pass>,
+    /// For each step, how many passes come before its own work.
+    pub(super) work_starts: Vec<usize>,
     /// Of the raster that the first pass reads.
     input: Layout,
     /// How many passes make the result. The others fit it to the format.
@@ -147,9 +149,10 @@ impl Plan {
         let keeps_half = lowering.layout.depth == Depth::F32
             && steps.iter().all(|step| step.depth.is_none())
             && format.is_none_or(|format| format.is_array() || format == Format::Exr);
-        let Lowering { passes, change, warnings, palette: written, bands, .. } = lowering;
+        let Lowering { passes, work_starts, change, warnings, palette: written, bands, .. } = lowering;
         Ok(Self {
             passes,
+            work_starts,
             input: subject.layout,
             result_passes,
             palette,

@@ -42,6 +42,8 @@ impl Scale {
             Size::Height(height) => led_by(1, height),
             Size::ShortSide(side) => led_by(usize::from(source[1] < source[0]), side),
             Size::LongSide(side) => led_by(usize::from(source[1] > source[0]), side),
+            Size::Level(level) => source.map(|len| len >> level.min(63)),
+            Size::Mips => source,
             Size::Frame(width, height, Fit::Stretch) => [width.into(), height.into()],
             Size::Frame(width, height, fit) => {
                 let width_is_tighter = i64::from(width) * source[1] <= i64::from(height) * source[0];

@@ -12,6 +12,9 @@ mod files;
 mod framing;
 #[cfg(unix)]
 mod interruption;
+mod manifests;
+mod outputs;
+mod pages;
 mod pipes;
 mod published;
 mod sample;

@@ -200,3 +200,21 @@ fn a_map_may_have_spaces_in_its_name_and_is_never_overwritten() {
     scratch.run("warp --map 'my map.tif' camera.pgm --verify --diff 'my map.tif'").exits(2).says("would replace");
     assert!(scratch.read("my map.tif") == map);
 }
+
+#[test]
+fn short_help_fits_one_screen_and_says_what_each_flag_does() {
+    let scratch = Scratch::empty();
+    let overview = scratch.ok("-h");
+    let listed = overview.text().lines().filter_map(|line| line.strip_prefix("  ")?.split(' ').next());
+    let commands = Vec::from_iter(listed.chain([""]));
+    assert!(commands.len() > 15);
+    for command in commands {
+        let help = scratch.ok(&format!("{command} -h"));
+        let fits = help.text().lines().count() <= 24 && help.text().lines().all(|line| line.len() <= 80);
+        assert!(fits && help.text().ends_with(" --help\n"), "{}", help.text());
+    }
+    let [short, long] = ["-h", "--help"].map(|flag| scratch.ok(&format!("scale photo.png {flag}")));
+    let shown = ["--width <W,...>", "keeping the shape", "lanczos3", "-o, --output", "--verify"];
+    assert!(shown.iter().all(|text| short.text().contains(text)), "{}", short.text());
+    assert!(!short.text().contains("--shard") && long.text().contains("--shard"));
+}

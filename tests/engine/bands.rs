@@ -141,3 +141,20 @@ fn the_command_writes_the_same_file_either_way() {
     scratch.run("sobel --device cpu in.png --in-place").exits(2).says("damaged PNG");
     assert!(scratch.read("new/out.png") == piped && scratch.read("in.png") == damaged);
 }
+
+#[test]
+fn several_outputs_share_the_bands_of_their_source() {
+    let image = noise(700, 2501, 3, Depth::U8);
+    let steps = [
+        vec![scale(Size::Width(90), Filter::Lanczos3)],
+        vec![scale(Size::Width(333), Filter::Cubic), Sobel::default().into()],
+        vec![scale(Size::Width(50), Filter::Nearest)],
+        vec![Crop::Region(Region { origin: [-5, 900], size: [200, 300] }).into()],
+    ];
+    let outputs = Vec::from_iter(steps.iter().map(|steps| to_bytes(steps, Format::Ppm)));
+    let outcomes = engine(4 << 20).run_one(Request::new(Source::Bytes(encoded(&image, Format::Ppm)), outputs));
+    for (outcome, steps) in outcomes.into_iter().zip(&steps) {
+        assert!(outcome.bands > 1, "{steps:?} ran whole");
+        assert!(outcome.result.unwrap().into_bytes().unwrap() == whole(&image, steps, Format::Ppm), "{steps:?}");
+    }
+}

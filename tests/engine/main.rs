@@ -12,6 +12,8 @@ mod memory;
 #[path = "../common/mock.rs"]
 #[allow(dead_code)]
 mod mock;
+#[cfg(target_os = "linux")]
+mod on_mock;
 mod requests;
 
 use std::sync::Once;

@@ -30,3 +30,12 @@ fn memory_follows_the_width() {
     }
     run_in_80_mib(&scratch, "rotate --angle 90 --expand tall.ppm -o turned.ppm").exits(2).says("out of memory");
 }
+
+#[test]
+fn memory_follows_the_page_not_the_file() {
+    let scratch = Scratch::empty();
+    scratch.write("book.pgm", encoded(&noise(1000, 1000, 1, Depth::U8), Format::Pgm).repeat(100));
+    run_in_80_mib(&scratch, "rotate --angle 0 --pages all book.pgm -o book.tif").exits(0).says("100 pages");
+    let back = run_in_80_mib(&scratch, "rotate --angle 0 --pages all book.tif --format pgm -o -").exits(0);
+    assert!(back.stdout == scratch.read("book.pgm"));
+}

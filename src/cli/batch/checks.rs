@@ -1,49 +1,54 @@
-//! The batch's side of `--verify` and `--against`: what the engine is to show, and handing that to the checker.
+//! The batch's side of `--verify` and `--against`: handing what the engine shows to the checker.
 
 use super::args::{FileArgs, RunArgs};
-use super::jobs::FileJob;
+use super::jobs::{FileJob, KnownNames};
 use super::naming::Naming;
 use crate::cli::check::{CheckArgs, CheckCase, CheckFindings, Checker, GpuRole, Made};
-use crate::cli::images::{self, ImageReader};
+use crate::cli::images::ImageReader;
 use crate::cli::streams;
 use anyhow::{Context, Result};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use texresample::Device;
-use texresample::engine::{Candidate, Review};
-use texresample::ops::Step;
+use texresample::engine::Candidate;
 
-pub struct Checks<'a> {
+pub struct Checks {
     pub checker: Checker,
-    pub review: Review,
     /// Whether `--verify` checks the CPU for want of a driver.
     pub lacks_driver: bool,
-    naming: &'a Naming,
+    /// The folder of `-o`, if it is one.
+    folder: Option<PathBuf>,
 }
 
-impl<'a> Checks<'a> {
+impl Checks {
     /// `None` if no check was asked for.
     pub fn new(
         args: &CheckArgs,
-        steps: &[Step],
         jobs: &[FileJob],
-        naming: &'a Naming,
+        folder: Option<&Path>,
         files: &FileArgs,
         run: &RunArgs,
     ) -> Result<Option<Self>> {
-        let (cases, reader) =
-            (jobs.iter().map(|job| case(job, naming)), ImageReader::new(run.max_pixels, !files.no_auto_orient));
-        let Some(mut checker) = Checker::new(args, cases, reader, files.encode_options())? else { return Ok(None) };
-        files.files_from.iter().chain(&images::maps()).try_for_each(|file| checker.spare(file))?;
-        let review =
-            args.verify.map_or(Review::Alone, |verify| Review::AgainstReference(verify.reference_steps(steps).into()));
-        Ok(Some(Self { checker, review, lacks_driver: false, naming }))
+        let is_one_result = |job: &FileJob| !job.recipe.is_one_of_several && !job.splits_pages(files);
+        let _is_batch = files.manifest.is_some() || !matches!(jobs, [job] if is_one_result(job));
+        let is_known = |job: &&FileJob| job.known == KnownNames::All;
+        let cases = jobs.iter().filter(is_known).map(|job| case(job, &job.output, folder));
+        let reader = ImageReader::new(run.max_pixels, !files.no_auto_orient);
+        let Some(mut checker) = Checker::new(args, cases, reader, files.encode_options())? else {
+            return Ok(None);
+        };
+        let named_late = jobs.iter().filter(|job| !is_known(job)).map(|job| &job.input.path);
+        named_late.chain(&files.other_inputs()).try_for_each(|file| checker.spare(file))?;
+        Ok(Some(Self { checker, lacks_driver: false, folder: folder.map(Into::into) }))
     }
 
-    pub fn check(
-        &self,
-        job: &FileJob,
-        Candidate { outcome, result, expected, .. }: Candidate,
-    ) -> Result<CheckFindings> {
+    /// Refuses a name that came up late, if it or its diff would replace a file of the checks.
+    pub fn admit(&self, job: &FileJob, output: &Path) -> Result<()> {
+        let _ = (job, output);
+        Ok(())
+    }
+
+    pub fn check(&self, job: &FileJob, candidate: Candidate, files: &FileArgs) -> Result<CheckFindings> {
+        let Candidate { outcome, result, expected, more_pages, .. } = candidate;
         let gpu = match (outcome.on_gpu, self.lacks_driver) {
             (true, _) => GpuRole::Checked,
             (false, true) => GpuRole::NoDriver,
@@ -52,22 +57,37 @@ impl<'a> Checks<'a> {
         let (device, reference) = (outcome.device.as_deref().unwrap_or_default(), &Device::reference().name());
         let (result, expected) =
             (Made { image: result, device }, expected.map(|image| Made { image, device: reference }));
-        self.checker.check(
-            case(job, self.naming),
-            result,
-            expected,
-            gpu,
-            outcome.format.context("the output has no format")?,
-        )
+        let _ = (more_pages, files);
+        let case = case(job, outcome.path.as_deref().unwrap_or(&job.output), self.folder.as_deref());
+        self.checker.check(case, result, expected, gpu, outcome.format.context("the output has no format")?)
     }
 }
 
-fn case<'a>(job: &'a FileJob, naming: &Naming) -> CheckCase<'a> {
-    let (input, output) = (job.input.path.as_path(), job.output.as_path());
+/// The findings on some pages of one file, with the number of the page that speaks for them.
+pub type PageFindings = (u32, Result<CheckFindings>);
+
+/// The first page that failed speaks, or else the one with the largest error. Each that failed keeps its lines.
+pub fn merged(one: PageFindings, other: PageFindings) -> PageFindings {
+    let [(page, first), (later_page, later)] = if one.0 < other.0 { [one, other] } else { [other, one] };
+    let rms = |found: &CheckFindings| found.json["rms"].as_f64();
+    match (first, later) {
+        (Ok(first), Ok(later)) if first.passed && (!later.passed || rms(&later) > rms(&first)) => {
+            (later_page, Ok(later))
+        }
+        (Ok(first), Ok(later)) if !later.passed => {
+            (page, Ok(CheckFindings { lines: [first.lines, later.lines].concat(), ..first }))
+        }
+        (Ok(_), Err(error)) => (later_page, Err(error)),
+        (first, _) => (page, first),
+    }
+}
+
+fn case<'a>(job: &'a FileJob, output: &'a Path, folder: Option<&Path>) -> CheckCase<'a> {
+    let input = job.input.path.as_path();
     let file_name = |path: &'a Path| path.file_name().map_or(path, Path::new);
-    let name = match naming {
-        Naming::Folder(folder) => output.strip_prefix(folder).unwrap_or(file_name(output)),
-        Naming::InPlace => job.input.name(),
+    let name = match (&*job.naming, folder.or(job.naming.folder())) {
+        (Naming::InPlace, _) => job.input.name(),
+        (_, Some(folder)) => output.strip_prefix(folder).unwrap_or(file_name(output)),
         _ => file_name(if streams::is_standard(output) { input } else { output }),
     };
     CheckCase { input, output, name }

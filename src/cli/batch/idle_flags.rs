@@ -1,27 +1,30 @@
 //! The flags about files and devices that a run turned out not to need.
 
+use super::agenda::Agenda;
+use super::args::FileArgs;
 use super::naming::Naming;
 use super::tally::RunTally;
 use crate::cli::flags::no_effect;
+use crate::cli::steps::Alternatives;
 use std::collections::HashSet;
 use texresample::engine::Format;
-use texresample::ops::{Operation, Step};
+use texresample::ops::Operation;
 
 /// Warns of each that was given. `written` are the outputs' formats, and `read` the inputs'.
 pub fn warn(
-    naming: &Naming,
-    from_folder: bool,
-    steps: &[Step],
+    agenda: &Agenda,
+    stages: &[Alternatives],
+    files: &FileArgs,
     [read, written]: &[HashSet<Format>; 2],
     tally: &RunTally,
 ) {
-    if !from_folder {
+    if !agenda.from_folder {
         no_effect("--recursive", "no input is a folder");
     }
-    if matches!(naming, Naming::Stdout) {
+    if matches!(agenda.naming.as_deref(), Some(Naming::Stdout)) {
         no_effect("--skip-existing", "the output is stdout");
     }
-    if !matches!(steps.first().map(|step| &step.operation), Some(Operation::Scale(_))) {
+    if files.manifest.is_none() && !matches!(stages[0][0].operation, Operation::Scale(_)) {
         no_effect("--fast-decode", "the first step is not scale");
     }
     if written.is_empty() {
@@ -30,10 +33,17 @@ pub fn warn(
     if !read.contains(&Format::Jpeg) {
         no_effect("--fast-decode", "no input is a JPEG");
     }
+    let writes_webp = written.contains(&Format::WebP);
+    if !writes_webp {
+        no_effect("--lossy", "no output is a WebP");
+    }
     if !written.contains(&Format::Jpeg) {
-        ["--quality", "--subsampling", "--progressive"]
-            .into_iter()
-            .for_each(|flag| no_effect(flag, "no output is a JPEG"));
+        ["--subsampling", "--progressive"].into_iter().for_each(|flag| no_effect(flag, "no output is a JPEG"));
+        match (writes_webp, files.lossy) {
+            (false, _) => no_effect("--quality", "no output is a JPEG"),
+            (true, false) => no_effect("--quality", "no output is a JPEG, and WebP is lossless without --lossy"),
+            (true, true) => {}
+        }
     }
     if !written.contains(&Format::Png) && !written.contains(&Format::Tiff) {
         no_effect("--compression", "no output is a PNG or a TIFF");

@@ -2,38 +2,65 @@
 
 use super::args::FileArgs;
 use super::location::FileId;
+use super::pattern::NamePattern;
+use crate::cli::record::Record;
 use crate::cli::terminal::{self, counted, shown};
-use crate::cli::values::Shard;
 use crate::cli::{lists, streams, walk};
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use std::collections::BTreeSet;
 use std::path::{Component, Path, PathBuf};
-use texresample::engine::FileKind;
+use texresample::engine::{FileKind, Format};
 
 /// One file to read.
-#[derive(Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Input {
     pub path: PathBuf,
     /// For a file found in a folder, how many parts of `path` lie below that folder.
-    depth: Option<usize>,
+    depth: Option<u32>,
+    /// The manifest's line that names it.
+    pub line: Option<u64>,
 }
 
 impl Input {
+    pub fn on_line(path: PathBuf, line: u64) -> Self {
+        Self { path, depth: None, line: Some(line) }
+    }
+
+    /// What starts a message about it.
+    pub fn label(&self) -> String {
+        match self.line {
+            Some(line) if self.path.as_os_str().is_empty() => format!("line {line}"),
+            Some(line) => format!("line {line}: {}", shown(&self.path)),
+            None => shown(&self.path),
+        }
+    }
+
+    /// How it is called within a sentence.
+    pub fn cited(&self) -> String {
+        shown(&self.path) + &self.line.map_or(String::new(), |line| format!(" (line {line})"))
+    }
+
+    pub fn record(&self) -> Record {
+        Record { line: self.line, ..Record::new(&self.path) }
+    }
+
     /// The name that the file keeps in an output folder.
     pub fn name(&self) -> &Path {
-        let folder = self.path.ancestors().nth(self.depth.unwrap_or(1));
+        let folder = self.path.ancestors().nth(self.depth.unwrap_or(1) as usize);
         folder.and_then(|folder| self.path.strip_prefix(folder).ok()).unwrap_or(Path::new(""))
     }
 
-    /// Whether this file gives way in a clash. Runs on folders that hold GIFs worked when those were not read.
+    /// Whether this file gives way in a clash. Runs on folders that hold GIFs or EXRs worked when those were not read.
     pub fn yields_its_output(&self) -> bool {
-        let is_gif = |kind| matches!(kind, FileKind::Image(format) if format.extension() == "gif");
+        let is_newer = |kind| matches!(kind, FileKind::Image(Format::Gif | Format::Exr));
         self.depth.is_some()
-            && (is_gif(FileKind::of_name(&self.path)) || FileKind::of_file(&self.path).is_ok_and(is_gif))
+            && (is_newer(FileKind::of_name(&self.path)) || FileKind::of_file(&self.path).is_ok_and(is_newer))
     }
 
+    /// Whether this run's `--shard`, if any, takes it.
     /// A file's share depends on its name alone, so other files may come, go and change order.
-    pub fn is_in(&self, shard: Shard) -> bool {
+    pub fn is_in(&self, args: &FileArgs) -> bool {
+        let Some(shard) = args.shard else { return true };
         let key = if self.depth.is_some() { self.name() } else { &self.path };
         let parts = key.components().filter(|part| *part != Component::CurDir);
         let parts: Vec<_> = parts.map(|part| part.as_os_str().as_encoded_bytes()).collect();
@@ -74,7 +101,7 @@ impl Inputs {
             if !reads_stdin && path.is_dir() {
                 inputs.add_folder(&path, args)?;
             } else {
-                inputs.files.push(Input { path, depth: None });
+                inputs.files.push(Input { path, depth: None, line: None });
             }
         }
         match (inputs.files.len(), inputs.from_folder, inputs.ignored.folders) {
@@ -93,7 +120,8 @@ impl Inputs {
             shown(folder)
         );
         // An output folder inside the input folder holds earlier results, not inputs.
-        let results = args.output.as_deref().and_then(FileId::of);
+        let root = |output: &PathBuf| NamePattern::parse(output).map_or(output.clone(), |pattern| pattern.root);
+        let results = args.output.as_ref().and_then(|output| FileId::of(&root(output)));
         let listing =
             walk::images_in(folder, args.recursive, |below| results.is_some() && FileId::of(below) == results);
         for link in &listing.loops {
@@ -106,9 +134,9 @@ impl Inputs {
         self.ignored.folders += listing.unvisited_folders;
         // What could not be listed cannot be opened either, and is reported like any bad file.
         let unreadable = listing.failures.into_iter().map(|(path, _)| path);
-        let depth = |path: &Path| Some(path.strip_prefix(folder).map_or(1, |name| name.components().count()));
+        let depth = |path: &Path| Some(path.strip_prefix(folder).map_or(1, |name| name.components().count() as u32));
         let paths = listing.images.into_iter().map(|name| folder.join(name)).chain(unreadable);
-        self.files.extend(paths.map(|path| Input { depth: depth(&path), path }));
+        self.files.extend(paths.map(|path| Input { depth: depth(&path), path, line: None }));
         Ok(())
     }
 }

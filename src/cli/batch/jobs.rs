@@ -1,115 +1,103 @@
-//! Pairs each input with its output, and refuses clashes before anything is written.
+//! Pairs each input with its outputs.
 
 use super::args::FileArgs;
 use super::inputs::Input;
-use super::location::{FileId, Resolver};
 use super::naming::Naming;
-use crate::cli::terminal::shown;
-use crate::cli::{images, streams};
-use anyhow::{Result, bail};
-use std::collections::HashMap;
+use super::pattern::{NameField, NameNumbers};
+use super::recipe::{Recipe, Recipes};
+use crate::cli::streams;
+use anyhow::Result;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use texresample::engine::PageChoice;
 
-/// One file's work.
+/// One output of one input, or one for each of its pages or mip levels. Those of an input follow each other.
 #[derive(Debug)]
 pub struct FileJob {
     pub input: Input,
+    pub recipe: Arc<Recipe>,
+    pub naming: Arc<Naming>,
+    /// Of the first page and level. A size that depends on the image stands there as its field.
     pub output: PathBuf,
+    pub known: KnownNames,
     pub skip: Option<Skip>,
 }
 
-/// Why a file is left alone.
+/// Which of a job's names are known before its input is read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum KnownNames {
+    All,
+    /// How many pages or levels follow depends on the image.
+    First,
+    /// They hold a size that depends on the image.
+    None,
+}
+
+/// Why an output is not made.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Skip {
-    /// It is this run's output for another input.
+    /// Its input is this run's output for another input.
     IsOutput { is_replaced: bool },
-    /// It is a GIF from a folder, and a file in a format that was read before GIF was has the same output.
+    /// Its input is a GIF or an EXR from a folder, and a file in a format that was read before those has the same output.
     Yields,
-    /// It was named before.
+    /// Its input was named before.
     Repeated,
-    /// `--skip-existing` found its output.
+    /// Another size of the list came out the same, under the same name.
+    SameSize,
+    /// `--skip-existing` found it.
     OutputExists,
 }
 
-/// All jobs of a run. Clashes are sought before sharding, so that shards cannot overwrite each other.
-pub fn pair(inputs: Vec<Input>, naming: &Naming, args: &FileArgs) -> Result<Vec<FileJob>> {
-    let job = |input| FileJob { output: naming.output(&input, args), input, skip: None };
-    let mut jobs: Vec<FileJob> = inputs.into_iter().map(job).collect();
-    let mut resolver = Resolver::default();
-    if matches!(naming, Naming::Beside(_)) && jobs.len() > 1 {
-        skip_own_outputs(&mut jobs, &mut resolver, !args.skip_existing);
-    }
-    if !matches!(naming, Naming::Stdout) {
-        refuse_shared_outputs(&mut jobs, &mut resolver)?;
-    }
-    if !matches!(naming, Naming::Stdout | Naming::InPlace) {
-        refuse_overwritten_inputs(&jobs, &mut resolver)?;
-    }
-    Ok(jobs)
+/// An input, or a manifest's line, that no job can be made of.
+pub struct BadEntry {
+    pub input: Input,
+    pub error: anyhow::Error,
 }
 
-/// A second `rotate *.pgm` finds the first one's results among its inputs.
-fn skip_own_outputs(jobs: &mut [FileJob], resolver: &mut Resolver, is_replaced: bool) {
-    let makers: HashMap<PathBuf, usize> = jobs.iter().map(|job| resolver.entry(&job.output)).zip(0..).collect();
-    // An output's name is longer than its input's, so this order settles every maker first.
-    let mut order: Vec<usize> = (0..jobs.len()).collect();
-    order.sort_by_cached_key(|&index| jobs[index].input.path.file_stem().map(|stem| stem.len()));
-    for index in order {
-        if makers.get(&resolver.entry(&jobs[index].input.path)).is_some_and(|&maker| jobs[maker].skip.is_none()) {
-            jobs[index].skip = Some(Skip::IsOutput { is_replaced });
-        }
-    }
-}
-
-fn refuse_shared_outputs(jobs: &mut [FileJob], resolver: &mut Resolver) -> Result<()> {
-    let mut writers = HashMap::with_capacity(jobs.len());
-    for index in 0..jobs.len() {
-        if jobs[index].skip.is_some() {
-            continue;
-        }
-        let writer =
-            writers.entry(resolver.target(&jobs[index].output).into_os_string().into_boxed_os_str()).or_insert(index);
-        if *writer == index {
-            continue;
-        }
-        let [first, second] = [*writer, index].map(|index| &jobs[index].input);
-        if resolver.target(&first.path) == resolver.target(&second.path) {
-            jobs[index].skip = Some(Skip::Repeated);
-            continue;
-        }
-        let loser = match [first, second].map(Input::yields_its_output) {
-            [false, true] => index,
-            [true, false] => std::mem::replace(writer, index),
-            _ => bail!(
-                "{} and {} would both be written to {}; give them separate runs, or their common folder with -r",
-                shown(&first.path),
-                shown(&second.path),
-                shown(&jobs[index].output)
-            ),
+impl FileJob {
+    /// The jobs of one input.
+    pub fn all(input: Input, naming: &Arc<Naming>, recipes: &Recipes, args: &FileArgs) -> Result<Vec<Self>, BadEntry> {
+        let job = |recipe: &Arc<Recipe>| {
+            let numbers = recipe.numbers(args.pages);
+            let first = NameNumbers { level: numbers.level.or(Some(0)), page: numbers.page.or(Some(1)), ..numbers };
+            let known = match &**naming {
+                Naming::Pattern(pattern) if !pattern.is_settled_by(first) => KnownNames::None,
+                // Levels are named one by one even where the pattern's fields are all known.
+                Naming::Pattern(pattern) if !pattern.is_settled_by(numbers) || recipe.level.is_none() => {
+                    KnownNames::First
+                }
+                _ => KnownNames::All,
+            };
+            let output = naming.output(&input, args, first)?;
+            Ok(Self { input: input.clone(), recipe: recipe.clone(), naming: naming.clone(), output, known, skip: None })
         };
-        jobs[loser].skip = Some(Skip::Yields);
+        recipes.iter().map(job).collect::<Result<_>>().map_err(|error| BadEntry { input, error })
     }
-    Ok(())
-}
 
-fn refuse_overwritten_inputs(jobs: &[FileJob], resolver: &mut Resolver) -> Result<()> {
-    let active = || jobs.iter().filter(|job| !matches!(job.skip, Some(Skip::IsOutput { .. } | Skip::Yields)));
-    let existing: HashMap<FileId, &FileJob> =
-        active().filter_map(|job| Some((resolver.existing(&job.output)?, job))).collect();
-    if existing.is_empty() {
-        return Ok(());
+    /// Whether it is the first of its input.
+    pub fn starts_request(&self) -> bool {
+        self.recipe.level.unwrap_or(0) == 0
     }
-    for input in active().map(|job| &job.input.path).chain(&images::maps()) {
-        if let Some(writer) = file_behind(input).and_then(|file| existing.get(&file)) {
-            let (output, input) = (shown(&writer.output), shown(input));
-            bail!("writing {output} would overwrite the input {input}; choose another -o, or use --in-place");
+
+    /// Whether each page gets a file of its own.
+    pub fn splits_pages(&self, args: &FileArgs) -> bool {
+        args.pages == PageChoice::All && self.naming.has(NameField::Page)
+    }
+
+    /// Whether all pages go to one file.
+    pub fn joins_pages(&self, args: &FileArgs) -> bool {
+        args.pages == PageChoice::All && !self.splits_pages(args)
+    }
+
+    /// Applies `--skip-existing`, if its name is known.
+    pub fn resume(&mut self, args: &FileArgs) {
+        if self.skip.is_none() && self.known == KnownNames::All && is_done(&self.output, args) {
+            self.skip = Some(Skip::OutputExists);
         }
     }
-    Ok(())
 }
 
-/// The regular file that reading `input` reads, if it is one. Stdin may be redirected from one.
-fn file_behind(input: &Path) -> Option<FileId> {
-    let path = if streams::is_standard(input) { Path::new("/dev/stdin") } else { input };
-    path.is_file().then(|| FileId::of(path))?
+/// Whether `--skip-existing` leaves `output` alone.
+pub fn is_done(output: &Path, args: &FileArgs) -> bool {
+    args.skip_existing && !streams::is_standard(output) && output.is_file()
 }

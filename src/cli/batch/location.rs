@@ -1,5 +1,6 @@
 //! Telling whether two paths mean one file, through `..` and links, whether or not it exists yet.
 
+use crate::cli::streams;
 use std::collections::HashMap;
 use std::ffi::OsString;
 use std::fs;
@@ -7,7 +8,7 @@ use std::io::ErrorKind;
 use std::path::{Component, Path, PathBuf};
 
 /// A file that exists. On Unix it sees through hard links, bind mounts and folded case too.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct FileId(#[cfg(unix)] [u64; 2], #[cfg(not(unix))] PathBuf);
 
 impl FileId {
@@ -21,6 +22,12 @@ impl FileId {
     pub fn of(path: &Path) -> Option<Self> {
         fs::canonicalize(path).ok().map(Self)
     }
+}
+
+/// The regular file that reading `input` reads, if it is one. Stdin may be redirected from one.
+pub fn file_behind(input: &Path) -> Option<FileId> {
+    let path = if streams::is_standard(input) { Path::new("/dev/stdin") } else { input };
+    path.is_file().then(|| FileId::of(path))?
 }
 
 /// Whether `path` is a device or a pipe, which is written to rather than replaced.
@@ -69,7 +76,7 @@ impl Resolver {
 }
 
 /// Like `canonicalize`, but parts that are missing count as folders yet to be made.
-fn resolve(path: &Path) -> PathBuf {
+pub fn resolve(path: &Path) -> PathBuf {
     /// Linux gives up after as many.
     const MAX_LINKS: u32 = 40;
 

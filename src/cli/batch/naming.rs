@@ -1,63 +1,93 @@
-//! Where each input's result goes.
+//! Where each input's results go.
 
 use super::args::FileArgs;
 use super::inputs::{Input, Inputs};
 use super::location::{FileId, is_special, names_folder};
+use super::pattern::{NameField, NameNumbers, NamePattern};
 use crate::cli::streams;
 use crate::cli::terminal::shown;
 use anyhow::{Result, bail, ensure};
 use std::path::{Path, PathBuf};
 use texresample::engine::Format;
 
-/// The rule that names a run's outputs.
+/// The rule that names a run's outputs, or those of a manifest's line.
 #[derive(Debug)]
 pub enum Naming {
     /// Beside the input, with this word added to its name.
     Beside(&'static str),
     File(PathBuf),
     Folder(PathBuf),
+    Pattern(NamePattern),
     InPlace,
     Stdout,
 }
 
 impl Naming {
     pub fn choose(args: &FileArgs, inputs: &Inputs, operation: &'static str) -> Result<Self> {
-        let first = &inputs.files[0].path;
+        let reads_stdin = streams::is_standard(&inputs.files[0].path);
         if args.in_place {
-            return Self::in_place(args, first);
+            ensure!(!reads_stdin, "--in-place needs files; without it, stdin goes to stdout");
+            return Self::in_place(args);
         }
         let Some(path) = &args.output else {
-            return Ok(if streams::is_standard(first) { Self::Stdout } else { Self::Beside(operation) });
+            return Ok(if reads_stdin { Self::Stdout } else { Self::Beside(operation) });
         };
-        let several = inputs.from_folder || inputs.files.len() > 1;
+        let naming = Self::of_path(path, args, inputs.from_folder || inputs.files.len() > 1)?;
+        match &naming {
+            _ if !reads_stdin => {}
+            Self::Folder(_) => bail!("-o {} is a folder, and stdin has no name; use -o FILE.EXT", shown(path)),
+            Self::Pattern(pattern)
+                if pattern.has(NameField::Stem) || pattern.has(NameField::Ext) && args.format.is_none() =>
+            {
+                bail!(
+                    "-o {} takes the input's name, and stdin has none; spell out a name and an extension",
+                    shown(path)
+                )
+            }
+            _ => {}
+        }
+        Ok(naming)
+    }
+
+    /// What `path` means as the output of one input, or of `several`.
+    pub fn of_path(path: &Path, args: &FileArgs, several: bool) -> Result<Self> {
         if streams::is_standard(path) {
             ensure!(!several, "-o - takes one input file; for more, use -o FOLDER");
             return Ok(Self::Stdout);
         }
+        if NamePattern::parse(path).is_some() {
+            return Self::of_pattern(path, args);
+        }
         if !several && (is_special(path) || path == Path::new("/dev/stdout")) {
-            return Ok(Self::File(path.clone()));
+            return Ok(Self::File(path.into()));
         }
         // A list that happens to hold one name must not turn `-o results.v2` into a file.
         let from_list = args.files_from.is_some() && Format::from_path(path).is_none();
         if several || from_list || names_folder(path) {
             let name = shown(path);
-            ensure!(!streams::is_standard(first), "-o {name} is a folder, and stdin has no name; use -o FILE.EXT");
             ensure!(path.is_dir() || !path.exists(), "-o {name} must be a folder here, but is a file; name another");
-            return Ok(Self::Folder(path.clone()));
+            return Ok(Self::Folder(path.into()));
         }
-        Ok(Self::File(match (&args.format, Format::from_path(path)) {
-            (Some(asked), Some(named)) if asked.format != named => path.with_extension(&asked.text),
-            (None, None) => bail!(
-                "-o {}: unknown extension; use one of {}, or end a folder in /",
-                shown(path),
-                Format::extensions()
-            ),
-            _ => path.clone(),
-        }))
+        with_format(path, args).map(Self::File)
     }
 
-    fn in_place(args: &FileArgs, first: &Path) -> Result<Self> {
-        ensure!(!streams::is_standard(first), "--in-place needs files; without it, stdin goes to stdout");
+    /// A pattern without an extension gets the input's if it ends in the input's name, and else is a folder.
+    fn of_pattern(path: &Path, args: &FileArgs) -> Result<Self> {
+        let is_folder = path.to_string_lossy().ends_with(std::path::is_separator);
+        let last = path.file_name().filter(|_| !is_folder).unwrap_or_default().to_string_lossy();
+        let whole = match Path::new(&*last).extension().map(Path::new) {
+            _ if last.ends_with(".{ext}") => path.into(),
+            Some(extension) if NamePattern::parse(extension).is_none() => with_format(path, args)?,
+            _ if last.contains("{stem}") => path.with_added_extension("{ext}"),
+            _ if path.to_string_lossy().contains("{dir}") => path.join("{stem}.{ext}"),
+            _ => path.join("{dir}").join("{stem}.{ext}"),
+        };
+        let pattern = NamePattern::parse(&whole).expect("it has lost no field");
+        ensure!(!pattern.climbs(), "-o {}: a .. after a field could leave the output folder; drop it", shown(path));
+        Ok(Self::Pattern(pattern))
+    }
+
+    pub fn in_place(args: &FileArgs) -> Result<Self> {
         ensure!(
             !args.skip_existing,
             "--in-place cannot resume with --skip-existing: nothing marks a file as done; use -o FOLDER instead"
@@ -78,14 +108,35 @@ impl Naming {
         }
     }
 
-    pub fn output(&self, input: &Input, args: &FileArgs) -> PathBuf {
+    pub fn has(&self, field: NameField) -> bool {
+        matches!(self, Self::Pattern(pattern) if pattern.has(field))
+    }
+
+    /// Refuses a rule that gives all sizes of an input one name.
+    pub fn ensure_tells_sizes_apart(&self) -> Result<()> {
+        ensure!(
+            [NameField::Width, NameField::Height, NameField::Level].into_iter().any(|field| self.has(field)),
+            "several sizes need an output with {{width}}, {{height}} or {{level}} in it, \
+             such as -o 'out/{{stem}}-{{width}}.{{ext}}'"
+        );
+        Ok(())
+    }
+
+    /// The folder that holds all outputs, if the rule has one.
+    pub fn folder(&self) -> Option<&Path> {
+        match self {
+            Self::Folder(folder) | Self::Pattern(NamePattern { root: folder, .. }) => Some(folder),
+            _ => None,
+        }
+    }
+
+    pub fn output(&self, input: &Input, args: &FileArgs, numbers: NameNumbers) -> Result<PathBuf> {
+        let extension = args.format.as_ref().map(|extension| extension.text.as_ref());
         let converted = |mut path: PathBuf| {
-            if let Some(extension) = &args.format {
-                path.set_extension(&extension.text);
-            }
+            extension.inspect(|extension| _ = path.set_extension(extension));
             path
         };
-        match self {
+        Ok(match self {
             Self::Beside(operation) => {
                 let mut name = input.path.file_stem().unwrap_or_default().to_owned();
                 name.push(format!("_{operation}"));
@@ -96,9 +147,21 @@ impl Naming {
                 converted(input.path.with_file_name(name))
             }
             Self::Folder(folder) => converted(folder.join(input.name())),
+            Self::Pattern(pattern) => pattern.fill(input, extension, numbers)?,
             Self::File(path) => path.clone(),
             Self::InPlace => input.path.clone(),
             Self::Stdout => "-".into(),
-        }
+        })
     }
+}
+
+/// A file's name, with the extension of any `--format`.
+fn with_format(path: &Path, args: &FileArgs) -> Result<PathBuf> {
+    Ok(match (&args.format, Format::from_path(path)) {
+        (Some(asked), Some(named)) if asked.format != named => path.with_extension(&asked.text),
+        (None, None) => {
+            bail!("-o {}: unknown extension; use one of {}, or end a folder in /", shown(path), Format::extensions())
+        }
+        _ => path.into(),
+    })
 }

@@ -1,47 +1,49 @@
 //! From a run's jobs to the engine's requests.
 
 use super::args::FileArgs;
-use super::jobs::FileJob;
+use super::feed::Feed;
+use super::jobs::{FileJob, KnownNames};
 use super::naming::Naming;
-use super::progress::Progress;
+use super::observer::RunObserver;
 use crate::cli::streams;
 use std::io;
-use std::sync::Arc;
-use texresample::engine::{Destination, Output, Request, Review};
-use texresample::ops::Step;
+use std::iter::Enumerate;
+use texresample::engine::{Destination, Format, Output, Request, Review};
 
-/// A request for each job that is not skipped. The others are reported as their turn comes.
+/// Hands each request's jobs to the observer as the engine takes it.
 pub struct JobRequests<'a> {
-    pub jobs: std::slice::Iter<'a, FileJob>,
-    /// How many of them are not skipped.
-    pub left: usize,
-    pub steps: Arc<[Step]>,
-    pub review: Option<Review>,
-    pub naming: &'a Naming,
-    pub files: &'a FileArgs,
-    pub progress: &'a Progress<'a>,
+    pub feed: Enumerate<Feed<'a>>,
+    pub observer: &'a RunObserver<'a>,
 }
 
 impl Iterator for JobRequests<'_> {
     type Item = Request;
 
     fn next(&mut self) -> Option<Request> {
-        let job = self.jobs.find(|job| job.skip.inspect(|&skip| self.progress.skipped(job, skip)).is_none())?;
-        self.left -= 1;
-        let destination = match self.naming {
-            Naming::InPlace => Destination::InPlace,
-            Naming::Stdout => Destination::Writer(Box::new(io::stdout())),
-            _ => Destination::File(job.output.clone()),
-        };
-        let mut output = Output::new(self.steps.clone(), destination);
-        output.format = self.files.format.as_ref().map(|asked| asked.format);
-        (output.encoding, output.review) = (self.files.encode_options(), self.review.clone());
-        let mut request = Request::new(streams::source(&job.input.path), [output]);
-        (request.auto_orient, request.fast_decode) = (!self.files.no_auto_orient, self.files.fast_decode);
+        let ((index, jobs), files) = (self.feed.next()?, self.observer.files);
+        let outputs = Vec::from_iter(jobs.iter().map(|job| output(job, files, self.observer.checks.is_some())));
+        let mut request = Request::new(streams::source(&jobs[0].input.path), outputs);
+        (request.auto_orient, request.fast_decode) = (!files.no_auto_orient, files.fast_decode);
+        (request.pages, request.raw) = (files.pages, files.raw.raw);
+        self.observer.expect(index, jobs);
         Some(request)
     }
 
     fn size_hint(&self) -> (usize, Option<usize>) {
-        (self.left, Some(self.left))
+        self.feed.size_hint()
     }
+}
+
+fn output(job: &FileJob, files: &FileArgs, is_checked: bool) -> Output {
+    let destination = match *job.naming {
+        Naming::InPlace => Destination::InPlace,
+        Naming::Stdout => Destination::Writer(Box::new(io::stdout())),
+        _ if job.known == KnownNames::All => Destination::File(job.output.clone()),
+        _ => Destination::Named,
+    };
+    let mut output = Output::new(job.recipe.steps.clone(), destination);
+    output.format = files.format.as_ref().map(|asked| asked.format).or(Format::from_path(&job.output));
+    (output.encoding, output.page_by_page) = (files.encode_options(), job.splits_pages(files));
+    output.review = job.recipe.verification.clone().or(is_checked.then_some(Review::Alone));
+    output
 }

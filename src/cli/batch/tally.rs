@@ -1,33 +1,32 @@
 //! A run's counts, and the line that closes it.
 
+use super::agenda::Agenda;
 use super::inputs::Ignored;
-use super::jobs::FileJob;
 use super::naming::Naming;
 use crate::cli::exit::Exit;
 use crate::cli::record::{Record, Status};
-use crate::cli::terminal::{counted, shown};
+use crate::cli::terminal::{counted, escaped, shown};
 use std::collections::BTreeMap;
 use std::time::Duration;
 
 #[derive(Default)]
 pub struct RunTally {
     pub exit: Exit,
-    pub files: usize,
+    files: usize,
     /// How many outputs each device made.
     written: BTreeMap<String, usize>,
-    last_size: [u32; 2],
+    last: Record,
     skipped: usize,
     mismatched: usize,
     failed: usize,
 }
 
 impl RunTally {
-    pub fn add(&mut self, record: &Record, written: bool, exit: Exit) {
+    pub fn add(&mut self, record: Record, written: bool, exit: Exit) {
         self.exit = self.exit.max(exit);
         self.files += 1;
         if written {
             *self.written.entry(record.device.clone().unwrap_or_default()).or_default() += 1;
-            self.last_size = [record.width, record.height].map(Option::unwrap_or_default);
         }
         match record.status {
             Status::Ok => {}
@@ -35,36 +34,44 @@ impl RunTally {
             Status::Mismatch => self.mismatched += 1,
             Status::Error => self.failed += 1,
         }
+        self.last = record;
     }
 
     pub fn used_gpu(&self) -> bool {
         self.written.keys().any(|device| device.starts_with("gpu"))
     }
 
-    /// The closing line of a run on one named file. If that failed, its error has said all.
-    pub fn line_for_one(&self, job: &FileJob, naming: &Naming, elapsed: Duration) -> Option<String> {
-        let output = if matches!(naming, Naming::Stdout) { "stdout".into() } else { shown(&job.output) };
-        let [width, height] = self.last_size;
-        match self.written.keys().next() {
-            Some(device) => Some(format!("wrote {output} ({width}x{height}) on {device} in {}", spoken(elapsed))),
-            None => (self.skipped > 0).then(|| format!("skipped: {output} exists")),
+    /// There is none for a run of one output that failed: its error has said all.
+    pub fn closing_line(&self, agenda: &Agenda, elapsed: Duration) -> Option<String> {
+        let naming = agenda.naming.as_deref();
+        if !agenda.is_one_file || self.files > 1 {
+            return Some(self.line_for_many(naming, agenda.ignored, elapsed));
         }
+        let Record { output, width, height, pages, .. } = &self.last;
+        let output = if matches!(naming, Some(Naming::Stdout)) { "stdout".into() } else { escaped(output.as_ref()?) };
+        let Some(device) = self.written.keys().next() else {
+            return (self.skipped > 0).then(|| format!("skipped: {output} exists"));
+        };
+        let pages = pages.map_or(String::new(), |pages| format!(", {}", counted(pages as usize, "page")));
+        Some(format!("wrote {output} ({}x{}{pages}) on {device} in {}", (*width)?, (*height)?, spoken(elapsed)))
     }
 
-    /// The closing line of a batch.
-    pub fn line_for_many(&self, naming: &Naming, ignored: Ignored, elapsed: Duration) -> String {
+    fn line_for_many(&self, naming: Option<&Naming>, ignored: Ignored, elapsed: Duration) -> String {
         let place = match naming {
-            Naming::Beside(operation) => format!("as *_{operation}.*"),
-            Naming::File(path) | Naming::Folder(path) => format!("to {}", shown(path)),
-            Naming::InPlace => "in place".into(),
-            Naming::Stdout => "to stdout".into(),
+            Some(Naming::Beside(operation)) => format!(" as *_{operation}.*"),
+            Some(Naming::Pattern(pattern)) if pattern.root.as_os_str().is_empty() => String::new(),
+            Some(Naming::Pattern(pattern)) => format!(" to {}", shown(&pattern.root)),
+            Some(Naming::File(path) | Naming::Folder(path)) => format!(" to {}", shown(path)),
+            Some(Naming::InPlace) => " in place".into(),
+            Some(Naming::Stdout) => " to stdout".into(),
+            None => String::new(),
         };
         let devices: Vec<String> = match self.written.len() {
             1 => self.written.keys().map(|device| format!(" on {device}")).collect(),
             _ => self.written.iter().map(|(device, count)| format!(", {count} on {device}")).collect(),
         };
         let written = counted(self.written.values().sum(), "file");
-        let mut line = format!("wrote {written} {place}{} in {}", devices.concat(), spoken(elapsed));
+        let mut line = format!("wrote {written}{place}{} in {}", devices.concat(), spoken(elapsed));
         let remarks = [
             (self.skipped, "file", "skipped"),
             (self.mismatched, "check", "failed"),

@@ -9,7 +9,7 @@ pub use points::points;
 use std::path::PathBuf;
 
 /// The list without its byte order mark.
-fn body(list: &[u8]) -> Result<&[u8], String> {
+pub fn body(list: &[u8]) -> Result<&[u8], String> {
     if list.starts_with(b"\xff\xfe") || list.starts_with(b"\xfe\xff") {
         return Err("the list is UTF-16 or UTF-32; save it as UTF-8".into());
     }

@@ -1,9 +1,9 @@
 //! The flags of the operations that leave pixels in their places.
 
-use super::{OperationArgs, SharedArgs};
+use super::{Alternatives, OperationArgs, SharedArgs};
 use crate::cli::values;
 use clap::Args;
-use texresample::ops::{Axis, Gaussian, MovingAverage, Norm, Pixelize, Region, Shape, Sobel, Step, Tone, Variant};
+use texresample::ops::{Axis, Gaussian, MovingAverage, Norm, Pixelize, Region, Shape, Sobel, Tone, Variant};
 
 #[derive(Args, Clone, Debug)]
 struct RegionArgs {
@@ -35,7 +35,7 @@ pub struct PixelizeArgs {
 impl OperationArgs for PixelizeArgs {
     const NAME: &'static str = "pixelize";
 
-    fn steps(&self) -> Vec<Step> {
+    fn stages(&self) -> Vec<Alternatives> {
         let mut pixelize = Pixelize::default();
         let mut regions = self.parts.region.iter().copied();
         (pixelize.region, pixelize.more_regions) = (regions.next(), regions.collect());
@@ -83,7 +83,7 @@ pub struct SobelArgs {
 impl OperationArgs for SobelArgs {
     const NAME: &'static str = "sobel";
 
-    fn steps(&self) -> Vec<Step> {
+    fn stages(&self) -> Vec<Alternatives> {
         let mut sobel = Sobel::default();
         (sobel.norm, sobel.axis, sobel.variant, sobel.tone) = (self.norm, self.axis, self.variant, self.tone.tone());
         self.shared.around(sobel)
@@ -106,7 +106,7 @@ pub struct MovingAverageArgs {
 impl OperationArgs for MovingAverageArgs {
     const NAME: &'static str = "moving-average";
 
-    fn steps(&self) -> Vec<Step> {
+    fn stages(&self) -> Vec<Alternatives> {
         let mut average = MovingAverage::default();
         (average.radius, average.tone) = (self.radius, self.tone.tone());
         average.regions.clone_from(&self.parts.region);
@@ -128,7 +128,7 @@ pub struct GaussianArgs {
 impl OperationArgs for GaussianArgs {
     const NAME: &'static str = "gaussian";
 
-    fn steps(&self) -> Vec<Step> {
+    fn stages(&self) -> Vec<Alternatives> {
         let mut gaussian = Gaussian::default();
         (gaussian.sigma, gaussian.regions) = (self.sigma, self.parts.region.clone());
         self.shared.around(gaussian)

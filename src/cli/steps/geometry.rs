@@ -1,11 +1,11 @@
 //! The flags of the operations that move pixels.
 
-use super::{OperationArgs, SharedArgs};
+use super::{Alternatives, OperationArgs, SharedArgs};
 use crate::cli::{images, values};
 use clap::builder::{PathBufValueParser, TypedValueParser};
 use clap::{ArgGroup, Args, ValueHint};
 use std::sync::Arc;
-use texresample::ops::{Crop, Fit, Flip, Like, Mapping, Precision, Region, Rotate, Scale, Size, Step, Warp};
+use texresample::ops::{Crop, Fit, Flip, Like, Mapping, Precision, Region, Rotate, Scale, Size, Warp};
 use texresample::{Filter, Raster};
 
 #[derive(Args, Clone, Debug)]
@@ -33,7 +33,7 @@ pub struct RotateArgs {
 impl OperationArgs for RotateArgs {
     const NAME: &'static str = "rotate";
 
-    fn steps(&self) -> Vec<Step> {
+    fn stages(&self) -> Vec<Alternatives> {
         let mut rotate = Rotate::new(self.angle);
         (rotate.filter, rotate.expand, rotate.precision) = (self.filter, self.expand, self.precision);
         rotate.center = self.center;
@@ -50,20 +50,23 @@ pub struct ScaleArgs {
     /// Scale to this frame; see --fit
     #[arg(long, group = "target", value_name = "WxH", allow_hyphen_values = true, value_parser = values::size)]
     size: Option<[u32; 2]>,
-    /// Scale to this width, keeping the shape
-    #[arg(long, group = "target", value_name = "W", allow_hyphen_values = true, value_parser = values::side)]
-    width: Option<u32>,
+    /// Scale to this width, keeping the shape. Each size of a list, here or in the next three, is an output of its own
+    #[arg(long, group = "target", value_name = "W,...", allow_hyphen_values = true, value_parser = values::sides)]
+    width: Option<Box<[u32]>>,
     /// Scale to this height, keeping the shape
-    #[arg(long, group = "target", value_name = "H", allow_hyphen_values = true, value_parser = values::side)]
-    height: Option<u32>,
+    #[arg(long, group = "target", value_name = "H,...", allow_hyphen_values = true, value_parser = values::sides)]
+    height: Option<Box<[u32]>>,
     /// Scale the shorter side to this length, keeping the shape
-    #[arg(long, group = "target", value_name = "N", allow_hyphen_values = true, value_parser = values::side)]
-    short_side: Option<u32>,
+    #[arg(long, group = "target", value_name = "N,...", allow_hyphen_values = true, value_parser = values::sides)]
+    short_side: Option<Box<[u32]>>,
     /// Scale the longer side to this length, keeping the shape
-    #[arg(long, group = "target", value_name = "N", allow_hyphen_values = true, value_parser = values::side)]
-    long_side: Option<u32>,
+    #[arg(long, group = "target", value_name = "N,...", allow_hyphen_values = true, value_parser = values::sides)]
+    long_side: Option<Box<[u32]>>,
+    /// Write the image and every halving, down to 1x1
+    #[arg(long, group = "target")]
+    mips: bool,
     /// How the image meets a --size of another shape
-    #[arg(long, default_value = "stretch", conflicts_with_all = ["factor", "width", "height", "short_side", "long_side"])]
+    #[arg(long, default_value = "stretch", conflicts_with_all = ["factor", "width", "height", "short_side", "long_side", "mips"])]
     fit: Fit,
     /// The resampling filter [default: cubic, or that of --like]
     #[arg(long)]
@@ -81,17 +84,23 @@ pub struct ScaleArgs {
 impl OperationArgs for ScaleArgs {
     const NAME: &'static str = "scale";
 
-    fn steps(&self) -> Vec<Step> {
-        let size = (self.factor.map(|[across, down]| Size::Factor(across, down)))
-            .or(self.size.map(|[width, height]| Size::Frame(width, height, self.fit)))
-            .or(self.width.map(Size::Width))
-            .or(self.height.map(Size::Height))
-            .or(self.short_side.map(Size::ShortSide))
-            .or(self.long_side.map(Size::LongSide));
-        let mut scale = Scale::new(size.expect("the parser requires one of the group"));
-        scale.filter = self.filter.or(self.shared.like.and_then(Like::default_filter)).unwrap_or(scale.filter);
-        (scale.enlarge, scale.antialias) = (!self.no_enlarge, !self.no_antialias);
-        self.shared.around(scale)
+    fn stages(&self) -> Vec<Alternatives> {
+        let each = |sides: &Option<Box<[u32]>>, size: fn(u32) -> Size| sides.clone().into_iter().flatten().map(size);
+        // The parser requires just one of these.
+        let sizes = (self.factor.map(|[across, down]| Size::Factor(across, down)).into_iter())
+            .chain(self.size.map(|[width, height]| Size::Frame(width, height, self.fit)))
+            .chain(each(&self.width, Size::Width))
+            .chain(each(&self.height, Size::Height))
+            .chain(each(&self.short_side, Size::ShortSide))
+            .chain(each(&self.long_side, Size::LongSide))
+            .chain(self.mips.then_some(Size::Mips));
+        let step = |size| {
+            let mut scale = Scale::new(size);
+            scale.filter = self.filter.or(self.shared.like.and_then(Like::default_filter)).unwrap_or(scale.filter);
+            (scale.enlarge, scale.antialias) = (!self.no_enlarge, !self.no_antialias);
+            self.shared.step(scale)
+        };
+        vec![sizes.map(step).collect()]
     }
 }
 
@@ -111,7 +120,7 @@ pub struct CropArgs {
 impl OperationArgs for CropArgs {
     const NAME: &'static str = "crop";
 
-    fn steps(&self) -> Vec<Step> {
+    fn stages(&self) -> Vec<Alternatives> {
         let crop = self.region.map(Crop::Region).or(self.size.map(|[width, height]| Crop::Centered(width, height)));
         self.shared.around(crop.expect("the parser requires one of the group"))
     }
@@ -133,7 +142,7 @@ pub struct FlipArgs {
 impl OperationArgs for FlipArgs {
     const NAME: &'static str = "flip";
 
-    fn steps(&self) -> Vec<Step> {
+    fn stages(&self) -> Vec<Alternatives> {
         self.shared.around(match (self.horizontal, self.vertical) {
             (true, true) => Flip::Both,
             (true, false) => Flip::Horizontal,
@@ -179,7 +188,7 @@ pub struct WarpArgs {
 impl OperationArgs for WarpArgs {
     const NAME: &'static str = "warp";
 
-    fn steps(&self) -> Vec<Step> {
+    fn stages(&self) -> Vec<Alternatives> {
         let mapping = (self.matrix.map(if self.inverse { Mapping::InverseMatrix } else { Mapping::Matrix }))
             .or(self.corners.map(Mapping::Corners))
             .or(self.map.clone().map(Mapping::Map));

@@ -4,9 +4,11 @@
 //! at reading and at writing. They are plain threads, since one of rayon's must not wait for its turn.
 
 mod cut;
+mod fan;
 mod supply;
 
 pub(crate) use cut::{Banding, StripShape};
+pub(crate) use fan::Fan;
 
 use super::Graph;
 use crate::backend::clock;
@@ -36,7 +38,7 @@ impl Banding {
     pub fn run(&self, graph: Graph, level: Level, read: ReadRows, outlet: Outlet) -> Result<BandTimes> {
         let (input, (graph, _)) = (graph.input, graph.split_at(self.passes));
         let mut whole_source = if self.slide { None } else { Some(Raster::zeroed(input)?) };
-        let mut fault_in = whole_source.as_ref().map(|source| memory::faulting_in(source.bytes()));
+        let fault_in = Mutex::new(whole_source.as_ref().map(|source| memory::faulting_in(source.bytes())));
         let growing = whole_source.as_mut().map(|source| Growing::new(source.bytes_mut()));
         let supply = Supply { read, layout: input, held: growing.map_or(Held::Shared(Vec::new()), Held::All) };
         let (hand_over, sink) = mpsc::sync_channel(1);
@@ -45,34 +47,38 @@ impl Banding {
             Outlet::Image(image) => (None, image.bytes_mut()),
         };
         let turns = Mutex::new(Turns { bands: &self.list, supply, sink, unfilled });
-        // A thread of the pool must not wait for helpers, since they may be waiting for the pool.
-        let size = if rayon::current_thread_index().is_some() { 1 } else { self.crew };
+        let size = crew_size(self.crew);
         let crew = Crew { graph, level, writer, splits_bands: size < rayon::current_num_threads(), turns };
-
-        let times = thread::scope(|scope| {
-            let (crew, helpers) = (&crew, size - 1);
-            let spawn = |helper| {
-                // The last one, since no thread can start while pages are being faulted in.
-                let fault_in = fault_in.take_if(|_| helper == helpers);
-                let help = move || {
-                    fault_in.into_iter().for_each(|fault_in| fault_in());
-                    crew.work()
-                };
-                // If the system has no more threads, fewer do the same work.
-                thread::Builder::new().spawn_scoped(scope, help).ok()
-            };
-            let others: Vec<_> = (1..=helpers).filter_map(spawn).collect();
-            let own = crew.work();
-            let others =
-                others.into_iter().map(|other| other.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
-            others.fold(own, |sum, other| {
-                sum.and_then(|sum| other.map(|other| [0, 1, 2].map(|stage| sum[stage] + other[stage])))
-            })
+        let times = in_crew(size, &|member| {
+            // The last helper, since no thread can start while pages are being faulted in.
+            let fault_in = (member > 0 && member + 1 == size).then(|| fault_in.lock().ok()?.take());
+            fault_in.flatten().into_iter().for_each(|fault_in| fault_in());
+            crew.work()
         })?;
         let read = self.list.last().map_or(0, |last| last.rows[0].end);
         crew.turns.into_inner().expect("no thread has panicked").supply.discard((input.height - read) as usize)?;
         Ok(times)
     }
+}
+
+/// A thread of the pool must not wait for helpers, since they may be waiting for the pool.
+fn crew_size(wanted: usize) -> usize {
+    if rayon::current_thread_index().is_some() { 1 } else { wanted }
+}
+
+/// Runs `work` on this thread, as member 0, and on helpers, and sums their times.
+fn in_crew(size: usize, work: &(dyn Fn(usize) -> Result<BandTimes> + Sync)) -> Result<BandTimes> {
+    thread::scope(|scope| {
+        // If the system has no more threads, fewer do the same work.
+        let spawn = |member| thread::Builder::new().spawn_scoped(scope, move || work(member)).ok();
+        let others: Vec<_> = (1..size).filter_map(spawn).collect();
+        let own = work(0);
+        let others =
+            others.into_iter().map(|other| other.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+        others.fold(own, |sum, other| {
+            sum.and_then(|sum| other.map(|other| [0, 1, 2].map(|stage| sum[stage] + other[stage])))
+        })
+    })
 }
 
 /// What the threads share.

@@ -72,6 +72,10 @@ pub enum Size {
     ShortSide(u32),
     /// This length for the longer side; the other follows.
     LongSide(u32),
+    /// This mip level: each side halved so many times, rounded down, and at least 1.
+    Level(u32),
+    /// Every level down to 1x1, each as a result of its own from an [engine](crate::engine). Elsewhere, level 0.
+    Mips,
 }
 
 /// How an image meets a frame of another shape.

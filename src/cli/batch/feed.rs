@@ -1,0 +1,118 @@
+//! The jobs of one request after another: from a list that is settled, or from a pipe as its lines arrive.
+
+use super::args::FileArgs;
+use super::checks::Checks;
+use super::claims::Claims;
+use super::jobs::{BadEntry, FileJob, KnownNames};
+use super::manifest::Manifest;
+use super::progress::Progress;
+use anyhow::Result;
+use std::collections::VecDeque;
+use std::iter::Peekable;
+use std::sync::mpsc::{Receiver, SyncSender};
+
+/// How many lines are read ahead of the workers. Those that are ready can share a launch on the GPU.
+pub const LINES_AHEAD: usize = 256;
+
+/// Gives the jobs of each request, none of them skipped. Its `size_hint` says how many it can give without waiting.
+pub type Feed<'a> = Box<dyn Iterator<Item = Vec<FileJob>> + Send + 'a>;
+
+/// Reports the skipped jobs as their turn comes.
+pub struct ListFeed<'a> {
+    jobs: Peekable<std::vec::IntoIter<FileJob>>,
+    requests_left: usize,
+    progress: &'a Progress<'a>,
+}
+
+impl<'a> ListFeed<'a> {
+    pub fn new(jobs: Vec<FileJob>, progress: &'a Progress<'a>) -> Self {
+        let requests = jobs.chunk_by(|_, next| !next.starts_request());
+        let requests_left = requests.filter(|jobs| jobs.iter().any(|job| job.skip.is_none())).count();
+        Self { jobs: jobs.into_iter().peekable(), requests_left, progress }
+    }
+}
+
+impl Iterator for ListFeed<'_> {
+    type Item = Vec<FileJob>;
+
+    fn next(&mut self) -> Option<Vec<FileJob>> {
+        loop {
+            let mut jobs = vec![self.jobs.next()?];
+            jobs.extend(std::iter::from_fn(|| self.jobs.next_if(|next| !next.starts_request())));
+            self.progress.pass_over(&mut jobs);
+            if !jobs.is_empty() {
+                self.requests_left -= 1;
+                return Some(jobs);
+            }
+        }
+    }
+
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        (self.requests_left, Some(self.requests_left))
+    }
+}
+
+/// Takes what [`PipeReader::read`] sends.
+pub struct PipeFeed {
+    pub lines: Receiver<Vec<FileJob>>,
+    pub ready: VecDeque<Vec<FileJob>>,
+}
+
+impl Iterator for PipeFeed {
+    type Item = Vec<FileJob>;
+
+    fn next(&mut self) -> Option<Vec<FileJob>> {
+        let next = self.ready.pop_front().or_else(|| self.lines.recv().ok());
+        self.ready.extend(self.lines.try_iter().take(LINES_AHEAD - self.ready.len()));
+        next
+    }
+
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        (self.ready.len(), None)
+    }
+}
+
+/// Does for each line from a pipe what is done for a whole list before a run.
+pub struct PipeReader<'a> {
+    pub files: &'a FileArgs,
+    pub claims: &'a Claims,
+    pub checks: Option<&'a Checks>,
+    pub progress: &'a Progress<'a>,
+}
+
+impl PipeReader<'_> {
+    /// Answers bad and skipped lines at once, and sends on the others.
+    pub fn read(&self, manifest: Manifest, feed: SyncSender<Vec<FileJob>>) {
+        let is_ours =
+            |line: &Result<Vec<FileJob>, _>| line.as_ref().map_or(true, |jobs| jobs[0].input.is_in(self.files));
+        for line in manifest.filter(is_ours) {
+            let admitted = line.and_then(|mut jobs| {
+                let claimed = self.claim(&mut jobs);
+                if claimed.is_err() || jobs.iter().all(|job| job.skip.is_some()) {
+                    self.claims.release(jobs[0].input.line);
+                }
+                claimed.map_err(|error| BadEntry { input: jobs[0].input.clone(), error }).map(|()| jobs)
+            });
+            let mut jobs = admitted.unwrap_or_else(|entry| {
+                self.progress.refused(entry);
+                Vec::new()
+            });
+            self.progress.pass_over(&mut jobs);
+            if self.progress.stdout_failed() || !jobs.is_empty() && feed.send(jobs).is_err() {
+                return;
+            }
+        }
+    }
+
+    fn claim(&self, jobs: &mut [FileJob]) -> Result<()> {
+        if !self.files.in_place {
+            self.claims.read(&jobs[0].input)?;
+        }
+        for job in jobs.iter_mut().filter(|job| job.known == KnownNames::All) {
+            self.claims.write(&job.input, &job.output, None)?;
+            self.checks.iter().try_for_each(|checks| checks.admit(job, &job.output))?;
+            job.resume(self.files);
+        }
+        Ok(())
+    }
+}
