@@ -1,12 +1,18 @@
 //! Any file but a TIFF is refused, or gives an image that survives being written, with its notes, and read again.
+//! Any file at all is refused, or gives pages that survive being joined.
 #![no_main]
 
+use std::io::Cursor;
 use std::sync::LazyLock;
-use texresample::internal::format::{DecodeOptions, Decoded, Decoder, Format, encode, foreign_kind};
+use texresample::internal::format::{
+    DecodeOptions, Decoded, Decoder, EncodeOptions, Format, ImageInput, PageReader, PageWriter, encode, foreign_kind,
+};
 use texresample::{Depth, Image, Layout, Raster, Samples};
 
+const OPTIONS: DecodeOptions = DecodeOptions { max_pixels: 1 << 14, auto_orient: true };
+
 fn read(file: Vec<u8>) -> texresample::Result<Decoded> {
-    Decoder::from_bytes(file, &DecodeOptions { max_pixels: 1 << 14, ..Default::default() })?.decode()
+    Decoder::from_bytes(file, &OPTIONS)?.decode()
 }
 
 fn written(image: &Image, format: Format) -> Vec<u8> {
@@ -57,12 +63,38 @@ fn file_of(data: &[u8]) -> Vec<u8> {
     }
 }
 
+/// A first line that describes a raw buffer is taken as `--raw`.
+fn join_pages(data: &[u8]) {
+    let line = data.split(|&byte| byte == b'\n').next().unwrap_or_default();
+    let raw = str::from_utf8(line).ok().and_then(|line| line.parse().ok());
+    let Ok(pages) = PageReader::open(ImageInput::Bytes(data.into()), &OPTIONS, raw) else { return };
+    let (mut writer, mut file) = (PageWriter::new(Format::Tiff, pages.stack_shape()).unwrap(), Cursor::new(Vec::new()));
+    let images: Vec<_> = pages.take(8).filter_map(|page| Some(page.ok()?.decode().ok()?.image)).collect();
+    if images.len() < 2 {
+        return;
+    }
+    images.iter().for_each(|image| writer.append(&written(image, Format::Tiff), &mut file).unwrap());
+    writer.finish(&mut file).unwrap();
+    let pages = PageReader::open(ImageInput::Bytes(file.into_inner()), &OPTIONS, None).unwrap();
+    assert_eq!(pages.total(), images.len());
+    for (page, image) in pages.zip(images) {
+        assert_eq!(page.unwrap().decode().unwrap().image.layout().pixels(), image.layout().pixels());
+    }
+}
+
 libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     foreign_kind(data);
+    join_pages(data);
     if Format::sniff(data) == Some(Format::Tiff) {
         return;
     }
     let Ok(first) = read(file_of(data)) else { return };
+    if first.image.layout().pixels() <= 1 << 10 {
+        let (mut options, mut file) = (EncodeOptions::default(), Vec::new());
+        (options.lossy, options.quality) = (true, (data.len() % 100 + 1) as u8);
+        encode(&first.image, Format::WebP, &options, &mut file).unwrap();
+        read(file).unwrap();
+    }
     for format in [first.format, Format::ALL[data.len() % Format::ALL.len()]] {
         let file = written(&first.image, format);
         // A TGA's last pixels may spell a footer, which no reader can tell from a file whose data ends early.

@@ -6,7 +6,6 @@ use crate::backend::cpu::Level;
 use crate::error::{Error, Result};
 use crate::image::{Layout, Outline};
 use crate::memory;
-use std::io::Write;
 
 /// How much time to spend on making a lossless file small.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
@@ -107,16 +106,15 @@ pub(crate) fn start(
     level: Option<Level>,
     out: &mut dyn Sink,
 ) -> Result<Box<dyn StripWriter>> {
-    let whole = |write: fn(&Outline, &[u8], &mut dyn Write) -> Result<()>| {
-        let outline = outline.clone();
-        Ok(in_one_strip(outline.layout, move |rows, out| write(&outline, rows, out).map(|()| Vec::new())))
-    };
     match format {
         Format::Png => png::start(outline, options.compression, out),
         Format::Jpeg => jpeg::start_on(level, outline, options),
         Format::Tiff => tiff::start(outline, options.compression, out),
-        Format::WebP => whole(webp::write),
-        Format::Bmp => whole(bmp::write),
+        Format::WebP => webp::start(outline, options),
+        Format::Bmp => {
+            let outline = outline.clone();
+            Ok(in_one_strip(outline.layout, move |rows, out| bmp::write(&outline, rows, out).map(|()| Vec::new())))
+        }
         Format::Tga => tga::start(outline, out),
         Format::Gif => gif::start(outline),
         Format::Exr => exr::start(outline, options.compression, out),

@@ -7,6 +7,7 @@ mod encoding_macro;
 #[path = "../common/mod.rs"]
 mod common;
 
+mod arrays;
 mod atomic;
 mod damage;
 mod formats;
@@ -14,9 +15,11 @@ mod gif;
 mod indexed;
 mod inflate;
 mod leftovers;
+mod lossy;
 mod metadata;
 mod netpbm;
 mod notes;
+mod pages;
 mod peers;
 mod png;
 

@@ -112,3 +112,15 @@ fn gamma_is_kept_and_strip_drops_everything() {
         assert_eq!(stripped, encoded(&pixels(&image).into(), format), "{format}");
     }
 }
+
+#[test]
+fn strip_can_keep_the_profile_alone() {
+    let color = |chunks: &[Vec<u8>]| decode(&with_chunks(&small(Format::Png), chunks)).unwrap().image;
+    let (profiled, noted) =
+        (color(&[profile(b"RGB ")]), color(&[profile(b"RGB "), density(9, 9), chunk(b"eXIf", &exif(1))]));
+    for (format, lossy) in HOLDERS.map(|format| (format, false)).into_iter().chain([(Format::WebP, true)]) {
+        let kept = encoded_with(&noted, format, &encoding! { strip: true, keep_icc: true, lossy }).0;
+        assert_eq!(kept, encoded_with(&profiled, format, &encoding! { lossy }).0, "{format}");
+        assert!(find(&encoded(&decode(&kept).unwrap().image, Format::Png), b"iCCP").is_some(), "{format}");
+    }
+}

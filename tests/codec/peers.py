@@ -1,7 +1,7 @@
 """Other programs' view of image files.
 
 `peers.py read FILE...` prints, for each file, a line "width height channels maxval" and its samples as native f32.
-`peers.py read-common FILE...` does so with Pillow or libvips alone.
+`peers.py read-common FILE...` does so with Pillow, libvips, or a format's own library.
 `peers.py notes FILE...` prints, for each file, which of the tests' notes Pillow finds.
 `peers.py write FOLDER` fills a folder with the kinds of file that other programs write.
 """
@@ -13,6 +13,7 @@ from typing import Any
 
 import cv2
 import numpy as np
+import OpenEXR
 import png
 import pyvips
 import tifffile
@@ -61,6 +62,12 @@ def read_common(path: Path) -> Picture:
     if path.suffix in (".pgm", ".ppm", ".pnm", ".pfm"):
         image = Image.open(path)
         return np.array(image), {"F": 1, "I": 65535}.get(image.mode, 255)
+    if path.suffix == ".npy":
+        array = np.load(path)
+        return array, {"uint8": 255, "uint16": 65535}.get(array.dtype.name, 1)
+    if path.suffix == ".exr":
+        channels = OpenEXR.File(str(path), separate_channels=True).channels()
+        return np.dstack([channels[name].pixels for name in "YRGBA" if name in channels]), 1
     if path.name == "double.tif":
         return tifffile.imread(path), 1
     if path.name.startswith("10ct"):  # It names no photometric interpretation, which libvips insists on.

@@ -145,3 +145,11 @@ fn others_read_our_notes() {
     let expected = ["Example CAPTION REMARK", "Example CAPTION REMARK", "Example", "REMARK", "REMARK"];
     assert_eq!(seen.lines().collect::<Vec<_>>(), expected);
 }
+
+#[test]
+#[ignore = "needs Python with OpenEXR, Pillow and tifffile"]
+fn pages_arrays_and_bits_are_exchanged_with_other_libraries() {
+    let mut python = Command::new("python3");
+    python.args(["-B", "tests/codec/test_exchange.py"]).env("TEXRESAMPLE", common::BINARY);
+    common::Run::of(&mut python).exits(0);
+}

@@ -9,6 +9,7 @@ mod contents;
 mod damage;
 mod notes;
 mod outside;
+mod pages;
 mod recipe;
 mod storage;
 

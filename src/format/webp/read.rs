@@ -1,23 +1,20 @@
-//! WebP, through `image-webp`: lossy and lossless in, lossless out.
+//! Reading WebP, lossy and lossless, through `image-webp`.
 
-use super::decode::{Header, Opened, RowReader, check_memory};
-use super::encode::check_sides;
-use super::file_bytes::{FileBytes, check_holds, read_error};
-use super::leftovers::{CREDENTIALS_DROPPED, Leftovers};
-use super::notes::MAX_METADATA;
-use super::{Format, Worth, damaged, truncated};
 use crate::error::{Error, Result};
+use crate::format::decode::{Header, Opened, RowReader, check_memory};
+use crate::format::file_bytes::{FileBytes, check_holds, read_error};
+use crate::format::leftovers::{CREDENTIALS_DROPPED, Leftovers};
+use crate::format::notes::MAX_METADATA;
+use crate::format::{Format, Worth, damaged, truncated};
 use crate::image::metadata::exif::Exif;
-use crate::image::{Depth, Layout, Outline};
-use image_webp::{ColorType, DecodingError, EncodingError, WebPDecoder, WebPEncoder};
-use std::io::{Seek, SeekFrom, Write};
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::sync::{PoisonError, RwLock};
+use crate::image::{Depth, Layout};
+use image_webp::{DecodingError, WebPDecoder};
+use std::io::{Seek, SeekFrom};
 
 /// A lossy 16x16 block cannot do without its prediction modes, which take about a bit even in a flat image.
 const MAX_LOSSY_PIXELS_PER_BYTE: u64 = 256 * 16;
 
-pub(super) fn open(mut source: FileBytes, max_pixels: u64) -> Result<Opened> {
+pub(in crate::format) fn open(mut source: FileBytes, max_pixels: u64) -> Result<Opened> {
     let len = source.len();
     let end = u64::from(u32::from_le_bytes(source.peek(8)?.as_chunks().0[1])) + 8;
     if end > len {
@@ -85,50 +82,4 @@ impl RowReader for WebPDecoder<FileBytes> {
         let (width, height) = self.dimensions();
         u64::from(width) * u64::from(height) * if self.is_animated() { 8 } else { 4 }
     }
-}
-
-/// The most that the encoder takes: a copy of the pixels as RGBA, and a buffer that doubles until it holds the file.
-/// The allocator may keep the buffer's earlier sizes, which add up to as much again.
-pub(crate) fn encoding_bytes(layout: Layout) -> u64 {
-    4 * layout.pixels() + 2 * (layout.bytes() + layout.bytes() / 64 + (16 << 10)).next_power_of_two()
-}
-
-/// The encoder aborts when an allocation fails. So it runs beside others only if there is room for all that they may
-/// yet take, and else alone.
-fn with_room(bytes: u64, encode: impl FnOnce() -> Result<()>) -> Result<()> {
-    static RUNNING: RwLock<()> = RwLock::new(());
-    static PROMISED: AtomicU64 = AtomicU64::new(0);
-    let shared = RUNNING.read().unwrap_or_else(PoisonError::into_inner);
-    if check_memory(PROMISED.fetch_add(bytes, Relaxed) + bytes).is_ok() {
-        let outcome = encode();
-        PROMISED.fetch_sub(bytes, Relaxed);
-        return outcome;
-    }
-    PROMISED.fetch_sub(bytes, Relaxed);
-    drop(shared);
-    let _alone = RUNNING.write().unwrap_or_else(PoisonError::into_inner);
-    check_memory(bytes).and_then(|()| encode())
-}
-
-/// Writes 8-bit RGB or RGBA.
-pub(super) fn write(outline: &Outline, rows: &[u8], out: &mut dyn Write) -> Result<()> {
-    let (layout, metadata) = (outline.layout, &outline.metadata);
-    check_sides(layout, Format::WebP, 16383)?;
-    let mut encoder = WebPEncoder::new(out);
-    if let Some(profile) = &metadata.icc_profile {
-        encoder.set_icc_profile(profile.to_vec());
-    }
-    if let Some(exif) = metadata.exif.as_ref().and_then(Exif::to_bytes) {
-        encoder.set_exif_metadata(exif);
-    }
-    if let Some(xmp) = &metadata.xmp {
-        encoder.set_xmp_metadata(xmp.whole().into_owned());
-    }
-    let color = if layout.has_alpha() { ColorType::Rgba8 } else { ColorType::Rgb8 };
-    with_room(encoding_bytes(layout), || {
-        encoder.encode(rows, layout.width, layout.height, color).map_err(|error| match error {
-            EncodingError::IoError(error) => error.into(),
-            other => Error::Encode(other.to_string()),
-        })
-    })
 }
