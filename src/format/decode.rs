@@ -128,10 +128,6 @@ impl Decoder {
         Self::of_page(ImageInput::Bytes(bytes), 1, options, None)
     }
 
-    pub(crate) fn from_stream(stream: &mut dyn Read, options: &DecodeOptions) -> Result<Self> {
-        Self::of_page(ImageInput::Stream(stream), 1, options, None)
-    }
-
     /// Of a file's first image.
     pub(super) fn new(
         source: FileBytes,
