@@ -1,7 +1,10 @@
 //! Our PNG coder beside the `png` crate.
 
 use crate::*;
+use texresample::engine::{Destination, Engine, EngineOptions, Output, Request, Source};
 use texresample::internal::format::Compression;
+use texresample::ops::{Rotate, Step};
+use texresample::{Device, StoredDepth};
 
 const LEVELS: [Compression; 3] = [Compression::Fast, Compression::Default, Compression::Best];
 
@@ -100,6 +103,33 @@ fn a_strip_whose_middle_is_blank_still_finds_its_repeats() {
     let page = (0..2000 * 190).map(|index| (index % 2000, index / 2000));
     let page = page.map(|(x, y)| if y < 60 { glyphs[x % 40 + y % 9 * 40] } else { 255.0 });
     assert!(encoded(&from_levels(Layout::new(2000, 190, 1, Depth::U8), page), Format::Png).len() < 6000);
+}
+
+#[test]
+fn a_photograph_takes_matches_only_where_its_channels_repeat_each_other() {
+    let fast = |image: &Image| encoded_with(image, Format::Png, &encoding! { compression: Compression::Fast }).0;
+    let rotated = Device::cpu().apply(&coffee(), &[Rotate::new(30.0).into()]).unwrap();
+    assert!(encoded(&rotated, Format::Png) == fast(&rotated));
+    let grey = from_levels(coffee().layout(), levels(&coffee()).chunks(3).flat_map(|pixel| [pixel[1]; 3]));
+    assert!(encoded(&grey, Format::Png).len() < fast(&grey).len() * 4 / 5);
+}
+
+#[test]
+fn black_and_white_is_written_in_single_bits() {
+    let (engine, mut step) = (Engine::new(EngineOptions::default()), Step::from(Rotate::new(0.0)));
+    step.stored = Some(StoredDepth::Bit);
+    for (width, height) in [(1, 1), (8, 3), (1003, 500)] {
+        let image = varied(Layout::new(width, height, 1, Depth::U8));
+        let expected = Vec::from_iter(levels(&image).iter().map(|&grey| if grey < 128.0 { 0.0 } else { 255.0 }));
+        for compression in LEVELS {
+            let mut output = Output::new([step.clone()], Destination::Bytes);
+            (output.format, output.encoding) = (Some(Format::Png), encoding! { compression });
+            let outcome = engine.run_one(Request::new(Source::Image(image.clone().into()), [output])).remove(0);
+            let file = outcome.result.unwrap().into_bytes().unwrap();
+            assert_eq!(read_by_crate(&file).len() as u32, width.div_ceil(8) * height);
+            assert!(file[24] == 1 && levels(&decode(&file).unwrap().image) == expected, "{width} {compression:?}");
+        }
+    }
 }
 
 fn file(width: u8, bits: u8, color_type: u8, chunks: &[Vec<u8>], row: &[u8]) -> Vec<u8> {

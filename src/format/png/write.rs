@@ -1,10 +1,10 @@
 //! Writing a PNG from strips that are compressed apart.
 
-use super::strip::Strip;
+use super::strip::{Compressed, Strip};
 use super::{COLOR_TYPES, INDEXED, SIGNATURE, chunks, text};
 use crate::error::Result;
-use crate::format::Compression;
 use crate::format::strips::{CodedStrip, Sink, StripWriter};
+use crate::format::{Compression, pack_bits};
 use crate::image::metadata::exif::Exif;
 use crate::image::{Layout, Outline, Palette};
 use crate::memory;
@@ -26,9 +26,9 @@ pub(in crate::format) fn start(
     if !waits {
         write_head(outline, out)?;
     }
-    let (layout, indexed) = (outline.layout, outline.palette.is_some());
+    let (layout, indexed, is_bilevel) = (outline.layout, outline.palette.is_some(), outline.is_bilevel());
     let waiting = waits.then(|| Mutex::new(Waiting { outline: outline.clone(), strips: Vec::new() }));
-    Ok(Box::new(PngWriter { layout, indexed, compression, checksum: 1.into(), waiting }))
+    Ok(Box::new(PngWriter { layout, indexed, is_bilevel, compression, checksum: 1.into(), waiting }))
 }
 
 pub(super) fn has_short_palette(outline: &Outline) -> bool {
@@ -49,6 +49,7 @@ struct Waiting {
 struct PngWriter {
     layout: Layout,
     indexed: bool,
+    is_bilevel: bool,
     compression: Compression,
     /// The Adler-32 of the strips appended so far.
     checksum: AtomicU32,
@@ -56,6 +57,16 @@ struct PngWriter {
 }
 
 impl PngWriter {
+    fn compress(&self, above: &[u8], rows: &[u8]) -> Result<Compressed> {
+        if !self.is_bilevel {
+            return Strip { layout: self.layout, indexed: self.indexed, above, rows }.compress(self.compression);
+        }
+        // Bytes of eight pixels are no more quantities than indices are.
+        let pack = |rows: &[u8]| Vec::from_iter(rows.chunks(above.len()).flat_map(pack_bits));
+        let layout = self.layout.resized(self.layout.width.div_ceil(8), self.layout.height);
+        Strip { layout, indexed: true, above: &pack(above), rows: &pack(rows) }.compress(self.compression)
+    }
+
     fn waiting(&self) -> Option<MutexGuard<'_, Waiting>> {
         self.waiting.as_ref().map(|waiting| waiting.lock().unwrap_or_else(PoisonError::into_inner))
     }
@@ -72,7 +83,7 @@ impl StripWriter for PngWriter {
 
     fn code<'a>(&'a self, above: &[u8], rows: &'a [u8]) -> Result<CodedStrip<'a>> {
         let above = if above.is_empty() { &memory::zeroed(self.layout.row_bytes())? } else { above };
-        let strip = Strip { layout: self.layout, indexed: self.indexed, above, rows }.compress(self.compression)?;
+        let strip = self.compress(above, rows)?;
         let largest_index = self.waiting.as_ref().map_or(0, |_| rows.iter().copied().fold(0, u8::max));
         Ok(Box::new(move |out| {
             let before = self.checksum.load(Relaxed);
@@ -105,7 +116,7 @@ pub(super) fn write_head(outline: &Outline, out: &mut dyn Write) -> Result<()> {
     let (layout, palette, metadata) = (outline.layout, outline.palette.as_ref(), &outline.metadata);
     out.write_all(&SIGNATURE)?;
     let color_type = if palette.is_some() { INDEXED } else { COLOR_TYPES[layout.channels - 1] };
-    let methods = [8 * layout.depth.bytes() as u8, color_type, 0, 0, 0];
+    let methods = [if outline.is_bilevel() { 1 } else { 8 * layout.depth.bytes() as u8 }, color_type, 0, 0, 0];
     chunks::write(out, *b"IHDR", &[&layout.width.to_be_bytes()[..], &layout.height.to_be_bytes(), &methods].concat())?;
     if let Some(profile) = &metadata.icc_profile {
         chunks::write(out, *b"iCCP", &[&b"ICC profile\0\0"[..], &text::deflated(profile)].concat())?;
