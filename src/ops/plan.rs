@@ -5,7 +5,7 @@ use crate::error::{Error, Result};
 use crate::format::{Decoder, EncodeOptions, Format, capacity};
 use crate::graph::{Graph, gpu};
 use crate::image::metadata::bands::Bands;
-use crate::image::metadata::{Change, Metadata};
+use crate::image::metadata::{Change, Metadata, StorageHints};
 use crate::image::{Depth, Image, Layout, Outline, Palette, Raster, StoredDepth};
 use crate::pass::Pass;
 use std::sync::{Arc, OnceLock};
@@ -83,10 +83,11 @@ pub struct Plan {
     /// Whether the format keeps that palette, and any bands of data.
     writes_palette: bool,
     writes_bands: bool,
-    /// What the steps ask for, if the format has it.
-    stored: Option<StoredDepth>,
-    /// Whether half floats in the source stay so.
-    keeps_half: bool,
+    format: Option<Format>,
+    /// How the steps say that the result is stored; `None` if there are no steps.
+    stored: Option<Option<StoredDepth>>,
+    /// Whether floats pass through with no depth asked for.
+    keeps_floats: bool,
     /// What the job does to an image's metadata.
     pub(crate) change: Change,
     /// What the user should know about the result.
@@ -141,14 +142,12 @@ impl Plan {
         }
         let (result_passes, palette) = (lowering.passes.len(), lowering.palette.clone());
         format.into_iter().for_each(|format| fit(&mut lowering, format, steps.last().and_then(|step| step.background)));
-        let asked = steps.last().and_then(|step| step.stored);
-        let stored = asked.filter(|&depth| format.is_some_and(|format| capacity::stores(format, depth)));
-        if let Some(format) = format.filter(|_| asked == Some(StoredDepth::Half) && stored.is_none()) {
-            lowering.warn_if_ignored(true, "--depth f16", &format!("{format} cannot hold half floats"));
+        let stored = steps.last().map(|step| step.stored);
+        if let (Some(format), Some(Some(half @ StoredDepth::Half))) = (format, stored) {
+            let is_ignored = !capacity::stores(format, half);
+            lowering.warn_if_ignored(is_ignored, "--depth f16", &format!("{format} cannot hold half floats"));
         }
-        let keeps_half = lowering.layout.depth == Depth::F32
-            && steps.iter().all(|step| step.depth.is_none())
-            && format.is_none_or(|format| format.is_array() || format == Format::Exr);
+        let keeps_floats = lowering.layout.depth == Depth::F32 && steps.iter().all(|step| step.depth.is_none());
         let Lowering { passes, work_starts, change, warnings, palette: written, bands, .. } = lowering;
         Ok(Self {
             passes,
@@ -158,8 +157,9 @@ impl Plan {
             palette,
             writes_palette: written.is_some(),
             writes_bands: bands.is_some(),
+            format,
             stored,
-            keeps_half,
+            keeps_floats,
             change,
             warnings,
             device_bytes: OnceLock::new(),
@@ -193,9 +193,15 @@ impl Plan {
     }
 
     fn metadata(&self, source: &Metadata) -> Metadata {
-        let mut metadata = source.after(self.change);
+        let (mut metadata, StorageHints { depth, is_asked_for, .. }) = (source.after(self.change), source.storage);
+        // What an earlier job asked for holds until more work is done. Half floats that were read stay so, but not in
+        // TIFF, where fewer programs read them.
+        let asked = self.stored.unwrap_or(depth.filter(|_| is_asked_for));
+        let kept =
+            depth.filter(|&depth| depth == StoredDepth::Half && self.keeps_floats && self.format != Some(Format::Tiff));
         metadata.storage.depth =
-            self.stored.or(source.storage.depth.filter(|&depth| self.keeps_half && depth == StoredDepth::Half));
+            asked.or(kept).filter(|&depth| self.format.is_none_or(|format| capacity::stores(format, depth)));
+        metadata.storage.is_asked_for = asked.is_some();
         metadata
     }
 

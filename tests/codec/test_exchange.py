@@ -76,6 +76,7 @@ class Exchange(unittest.TestCase):
             self.run_tool(f"{COPY} a.npy -o b.{extension} --depth f16 --compression best")
             with np.errstate(over="ignore"):
                 self.assert_same(read(f"b.{extension}"), array.astype("f2"))
+            self.run_tool(f"{COPY} a.npy -o c.{extension} --depth f16 --against b.{extension}")
         self.run_tool(f"{COPY} b.exr -o c.npy --depth f32")
         self.assertEqual(np.load("c.npy").dtype, "f4")
         self.assertIn("cannot hold half floats", self.run_tool(f"{COPY} a.npy -o b.pfm --depth f16"))
@@ -183,6 +184,7 @@ class Exchange(unittest.TestCase):
         photo.save("a.png")
         for quality in (30, 80):
             self.run_tool(f"{COPY} a.png -o b.webp --lossy --quality {quality}")
+            self.run_tool(f"{COPY} a.png -o c.webp --lossy --quality {quality} --against b.webp")
             photo.save(theirs := io.BytesIO(), "WEBP", quality=quality)
             errors = [np.array(Image.open(file), float) - np.array(photo) for file in ("b.webp", theirs)]
             self.assertFalse(errors[0][..., 3].any())

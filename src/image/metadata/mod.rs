@@ -44,6 +44,8 @@ pub(crate) struct Metadata {
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct StorageHints {
     pub depth: Option<StoredDepth>,
+    /// Whether a step asked for that depth, rather than a file had it.
+    pub is_asked_for: bool,
     pub is_compressed_tiff: bool,
     /// What an array that we write would lack of this one, as a noun phrase.
     pub array_form: Option<&'static str>,
