@@ -127,6 +127,11 @@ impl<'a> Strips<'a> {
     }
 }
 
+/// Where each strip lies, if strips of these `lengths` follow each other from `start`.
+pub(super) fn strip_offsets(lengths: &[u64], start: u64) -> impl Iterator<Item = u64> {
+    lengths.iter().scan(start, |next, len| Some(std::mem::replace(next, *next + len)))
+}
+
 pub(crate) fn append(strips: Vec<CodedStrip>, out: &mut dyn Sink) -> Result<()> {
     strips.into_iter().try_for_each(|strip| strip(out))
 }

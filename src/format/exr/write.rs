@@ -3,7 +3,7 @@
 use super::{CHANNELS, exr_error};
 use crate::error::Result;
 use crate::format::encode::{check_sides, deflated};
-use crate::format::strips::{CodedStrip, Sink, StripWriter};
+use crate::format::strips::{CodedStrip, Sink, StripWriter, strip_offsets};
 use crate::format::{Compression, Format, little_endian};
 use crate::image::{Depth, Layout, Outline};
 use exr::compression::Compression as ExrCompression;
@@ -91,8 +91,7 @@ impl StripWriter for ExrWriter {
 
     fn finish(&self, out: &mut dyn Sink) -> Result<Vec<String>> {
         let lengths = self.lengths.lock().unwrap_or_else(PoisonError::into_inner);
-        let first = self.table + 8 * lengths.len() as u64;
-        let offsets = lengths.iter().scan(first, |next, len| Some(std::mem::replace(next, *next + len)));
+        let offsets = strip_offsets(&lengths, self.table + 8 * lengths.len() as u64);
         out.seek(SeekFrom::Start(self.table))?;
         out.write_all(&Vec::from_iter(offsets.flat_map(u64::to_le_bytes)))?;
         out.seek(SeekFrom::End(0))?;

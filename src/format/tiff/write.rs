@@ -3,7 +3,7 @@
 use super::tag;
 use crate::error::Result;
 use crate::format::encode::deflated;
-use crate::format::strips::{CodedStrip, Sink, StripWriter};
+use crate::format::strips::{CodedStrip, Sink, StripWriter, strip_offsets};
 use crate::format::{Compression, little_endian};
 use crate::image::metadata::ifd::{Directory, Value};
 use crate::image::metadata::iptc::Iptc;
@@ -133,8 +133,7 @@ impl TiffWriter {
         let mut directory = self.directory.clone();
         directory.0.insert(tag::STRIP_LENGTHS, Value::offsets(lengths.iter().copied(), self.big_tiff));
         let mut head = |start: u64| {
-            let offsets = lengths.iter().scan(start, |next, len| Some(std::mem::replace(next, *next + len)));
-            directory.0.insert(tag::STRIP_OFFSETS, Value::offsets(offsets, self.big_tiff));
+            directory.0.insert(tag::STRIP_OFFSETS, Value::offsets(strip_offsets(lengths, start), self.big_tiff));
             let mut bytes = directory.to_bytes(self.big_tiff);
             bytes.resize(bytes.len().next_multiple_of(16), 0);
             bytes
