@@ -41,7 +41,7 @@ fn any_size_comes_back_and_alpha_stays_exact() {
 
 #[test]
 fn hidden_colour_does_not_bleed() {
-    let pixel = |index: usize| if index % 2 == 0 { [200., 0., 0., 255.] } else { [0., 0., 255., 0.] };
+    let pixel = |index: usize| if index.is_multiple_of(2) { [200., 0., 0., 255.] } else { [0., 0., 255., 0.] };
     let image = from_levels(Layout::new(16, 16, 4, Depth::U8), (0..256).flat_map(pixel));
     let shown = levels(&decode(&lossy(&image, 100)).unwrap().image);
     assert!(shown.chunks(8).all(|pair| rms(&pair[..4], &pixel(0)) < 3.0), "{:?}", &shown[..8]);
