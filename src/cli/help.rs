@@ -15,7 +15,7 @@ const CHOSEN: [(&str, &[&str]); 12] = [
     ("scale", &["factor size fit width height mips filter no-enlarge", OF_FILES]),
     ("crop", &["region size edge background", OF_FILES]),
     ("flip", &["horizontal vertical", OF_FILES]),
-    ("warp", &["matrix inverse corners map size filter edge", OF_FILES]),
+    ("warp", &["matrix corners map size filter", OF_FILES]),
     ("pixelize", &["block offset region shape ratio background", OF_FILES]),
     ("sobel", &["norm axis gain threshold depth", OF_FILES]),
     ("moving-average", &["radius region gain threshold edge", OF_FILES]),
@@ -54,10 +54,7 @@ fn screen(command: &mut Command) -> String {
     let rows = Vec::from_iter(
         commands.map(|command| (command.get_name().into(), about(command))).chain(flags.into_iter().map(row)),
     );
-    let width = rows.iter().map(|(name, _)| name.len()).max().unwrap_or(0).min(24);
-    let line = |(name, text): &(String, String)| {
-        format!("  {name:width$}  {}\n", brief(text, COLUMNS - 4 - width.max(name.len())))
-    };
+    let width = rows.iter().map(|(name, _)| name.len()).filter(|&len| len <= 24).max().unwrap_or(0);
     let name = command.get_bin_name().unwrap_or(command.get_name());
     let operands = command.get_positionals().map(|operand| format!(" {operand}")).collect::<String>();
     let ending = if command.has_subcommands() { " <COMMAND>".into() } else { format!(" [OPTIONS]{operands}") };
@@ -66,7 +63,7 @@ fn screen(command: &mut Command) -> String {
     format!(
         "{}\n\nUsage: {name}{ending}\n\n{}\n{}For all flags and more examples: {name}{} --help\n",
         brief(&about(command), COLUMNS),
-        rows.iter().map(line).collect::<String>(),
+        rows.iter().map(|(name, text)| line(name, text, width)).collect::<String>(),
         example
             .filter(|_| !command.has_subcommands())
             .map_or(String::new(), |line| format!("Example:{}\n", &line[1..])),
@@ -79,22 +76,35 @@ fn row(flag: &Arg) -> (String, String) {
     let name = flag.get_short().map_or(String::new(), |letter| format!("-{letter}, ")) + &flag.to_string();
     let values = flag.get_possible_values();
     let values = Vec::from_iter(values.iter().filter(|value| !value.is_hide_set()).map(|value| value.get_name()));
-    if values.is_empty() || flag.get_num_args().is_none_or(|count| count.min_values() == 0) {
-        return (name, flag.get_help().map(ToString::to_string).unwrap_or_default());
+    let needs_value = flag.get_num_args().is_some_and(|count| count.min_values() > 0);
+    let mut text = flag.get_help().map(ToString::to_string).unwrap_or_default();
+    if needs_value && !values.is_empty() {
+        text = values.join(", ");
     }
-    (name, values.join(", "))
+    if let ([default], true) = (flag.get_default_values(), needs_value) {
+        text += &format!(" [default: {}]", default.display());
+    }
+    (name, text)
 }
 
-/// As many of the clauses of `text` as fit in `room`, or failing that, of its words.
-fn brief(text: &str, room: usize) -> String {
-    if text.len() <= room {
-        return text.into();
+/// As many of the clauses of `text` as fit in `room`, and at least one.
+fn brief(text: &str, room: usize) -> &str {
+    const CLAUSE_STARTS: [&str; 9] =
+        [". ", "; ", ": ", ", and ", ", such as ", ", with ", ", which ", ", as ", ", from "];
+    let before_default = text.split(" [default").next().unwrap_or(text);
+    let ends = CLAUSE_STARTS.iter().flat_map(|start| before_default.match_indices(start)).map(|(at, _)| at);
+    let ends = ends.chain([before_default.len(), text.len()]);
+    &text[..ends.clone().filter(|&end| end <= room).max().or(ends.min()).unwrap_or(0)]
+}
+
+/// A name and its text, which goes on below itself if it must.
+fn line(name: &str, text: &str, width: usize) -> String {
+    let mut lines = vec![format!("  {name:width$} ")];
+    for word in brief(text, COLUMNS - 4 - width).split(' ') {
+        match lines.last_mut().filter(|line| line.len() + 1 + word.len() <= COLUMNS) {
+            Some(line) => *line += &format!(" {word}"),
+            None => lines.push(format!("  {:width$}  {word}", "")),
+        }
     }
-    let last_of = |marks: &[&str], room| {
-        marks.iter().flat_map(|mark| text.match_indices(mark)).map(|(at, _)| at).filter(|&at| at <= room).max()
-    };
-    match last_of(&[". ", "; ", ": ", " [", ", and ", ", or by ", ", such as ", ", with ", ", which ", ", as "], room) {
-        Some(end) => text[..end].into(),
-        None => format!("{} ...", &text[..last_of(&[" "], room - 4).unwrap_or(0)]),
-    }
+    lines.join("\n") + "\n"
 }
