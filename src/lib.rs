@@ -45,7 +45,9 @@ pub mod internal {
     pub use crate::device::timing::{GroupTimes, KernelTimes, median, noise, time_group, time_kernels};
     pub use crate::graph::gpu::Timings;
     pub use crate::ops::plan::Plan;
-    pub use crate::selftest::{CheckOutcome, JpegCase, check_fetches, check_jpeg, check_jpeg_on, check_passes};
+    pub use crate::selftest::{
+        CheckOutcome, FileCase, ImageCase, check_codec, check_codecs_on, check_fetches, check_passes,
+    };
 
     pub mod format {
         pub use crate::engine::atomic::{abandon_pending_writes, write_atomically};

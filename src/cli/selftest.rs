@@ -7,8 +7,9 @@ use anyhow::{Context, Result, bail};
 use std::collections::BTreeMap;
 use std::io::Write;
 use std::path::{Path, PathBuf};
+use texresample::engine::Format;
 use texresample::internal::format::write_atomically;
-use texresample::internal::{CheckOutcome, GpuInfo, Level, check_fetches, check_jpeg, check_passes};
+use texresample::internal::{CheckOutcome, GpuInfo, Level, check_codec, check_fetches, check_passes};
 use texresample::{Device, Error};
 
 /// Failures to print for each device. One fault tends to fail hundreds of cases.
@@ -45,7 +46,9 @@ pub fn run(args: &SelftestArgs) -> Result<Exit> {
     let mut outcomes = gpus.iter().map(|gpu| check_fetches(Some(gpu))).collect::<Result<Vec<_>, _>>()?;
     let every = if args.quick { 7 } else { 1 };
     outcomes.extend(check_passes(&levels, &gpus, every)?);
-    outcomes.extend(check_jpeg(&levels, &gpus, every)?);
+    for format in [Format::Jpeg, Format::Png, Format::Pam] {
+        outcomes.extend(check_codec(format, &levels, &gpus, every)?);
+    }
     outcomes.iter().try_for_each(|outcome| report(outcome, args.json))?;
 
     let passed = outcomes.iter().all(|outcome| outcome.failures.is_empty());

@@ -9,7 +9,7 @@ use crate::graph::Host;
 use std::fmt;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, LazyLock, Mutex, OnceLock};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 /// Where work runs. All give the same bytes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -107,6 +107,13 @@ impl Devices {
         Ok(gpu)
     }
 
+    /// How long a group waits for a kernel that the driver has to compile, if the CPU could do it in `cpu_seconds`.
+    pub fn kernel_patience(&self, cpu_seconds: f64) -> Duration {
+        /// Enough to load one from the driver's cache.
+        const LEAST: f64 = 0.05;
+        if self.choice == DeviceChoice::Auto { Duration::from_secs_f64(LEAST + cpu_seconds) } else { Duration::MAX }
+    }
+
     /// Whether the CPU takes over after this error. If so, it has all later requests too.
     pub fn falls_back(&self, error: &Error, observer: &dyn Observer) -> bool {
         let falls_back = error.is_gpu_fault() && !self.insists_on_gpu();
@@ -128,6 +135,7 @@ impl Devices {
             DeviceChoice::Auto => {}
         }
         let state = match (self.gpu.get(), self.opened_at.get()) {
+            (Some(Ok(gpu)), _) if gpu.is_loading() => GpuState::Opening(f64::INFINITY),
             (Some(_), _) => GpuState::Open,
             (None, Some(start)) => GpuState::Opening(start.elapsed().as_secs_f64()),
             (None, None) => GpuState::Closed,

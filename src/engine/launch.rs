@@ -3,43 +3,52 @@
 use super::Times;
 use super::group::Member;
 use super::task::Pixels;
-use crate::backend::cuda::{Gpu, Lane, Surface};
+use crate::backend::clock::laps;
+use crate::backend::cuda::{Gpu, GpuSettings, Lane, Surface};
 use crate::error::Result;
-use crate::format::jpeg::cuda::{self as gpu_jpeg, CodedGroup};
+use crate::format::cuda::{self as codecs, CodedFiles};
 use crate::graph::gpu;
 use crate::image::Raster;
-use std::time::Instant;
+use std::time::Duration;
 
 /// What came down for a group, each in the order of its members and their jobs.
 #[derive(Default)]
 pub(super) struct Harvest {
-    /// For each JPEG that went up: where its end marker is, or `None` if the CPU has to decode it after all.
+    /// For each file that went up: where its coded pixels end, or `None` if the CPU has to decode it after all.
     pub verdicts: Vec<Option<u64>>,
     /// For each job that is not coded, or is reviewed.
     pub rasters: Vec<Raster>,
     /// For each job that has a head, unless there was no room to encode.
-    pub coded: Option<CodedGroup>,
+    pub coded: Option<CodedFiles>,
     pub times: Times,
 }
 
-/// `None` if the GPU cannot take that much at once.
-pub(super) fn launch(gpu: &Gpu, members: &mut [Member]) -> Result<Option<Harvest>> {
+/// Why a group came back undone, with nothing wrong.
+pub(super) enum Setback {
+    /// The GPU cannot take that much at once.
+    TooLarge,
+    /// The driver is still compiling a kernel.
+    TooEarly,
+}
+
+pub(super) fn launch(gpu: &Gpu, members: &mut [Member], kernel_patience: Duration) -> Result<Result<Harvest, Setback>> {
     let mut jobs = members.iter().flat_map(|member| &member.task.jobs);
     if !jobs.all(|job| gpu::fits_whole(job.graph().passes, &gpu.settings)) {
-        return Ok(None);
+        return Ok(Err(Setback::TooLarge));
     }
-    let mut lane = gpu.lane()?;
+    let mut lane = gpu.lane_with(GpuSettings { kernel_patience, ..gpu.settings })?;
     match run(&mut lane, members) {
-        Err(_) if lane.ran_short() => Ok(None),
-        harvest => harvest.map(Some),
+        Err(_) if lane.came_early() => Ok(Err(Setback::TooEarly)),
+        Err(_) if lane.ran_short() => Ok(Err(Setback::TooLarge)),
+        harvest => harvest.map(Ok),
     }
 }
 
 fn run(lane: &mut Lane, members: &mut [Member]) -> Result<Harvest> {
-    let (mut times, mut lap) = (Times::default(), Instant::now());
-    let mut split = || std::mem::replace(&mut lap, Instant::now()).elapsed();
-    let scans = members.iter_mut().filter_map(|member| member.task.scan().transpose()).collect::<Result<Vec<_>>>()?;
-    let decoding = (!scans.is_empty()).then(|| gpu_jpeg::decode(lane, &scans)).transpose()?;
+    let (mut times, mut split) = (Times::default(), laps());
+    let files =
+        members.iter_mut().filter_map(|member| member.task.gpu_source().transpose()).collect::<Result<Vec<_>>>()?;
+    let decoding = (!files.is_empty()).then(|| codecs::decode(lane, files)).transpose()?;
     times.decode = split();
     let uploaded = lane.upload(&Vec::from_iter(members.iter().filter_map(raster_of)))?;
     times.upload = split();
@@ -58,7 +67,7 @@ fn run(lane: &mut Lane, members: &mut [Member]) -> Result<Harvest> {
 
     let jobs = members.iter().flat_map(|member| member.task.jobs.iter().zip(&member.heads)).zip(outputs);
     let to_encode = Vec::from_iter(jobs.clone().filter_map(|((_, head), output)| Some((output, head.as_ref()?))));
-    let coded = if to_encode.is_empty() { None } else { gpu_jpeg::encode(lane, &to_encode)? };
+    let mut coded = if to_encode.is_empty() { None } else { codecs::encode(lane, &to_encode)? };
     times.encode = split();
     // With no room to encode in, the host does it.
     let coming_down = jobs.filter(|((job, head), _)| head.is_none() || coded.is_none() || job.is_reviewed);
@@ -72,6 +81,8 @@ fn run(lane: &mut Lane, members: &mut [Member]) -> Result<Harvest> {
     times.process += times.upload + times.download;
     times.kernels = lane.elapsed()?;
     let verdicts = decoding.map(|mut decoding| decoding.verdicts()).transpose()?.unwrap_or_default();
+    // The copy of the coded files may fail too.
+    coded.as_mut().map(|coded| coded.files(std::iter::empty())).transpose()?;
     Ok(Harvest { verdicts, rasters, coded, times })
 }
 

@@ -25,13 +25,27 @@ pub struct Work {
     pub cpu_seconds: f64,
     /// What would cross the bus, both ways.
     pub bytes: u64,
+    /// How long the GPU takes to decode the file, however idle it is.
+    pub latency: f64,
+}
+
+impl Work {
+    /// How much of a group this job fills. Larger groups gain little, and take longer to pin memory for and to end a
+    /// run with. But the longer a group has to be waited for, the more it must hold to keep the bus busy.
+    pub fn share_of_group(&self) -> f64 {
+        const MAX_FILES: f64 = 256.0;
+        const BYTES: [f64; 2] = [12e6, 64e6];
+        static BYTES_A_SECOND: std::sync::LazyLock<f64> =
+            std::sync::LazyLock::new(|| std::env::var("TUNE").map_or(4e9, |text| text.parse().unwrap()));
+        (self.bytes as f64 / (BYTES[0] + self.latency * *BYTES_A_SECOND).min(BYTES[1])).max(1.0 / MAX_FILES)
+    }
 }
 
 /// How far the GPU is.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum GpuState {
     Closed,
-    /// For this many seconds so far.
+    /// For this many seconds so far, or loading a kernel.
     Opening(f64),
     Open,
 }
@@ -75,7 +89,9 @@ impl Policy {
     /// Places a job that has `cores` to itself, with `jobs_left` not yet started.
     pub fn decide(&mut self, work: Work, cores: f64, jobs_left: usize, gpu: GpuState) -> Decision {
         let on_cpu = work.cpu_seconds * self.correction();
-        let on_gpu = cost::PER_JOB + work.bytes as f64 * cost::PER_BYTE + on_cpu * cost::PER_CPU_SECOND;
+        // A worker waits once for its whole group, which near the end of a run is this job alone.
+        let waiting = work.latency * work.share_of_group().max(1.0 / (jobs_left / self.threads).max(1) as f64).min(1.0);
+        let on_gpu = cost::PER_JOB + work.bytes as f64 * cost::PER_BYTE + on_cpu * cost::PER_CPU_SECOND + waiting;
         let gain = on_cpu / cores - on_gpu;
         self.decided += 1;
         self.savings += gain.max(0.0) * cores;
@@ -113,11 +129,11 @@ impl Policy {
 mod tests {
     use super::*;
 
-    const SMALL: Work = Work { cpu_seconds: 0.0003, bytes: 1 << 19 };
+    const SMALL: Work = Work { cpu_seconds: 0.0003, bytes: 1 << 19, latency: 0.0 };
     /// Sobel on 16 megapixels of RGB: copying it takes as long as doing it.
-    const LIGHT: Work = Work { cpu_seconds: 0.012, bytes: 96 << 20 };
+    const LIGHT: Work = Work { cpu_seconds: 0.012, bytes: 96 << 20, latency: 0.0 };
     /// Spline rotation of the same.
-    const HEAVY: Work = Work { cpu_seconds: 0.6, bytes: 96 << 20 };
+    const HEAVY: Work = Work { cpu_seconds: 0.6, bytes: 96 << 20, latency: 0.0 };
 
     #[test]
     fn one_ordinary_file_never_starts_the_gpu() {
@@ -155,6 +171,15 @@ mod tests {
         for seconds in [0.0, 0.29, 5.0] {
             assert_eq!(Policy::new(16).decide(work, 1.0, 300, GpuState::Opening(seconds)), Decision::Cpu);
         }
+    }
+
+    #[test]
+    fn a_long_latency_is_only_worth_it_in_a_group() {
+        let mask = Work { cpu_seconds: 0.001, bytes: 1 << 16, latency: 0.002 };
+        let large = Work { cpu_seconds: 0.2, bytes: 12 << 20, latency: 0.07 };
+        let decide = |work, cores, jobs_left| Policy::new(16).decide(work, cores, jobs_left, GpuState::Open);
+        assert_eq!([decide(mask, 1.0, 1000), decide(mask, 1.0, 20)], [Decision::Gpu, Decision::Cpu]);
+        assert_eq!([decide(large, 1.0, 0), decide(large, 16.0, 0)], [Decision::Gpu, Decision::Cpu]);
     }
 
     #[test]

@@ -3,8 +3,7 @@
 use super::worker::contained;
 use super::{Destination, EncodeOptions, Format, Outcome};
 use crate::error::{Error, Result};
-use crate::format::jpeg::JpegReader;
-use crate::format::jpeg::cuda::GpuScan;
+use crate::format::cuda::CodecCost;
 use crate::format::{Decoder, Findings, LeftBehind};
 use crate::image::metadata::Metadata;
 use crate::image::{Image, Layout};
@@ -20,8 +19,10 @@ pub(super) struct Task {
     /// Never empty.
     pub jobs: Vec<Job>,
     pub requests_left: usize,
-    /// The size of the source, while it is a file that the GPU could decode.
-    pub gpu_file_bytes: Option<u64>,
+    /// While the source is a file that the GPU could decode.
+    pub gpu_decoding: Option<CodecCost>,
+    /// Whether it has waited for one of the GPU's kernels in vain.
+    pub came_early: bool,
 }
 
 pub(super) enum Pixels {
@@ -76,13 +77,10 @@ impl Pixels {
         }
     }
 
-    pub fn as_jpeg(&mut self) -> Option<&mut JpegReader> {
-        if let Self::Coded(decoder) = self { decoder.as_jpeg() } else { None }
-    }
-
     /// A copy of a JPEG's bytes.
     pub fn jpeg_file(&mut self) -> Result<Vec<u8>> {
-        Ok(self.as_jpeg().ok_or(Error::Internal)?.coded()?.1.to_vec())
+        let Self::Coded(decoder) = self else { return Err(Error::Internal) };
+        Ok(decoder.as_jpeg().ok_or(Error::Internal)?.coded()?.1.to_vec())
     }
 
     pub fn subject(&self) -> Subject {
@@ -94,14 +92,13 @@ impl Pixels {
 }
 
 impl Task {
-    pub fn new(mut pixels: Pixels, path: Option<PathBuf>, jobs: Vec<Job>, requests_left: usize) -> Self {
+    pub fn new(pixels: Pixels, path: Option<PathBuf>, jobs: Vec<Job>, requests_left: usize) -> Self {
         let (metadata, findings) = match &pixels {
             Pixels::Coded(decoder) => (decoder.header.metadata.clone(), decoder.header.findings.clone()),
             Pixels::Decoded(image) => (image.metadata.clone(), Findings::default()),
         };
-        let gpu_file_bytes =
-            pixels.as_jpeg().filter(|reader| GpuScan::takes(reader.header())).map(|reader| reader.file_len());
-        Self { gpu_file_bytes, pixels, origin: Origin { path, metadata, findings }, jobs, requests_left }
+        let gpu_decoding = if let Pixels::Coded(decoder) = &pixels { decoder.gpu_cost() } else { None };
+        Self { gpu_decoding, came_early: false, pixels, origin: Origin { path, metadata, findings }, jobs, requests_left }
     }
 
     /// Decodes on the host, unless that is done.
@@ -115,7 +112,7 @@ impl Task {
                 Arc::new(image?)
             }
         };
-        (self.pixels, self.gpu_file_bytes) = (Pixels::Decoded(image.clone()), None);
+        (self.pixels, self.gpu_decoding) = (Pixels::Decoded(image.clone()), None);
         Ok(image)
     }
 

@@ -102,11 +102,11 @@ impl Run<'_> {
             held_for_gpu > self.engine.budget.limit.min(BAND_ROOM + BAND_ROOM / 2) && route.bytes < held_for_gpu;
         let work = task.work();
         let spills = group.is_empty() && self.traffic.is_jammed() && work.cpu_seconds < MAX_SPILLED_SECONDS;
-        let on_gpu = self.engine.devices.prefers_gpu(work, load, needs_bands || spills);
+        let on_gpu = self.engine.devices.prefers_gpu(work, load, needs_bands || spills || task.came_early);
         if is_wide {
             self.run_group(group);
         }
-        let bytes = if on_gpu { task.bytes_in_group() } else { route.bytes };
+        let bytes = if on_gpu { task.bytes_in_group(work) } else { route.bytes };
         let share = self.engine.budget.try_reserve(bytes).unwrap_or_else(|| {
             self.run_group(group);
             self.engine.budget.reserve(bytes)
@@ -115,7 +115,7 @@ impl Run<'_> {
             if !on_gpu {
                 return self.run_on_cpu(task, &route, load);
             }
-            self.join_group(group, task, share);
+            self.join_group(group, task, work, share);
             if is_wide {
                 self.run_group(group);
             }

@@ -1,5 +1,6 @@
 //! Reading a file of any format: first its header, which is checked against the limits, then its pixels.
 
+use super::cuda::{CodecCost, GpuSource};
 use super::file_bytes::FileBytes;
 use super::foreign::{FOREIGN_SNIFF_LEN, foreign_kind};
 use super::{Findings, Format, RawLayout, array, bmp, damaged, exr, gif, invalid, jpeg, netpbm, png, tga, tiff, webp};
@@ -90,9 +91,24 @@ pub(super) trait RowReader: Send {
         0
     }
 
-    /// The reader of a JPEG, which can be reduced, or decoded on the GPU.
+    /// The reader of a JPEG, which can be reduced.
     fn as_jpeg(&mut self) -> Option<&mut jpeg::JpegReader> {
         None
+    }
+
+    /// `None` if the GPU does not decode such a file.
+    fn gpu_cost(&self) -> Option<CodecCost> {
+        None
+    }
+
+    /// Before any row is read, for a file that has a [cost](Self::gpu_cost). Its rows can still be read afterwards.
+    fn gpu_source(&mut self) -> Result<Option<GpuSource<'_>>> {
+        Ok(None)
+    }
+
+    /// Takes the place of reading rows, once the GPU has found them sound and to end at `coded_end`.
+    fn skip_rows(&mut self, _coded_end: u64) -> Result<()> {
+        Ok(())
     }
 
     /// Before any row is read: has a file of CMYK alone give those four, with 0 for no ink. Says whether it will.
@@ -178,6 +194,19 @@ impl Decoder {
 
     pub(crate) fn as_jpeg(&mut self) -> Option<&mut jpeg::JpegReader> {
         self.body.as_jpeg()
+    }
+
+    pub(crate) fn gpu_cost(&self) -> Option<CodecCost> {
+        self.body.gpu_cost()
+    }
+
+    pub(crate) fn gpu_source(&mut self) -> Result<Option<GpuSource<'_>>> {
+        self.body.gpu_source()
+    }
+
+    /// Goes on from rows that the GPU has found sound and to end at `coded_end`, as [`Self::finish`] does.
+    pub(crate) fn finish_after_gpu(&mut self, coded_end: u64, findings: &mut Findings) -> Result<()> {
+        self.body.skip_rows(coded_end).and_then(|()| self.finish(findings))
     }
 
     /// Before any row is read: has a JPEG give rows at 1/2, 1/4 or 1/8.

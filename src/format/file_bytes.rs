@@ -79,6 +79,14 @@ impl FileBytes {
         }
     }
 
+    /// Brings the whole file into memory, and gives what is unread of it, which stays so.
+    pub fn load_rest(&mut self) -> Result<&[u8]> {
+        let position = self.stream_position()?;
+        self.load()?;
+        self.seek(SeekFrom::Start(position))?;
+        Ok(self.fill_buf()?)
+    }
+
     pub fn remaining(&mut self) -> Result<u64> {
         Ok(self.len().saturating_sub(self.stream_position()?))
     }

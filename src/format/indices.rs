@@ -1,6 +1,7 @@
 //! Indices past the end of a palette, which stand for black.
 
 use super::Findings;
+use super::cuda::{CodecCost, GpuSource};
 use super::decode::RowReader;
 use crate::error::Result;
 use crate::image::Palette;
@@ -38,6 +39,19 @@ impl<R: RowReader> RowReader for CheckedIndices<R> {
 
     fn working_bytes(&self) -> u64 {
         self.body.working_bytes()
+    }
+
+    fn gpu_cost(&self) -> Option<CodecCost> {
+        self.body.gpu_cost()
+    }
+
+    /// The GPU doubts a file with such an index.
+    fn gpu_source(&mut self) -> Result<Option<GpuSource<'_>>> {
+        self.body.gpu_source()
+    }
+
+    fn skip_rows(&mut self, coded_end: u64) -> Result<()> {
+        self.body.skip_rows(coded_end)
     }
 
     fn finish(&mut self, findings: &mut Findings) -> Result<()> {

@@ -4,6 +4,7 @@ mod array;
 mod bmp;
 pub(crate) mod capacity;
 mod code_lengths;
+pub(crate) mod cuda;
 mod decode;
 mod encode;
 mod exr;

@@ -2,16 +2,15 @@
 //! and the test suite both run it.
 
 mod cases;
+mod codecs;
 mod fetches;
 mod framing;
 mod gaussians;
 mod groups;
-mod jpeg;
 mod likes;
-mod png_encoding;
 mod warps;
 
-pub use jpeg::{JpegCase, check_jpeg, check_jpeg_on};
+pub use codecs::{FileCase, ImageCase, check_codec, check_codecs_on};
 
 use crate::backend::cpu::{self, Level};
 use crate::backend::cuda::probe::{FetchCase, canonical_bits, first_difference};
@@ -127,7 +126,6 @@ impl Contender<'_> {
 /// Checks each of `levels` and `gpus` against the reference, on one case in `every`.
 ///
 /// A GPU is checked four ways: as it runs, in small tiles, filtering in software, and on groups of mixed sizes.
-/// Its PNG encoder is checked too.
 pub fn check_passes(levels: &[Level], gpus: &[Device], every: usize) -> Result<Vec<CheckOutcome>> {
     let mut candidates: Vec<_> =
         levels.iter().map(|&level| (Device::cpu_at(level).name(), Contender::Cpu(level))).collect();
@@ -149,7 +147,6 @@ pub fn check_passes(levels: &[Level], gpus: &[Device], every: usize) -> Result<V
     for gpu in gpus.iter().filter_map(Device::as_gpu) {
         outcomes
             .push(CheckOutcome::of(format!("passes on {} in groups", gpu.name()), groups::check(gpu, &cases)?.iter()));
-        outcomes.push(png_encoding::check(gpu, every)?);
     }
     Ok(outcomes)
 }

@@ -5,8 +5,6 @@ mod common;
 
 mod bands;
 #[cfg(target_os = "linux")]
-mod gpu;
-#[cfg(target_os = "linux")]
 mod memory;
 #[cfg(target_os = "linux")]
 #[path = "../common/mock.rs"]

@@ -4,7 +4,9 @@ use super::driver::{Context, Module};
 use crate::error::Result;
 use std::collections::HashMap;
 use std::marker::PhantomData;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, Condvar, Mutex, PoisonError};
+use std::time::{Duration, Instant};
 
 /// Each file in `kernels/`, and its PTX.
 const FILES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/ptx.rs"));
@@ -39,30 +41,74 @@ pub(super) struct KernelName {
     pub alone: bool,
 }
 
-/// A module and its kernel, once loaded. Each has its own lock, so that lanes compile side by side.
-type Loaded = Arc<Mutex<Option<(Module, u64)>>>;
+/// A module and its kernel. Each is loaded by a thread of its own, so that nobody has to wait for it to the end.
+struct KernelSlot {
+    started: Instant,
+    loaded: Mutex<Option<Result<(Module, u64)>>>,
+    ended: Condvar,
+}
 
 /// The kernels asked for so far.
 #[derive(Default)]
-pub(super) struct Kernels(Mutex<HashMap<KernelName, Loaded>>);
+pub(super) struct Kernels {
+    slots: Mutex<HashMap<KernelName, Arc<KernelSlot>>>,
+    loading: Arc<AtomicUsize>,
+}
 
 impl Kernels {
-    pub fn get(&self, context: &Arc<Context>, kernel: KernelName) -> Result<u64> {
-        let entry = self.0.lock().unwrap_or_else(PoisonError::into_inner).entry(kernel).or_default().clone();
-        let mut loaded = entry.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some((_, function)) = *loaded {
-            return Ok(function);
+    /// `None` if loading the kernel takes longer than `patience`. It takes milliseconds from the driver's cache,
+    /// and up to a second if the driver has to compile it.
+    pub fn get(&self, context: &Arc<Context>, kernel: KernelName, patience: Duration) -> Result<Option<u64>> {
+        let slots = || self.slots.lock().unwrap_or_else(PoisonError::into_inner);
+        let known = slots().get(&kernel).cloned();
+        let slot = known.unwrap_or_else(|| {
+            let ptx = kernel.ptx();
+            slots().entry(kernel).or_insert_with(|| self.start_loading(context, kernel, ptx)).clone()
+        });
+        let loaded = slot.loaded.lock().unwrap_or_else(PoisonError::into_inner);
+        let patience = patience.saturating_sub(slot.started.elapsed());
+        let waited = slot.ended.wait_timeout_while(loaded, patience, |loaded| loaded.is_none());
+        match &*waited.unwrap_or_else(PoisonError::into_inner).0 {
+            Some(Err(error)) => {
+                slots().remove(&kernel);
+                Err(error.duplicate())
+            }
+            loaded => Ok(loaded.iter().flatten().map(|&(_, function)| function).next()),
         }
-        let name = kernel.parts.concat();
-        let (_, file) = FILES.iter().find(|entry| entry.0 == kernel.file).expect("the file is in kernels/");
+    }
+
+    pub fn are_loading(&self) -> bool {
+        self.loading.load(Relaxed) > 0
+    }
+
+    fn start_loading(&self, context: &Arc<Context>, kernel: KernelName, ptx: String) -> Arc<KernelSlot> {
+        let slot = Arc::new(KernelSlot { started: Instant::now(), loaded: None.into(), ended: Condvar::new() });
+        let (context, filled, loading) = (context.clone(), slot.clone(), self.loading.clone());
+        loading.fetch_add(1, Relaxed);
+        let load = move || {
+            let loaded = context.bind().and_then(|()| Module::load(&context, ptx, &kernel.parts.concat()));
+            loading.fetch_sub(1, Relaxed);
+            *filled.loaded.lock().unwrap_or_else(PoisonError::into_inner) = Some(loaded);
+            filled.ended.notify_all();
+        };
+        if std::thread::Builder::new().spawn(load.clone()).is_err() {
+            load();
+        }
+        slot
+    }
+}
+
+impl KernelName {
+    fn ptx(&self) -> String {
+        let name = self.parts.concat();
+        let (_, file) = FILES.iter().find(|entry| entry.0 == self.file).expect("the file is in kernels/");
         let mut ptx = only_kernel(file, &name);
-        if kernel.alone {
+        if self.alone {
             assert_eq!(ptx.matches(ALONE_SWITCH[0]).count(), 1, "the switch of {name}");
             ptx = ptx.replace(ALONE_SWITCH[0], ALONE_SWITCH[1]);
         }
-        assert_eq!(argument_bytes(&ptx, &name), Some(kernel.argument_bytes), "the arguments of {name}");
-        context.bind()?;
-        Ok(loaded.insert(Module::load(context, ptx, &name)?).1)
+        assert_eq!(argument_bytes(&ptx, &name), Some(self.argument_bytes), "the arguments of {name}");
+        ptx
     }
 }
 

@@ -9,11 +9,12 @@ use super::staging::Staging;
 use super::surface::Workspace;
 use super::texture::{Texels, Texture};
 use super::{CudaKernel, DevicePtr, GpuSettings, Hardware, PinnedBuffer, Surface};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::image::Layout;
 use crate::memory;
 use crate::sampling::texture::{AddressMode, FilterMode, Sampler};
 use bytemuck::Pod;
+use std::cell::Cell;
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 use std::ops::Range;
@@ -38,6 +39,7 @@ pub(crate) struct Lane {
     finished: Event,
     sheets: HashMap<Texels, SheetTextures>,
     arena: Arena,
+    came_early: Cell<bool>,
 }
 
 impl Lane {
@@ -53,6 +55,7 @@ impl Lane {
             finished: Event::sleeping(context)?,
             sheets: HashMap::new(),
             arena: Arena::default(),
+            came_early: false.into(),
         })
     }
 
@@ -75,12 +78,18 @@ impl Lane {
             self.sheets.clear();
         }
         self.arena.rewind();
+        self.came_early.set(false);
         Ok(())
     }
 
     /// After an error: whether it was only a want of device memory, so that less work may succeed after a reset.
     pub fn ran_short(&self) -> bool {
         self.arena.ran_short
+    }
+
+    /// After an error: whether it was only that a kernel took longer to load than the settings allow.
+    pub fn came_early(&self) -> bool {
+        self.came_early.get()
     }
 
     /// The bytes of the budget that are not yet reserved.
@@ -195,7 +204,9 @@ impl Lane {
     }
 
     pub(super) fn function(&self, kernel: KernelName) -> Result<u64> {
-        self.hardware.kernels.get(&self.hardware.context, kernel)
+        let loaded = self.hardware.kernels.get(&self.hardware.context, kernel, self.settings.kernel_patience)?;
+        self.came_early.set(loaded.is_none());
+        loaded.ok_or_else(|| Error::Gpu("the driver is still compiling a kernel".into()))
     }
 
     /// `arguments` have the size that `function` was loaded for.

@@ -36,6 +36,7 @@ use cudarc::driver::sys::CUdevice_attribute::*;
 use driver::{Card, Context};
 use std::ops::{Deref, DerefMut};
 use std::sync::{Arc, Condvar, Mutex, PoisonError};
+use std::time::Duration;
 
 /// Lanes in use at once. One thread packs pixels at a fraction of what the bus carries.
 pub(crate) const MAX_LANES: usize = 8;
@@ -115,7 +116,14 @@ impl Gpu {
             as usize;
         // One share more than there are lanes leaves room for kernels' code and for other processes.
         let memory = context.free_memory()? / (MAX_LANES as u64 + 1);
-        let settings = GpuSettings { max_side, memory, hardware_filter: true, junk: false, separate: false };
+        let settings = GpuSettings {
+            max_side,
+            memory,
+            hardware_filter: true,
+            junk: false,
+            separate: false,
+            kernel_patience: Duration::MAX,
+        };
         let multiprocessors = card.attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)? as usize;
         let (kernels, pinned) = Default::default();
         let mut gpu = Self {
@@ -141,6 +149,11 @@ impl Gpu {
             )
         };
         (!self.settings.hardware_filter).then(differs).into_iter().collect()
+    }
+
+    /// Whether the driver is loading a kernel, which work for the GPU would likely wait for.
+    pub fn is_loading(&self) -> bool {
+        self.hardware.kernels.are_loading()
     }
 
     /// An empty lane, as soon as one is idle.

@@ -1,6 +1,7 @@
 //! Limits below the GPU's own, for sharing it and for testing seams.
 
 use crate::error::{Error, Result};
+use std::time::Duration;
 
 /// How to run a job. No setting changes its bytes.
 #[derive(Clone, Copy, Debug)]
@@ -15,6 +16,8 @@ pub(crate) struct GpuSettings {
     pub junk: bool,
     /// Give each buffer an allocation of its own, so that a memory checker sees where it ends.
     pub separate: bool,
+    /// How long to wait for a kernel to load.
+    pub kernel_patience: Duration,
 }
 
 impl GpuSettings {

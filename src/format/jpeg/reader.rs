@@ -1,11 +1,13 @@
 //! An opened JPEG, and the choice of how to decode it.
 
+use super::cuda::GpuScan;
 use super::decode::{self, BandDecoder, ScanInput, ScanSequence};
 use super::frame::{JpegColour, JpegHeader};
 use super::metadata::Segments;
 use super::parse::SegmentParser;
 use crate::backend::cpu::Level;
 use crate::error::Result;
+use crate::format::cuda::{CodecCost, GpuSource};
 use crate::format::decode::{Header, Opened, RowReader, UNMANAGED_CMYK};
 use crate::format::file_bytes::{FileBytes, check_holds};
 use crate::format::{Findings, invalid};
@@ -84,18 +86,6 @@ impl JpegReader {
         self.layout()
     }
 
-    pub fn header(&self) -> &JpegHeader {
-        &self.header
-    }
-
-    pub fn file_len(&self) -> u64 {
-        self.source.len()
-    }
-
-    pub fn reduction(&self) -> usize {
-        self.reduction
-    }
-
     /// Before any row is read: decodes with the code for `level`, or else with the reference, which gives no bands.
     pub fn run_on(&mut self, level: Option<Level>) {
         self.level = level;
@@ -105,12 +95,6 @@ impl JpegReader {
     pub fn coded(&mut self) -> Result<(&JpegHeader, &[u8])> {
         self.resume_at.get_or_insert(self.header.coded_start);
         Ok((&self.header, self.source.load()?))
-    }
-
-    /// Takes the place of reading rows, for a file of one scan that was decoded elsewhere and found sound.
-    /// `coded_end` is the offset of the marker that ends the scan.
-    pub fn skip_scan(&mut self, coded_end: u64) {
-        self.resume_at = Some(coded_end);
     }
 
     fn resume(&mut self) -> Result<()> {
@@ -147,6 +131,20 @@ impl RowReader for JpegReader {
 
     fn as_jpeg(&mut self) -> Option<&mut JpegReader> {
         Some(self)
+    }
+
+    fn gpu_cost(&self) -> Option<CodecCost> {
+        GpuScan::cost(&self.header, self.layout(), self.source.len())
+    }
+
+    fn gpu_source(&mut self) -> Result<Option<GpuSource<'_>>> {
+        let (reduction, (header, file)) = (self.reduction, self.coded()?);
+        Ok(GpuScan::new(header, file, reduction).map(GpuSource::Jpeg))
+    }
+
+    fn skip_rows(&mut self, coded_end: u64) -> Result<()> {
+        self.resume_at = Some(coded_end);
+        Ok(())
     }
 
     fn keep_inks(&mut self) -> bool {
@@ -214,7 +212,7 @@ mod tests {
         assert_eq!(decodes.coded().unwrap().1, file(false));
         assert_eq!(in_bands(decodes, 70), in_bands(reader(file(false)), 70));
         let len = skips.coded().unwrap().1.len();
-        skips.skip_scan(len as u64 - 2);
+        skips.skip_rows(len as u64 - 2).unwrap();
         skips.finish(&mut findings).unwrap();
         assert!(findings.warnings(false).is_empty());
     }

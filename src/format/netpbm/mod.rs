@@ -1,5 +1,6 @@
 //! Netpbm: PBM, PGM and PPM, plain and raw; PAM; and PFM.
 
+pub(super) mod cuda;
 mod frames;
 mod header;
 mod read;
@@ -7,4 +8,4 @@ mod write;
 
 pub(super) use frames::list_frames;
 pub(super) use read::open;
-pub(super) use write::start;
+pub(super) use write::{head, start};

@@ -1,8 +1,10 @@
 //! Netpbm's samples. The raw forms are read straight into place.
 
+use super::cuda::{self, RawRows};
 use super::header::{self, Encoding};
 use crate::error::{Error, Result};
 use crate::format::Findings;
+use crate::format::cuda::{CodecCost, GpuSource};
 use crate::format::decode::{Opened, RowReader};
 use crate::format::file_bytes::{FileBytes, check_holds};
 use crate::format::leftovers::Leftovers;
@@ -44,6 +46,19 @@ impl RowReader for NetpbmReader {
             Encoding::PlainBits => self.read_plain_bits(rows),
             Encoding::Float { big_endian } => self.read_floats(rows, big_endian),
         }
+    }
+
+    fn gpu_cost(&self) -> Option<CodecCost> {
+        let holds_file = !matches!(self.source, FileBytes::Memory(_));
+        cuda::cost(self.layout, holds_file).filter(|_| matches!(self.encoding, Encoding::Raw))
+    }
+
+    fn gpu_source(&mut self) -> Result<Option<GpuSource<'_>>> {
+        Ok(Some(GpuSource::Netpbm(RawRows { layout: self.layout, source: &mut self.source })))
+    }
+
+    fn skip_rows(&mut self, coded_end: u64) -> Result<()> {
+        Ok(self.source.seek(SeekFrom::Start(coded_end)).map(drop)?)
     }
 
     fn finish(&mut self, findings: &mut Findings) -> Result<()> {

@@ -11,10 +11,9 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 /// Samples are swapped in strips that stay in the cache.
 const STRIP_BYTES: usize = 256 << 10;
 
-/// Starts a file whose layout `format` holds.
-pub(in crate::format) fn start(outline: &Outline, format: Format, out: &mut dyn Sink) -> Result<Box<dyn StripWriter>> {
+/// All that precedes the samples, for a layout that `format` holds.
+pub(in crate::format) fn head(outline: &Outline, format: Format) -> Vec<u8> {
     let layout @ Layout { width, height, channels, maxval, .. } = outline.layout;
-    let format = if outline.is_bilevel() { Format::Pbm } else { format };
     let header = match format {
         Format::Pbm => format!("P4\n{width} {height}\n"),
         Format::Pfm => {
@@ -29,7 +28,12 @@ pub(in crate::format) fn start(outline: &Outline, format: Format, out: &mut dyn 
     };
     let (magic, fields) = header.as_bytes().split_at(3);
     let lines = outline.metadata.comments.iter().flat_map(|comment| comment.split(|byte| b"\r\n".contains(byte)));
-    let header = [magic, &lines.flat_map(|line| [b"#", line, b"\n"].concat()).collect::<Vec<_>>(), fields].concat();
+    [magic, &lines.flat_map(|line| [b"#", line, b"\n"].concat()).collect::<Vec<_>>(), fields].concat()
+}
+
+pub(in crate::format) fn start(outline: &Outline, format: Format, out: &mut dyn Sink) -> Result<Box<dyn StripWriter>> {
+    let format = if outline.is_bilevel() { Format::Pbm } else { format };
+    let (layout, header) = (outline.layout, head(outline, format));
     out.write_all(&header)?;
     let unwritten_end = (header.len() as u64 + layout.bytes()).into();
     Ok(Box::new(NetpbmWriter { layout, format, unwritten_end, lost_greys: false.into() }))

@@ -3,9 +3,9 @@
 use super::damaged;
 use crate::error::Result;
 use crate::format::file_bytes::{FileBytes, read_error};
-use std::io::{self, BufReader, Read, Write};
+use std::io::{self, Read, Write};
 
-pub(super) type Name = [u8; 4];
+pub(crate) type Name = [u8; 4];
 
 /// The length and name that start a chunk.
 pub(super) fn read_start(reader: &mut impl Read) -> Result<(u32, Name)> {
@@ -28,7 +28,7 @@ pub(super) fn read_data(source: &mut FileBytes, len: u32, name: Name) -> Result<
     Ok((checksum(name, &data).finalize() == u32::from_be_bytes(source.array()?)).then_some(data))
 }
 
-pub(super) fn write(out: &mut dyn Write, name: Name, data: &[u8]) -> io::Result<()> {
+pub(crate) fn write(out: &mut dyn Write, name: Name, data: &[u8]) -> io::Result<()> {
     out.write_all(&(data.len() as u32).to_be_bytes())?;
     out.write_all(&name)?;
     out.write_all(data)?;
@@ -36,8 +36,8 @@ pub(super) fn write(out: &mut dyn Write, name: Name, data: &[u8]) -> io::Result<
 }
 
 /// The contents of a run of IDAT chunks, checked as they pass.
-pub(super) struct ImageData {
-    reader: BufReader<FileBytes>,
+pub(super) struct ImageData<R> {
+    pub reader: R,
     /// The unread bytes of the current chunk.
     left: usize,
     /// Of the current chunk so far; `None` before the first and after the last.
@@ -45,11 +45,10 @@ pub(super) struct ImageData {
     ended: bool,
 }
 
-impl ImageData {
-    /// `source` stands at the start of the first chunk.
-    pub fn new(source: FileBytes) -> Self {
-        let capacity = source.len().min(128 << 10) as usize;
-        Self { reader: BufReader::with_capacity(capacity, source), left: 0, checksum: None, ended: false }
+impl<R: Read> ImageData<R> {
+    /// `reader` stands at the start of the first chunk.
+    pub fn new(reader: R) -> Self {
+        Self { reader, left: 0, checksum: None, ended: false }
     }
 
     fn next_chunk(&mut self) -> Result<()> {

@@ -1,12 +1,12 @@
 //! What writing and reading deflate share (RFC 1951).
 
 /// Symbols below this are literals, and those above it are the lengths of matches.
-pub(super) const END_OF_BLOCK: usize = 256;
-pub(super) const LONGEST_CODE: usize = 15;
+pub(crate) const END_OF_BLOCK: usize = 256;
+pub(crate) const LONGEST_CODE: usize = 15;
 
 /// The Huffman code that deflate derives from its symbols' lengths. Codes of one length count up with their symbols.
 #[derive(Default)]
-pub(super) struct CanonicalCode {
+pub(crate) struct CanonicalCode {
     /// How many symbols have each length.
     pub counts: [u16; LONGEST_CODE + 1],
     /// The first code of each length, first bit highest.

@@ -19,7 +19,7 @@ use std::io::{Seek, SeekFrom};
 const MAX_EXPANSION: u64 = 1032;
 
 /// How the rows are stored.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct PngStorage {
     pub bits: u8,
     /// Before any alpha that `transparent` adds.
@@ -30,6 +30,9 @@ pub(super) struct PngStorage {
     /// The one colour that is transparent.
     pub transparent: Option<Vec<u16>>,
     pub has_later_frames: bool,
+    /// What the IDAT chunks hold, and where they end in the file.
+    pub stream_bytes: u64,
+    pub stream_end: u64,
 }
 
 impl PngStorage {
@@ -110,6 +113,7 @@ pub(super) fn read(source: &mut FileBytes, max_pixels: u64) -> Result<(Header, P
     header.metadata.text_chunks.retain(|(_, data)| exif.is_none() || !text::holds_exif(data));
     header.metadata.adopt_exif(exif);
     storage.has_later_frames = frames > u32::from(pixels_are_a_frame);
+    (storage.stream_bytes, storage.stream_end) = (data_bytes, data_end);
     Ok((header, storage))
 }
 
@@ -128,7 +132,7 @@ fn read_ihdr(source: &mut FileBytes) -> Result<(Layout, PngStorage)> {
     let channels = COLOR_TYPES.iter().position(|&known| known == color_type).map_or(1, |index| index + 1);
     let layout = Layout::new(word(&data, 0), word(&data, 1), channels, if bits == 16 { Depth::U16 } else { Depth::U8 });
     let (interlaced, colors) = (data[12] == 1, (color_type == INDEXED).then_some(0));
-    Ok((layout, PngStorage { bits, channels, interlaced, colors, transparent: None, has_later_frames: false }))
+    Ok((layout, PngStorage { bits, channels, interlaced, colors, ..PngStorage::default() }))
 }
 
 fn word(data: &[u8], index: usize) -> u32 {

@@ -1,8 +1,8 @@
 //! PNG. Reading inflates on one core, while another undoes any slow filters; writing compresses strips on all cores.
 
-mod chunks;
+pub(crate) mod chunks;
 pub(crate) mod cuda;
-mod deflate;
+pub(crate) mod deflate;
 mod filter;
 mod header;
 mod huffman;
@@ -17,7 +17,7 @@ mod write;
 pub(super) use read::open;
 pub(super) use write::start;
 
-const SIGNATURE: [u8; 8] = *b"\x89PNG\r\n\x1a\n";
+pub(crate) const SIGNATURE: [u8; 8] = *b"\x89PNG\r\n\x1a\n";
 
 /// The colour type of 1 to 4 channels.
 const COLOR_TYPES: [u8; 4] = [0, 4, 2, 6];

@@ -1,10 +1,12 @@
 //! From a PNG's filtered rows to samples.
 
+use super::cuda::{self, PngStream};
 use super::header::{self, PngStorage};
 use super::inflate::{Block, Inflater};
 use super::unfilter::{is_quick, unfilter};
 use crate::error::Result;
 use crate::format::Findings;
+use crate::format::cuda::{CodecCost, GpuSource};
 use crate::format::decode::{Opened, RowReader};
 use crate::format::file_bytes::FileBytes;
 use crate::format::{copy_big_endian, indices, unpack_bits};
@@ -21,7 +23,15 @@ const PASSES: [[usize; 4]; 7] =
 pub(in crate::format) fn open(mut source: FileBytes, max_pixels: u64) -> Result<Opened> {
     let (header, storage) = header::read(&mut source, max_pixels)?;
     let (layout, inflater) = (header.layout, Inflater::new(source));
-    let reader = PngReader { layout, storage, inflater, block: Block::default(), spare: Block::default(), pass: None };
+    let reader = PngReader {
+        layout,
+        storage,
+        inflater,
+        block: Block::default(),
+        spare: Block::default(),
+        pass: None,
+        is_skipped: false,
+    };
     let body = indices::checked(reader, header.palette.as_ref());
     Ok((header, body))
 }
@@ -34,6 +44,8 @@ struct PngReader {
     block: Block,
     spare: Block,
     pass: Option<Sweep>,
+    /// Whether the GPU has read the stream to its end.
+    is_skipped: bool,
 }
 
 /// Progress through a whole image, or one pass of an interlaced one.
@@ -73,8 +85,24 @@ impl RowReader for PngReader {
         (2 * BLOCK_BYTES + 4 * self.storage.bytes(self.layout.width as usize)) as u64
     }
 
+    fn gpu_cost(&self) -> Option<CodecCost> {
+        cuda::decoding_cost(self.layout, &self.storage)
+    }
+
+    fn gpu_source(&mut self) -> Result<Option<GpuSource<'_>>> {
+        let (layout, storage, chunks) = (self.layout, &self.storage, self.inflater.chunks()?);
+        Ok(Some(GpuSource::Png(PngStream { layout, storage, chunks })))
+    }
+
+    fn skip_rows(&mut self, _: u64) -> Result<()> {
+        self.is_skipped = true;
+        Ok(())
+    }
+
     fn finish(&mut self, findings: &mut Findings) -> Result<()> {
-        self.inflater.finish(&self.block, findings)?;
+        if !self.is_skipped {
+            self.inflater.finish(&self.block, findings)?;
+        }
         findings.later_images(self.storage.has_later_frames);
         Ok(())
     }

@@ -5,6 +5,7 @@
 //   MOCK_CUDA_CODE                        the result of those calls
 //   MOCK_CUDA_MEMORY                      bytes that can be allocated, whatever is reported as free
 //   MOCK_CUDA_CORRUPT=N                   downloads of N bytes have one bit flipped
+//   MOCK_CUDA_STUCK=KERNEL                compiling that kernel never ends
 //   MOCK_CUDA_OTHER_FILTER                the linear filter rounds its weights differently
 //   MOCK_CUDA_LOG                         a file that gets the name of each call
 #include "host.h"
@@ -16,6 +17,7 @@
 #include <map>
 #include <mutex>
 #include <string>
+#include <unistd.h>
 
 void run_grid(void (*function)(void**), void** given, Index blocks, unsigned threads);
 void* create_texture(const void* description, const void* settings);
@@ -157,6 +159,7 @@ int cuTexObjectDestroy(void* texture) { return destroy_texture(texture), SUCCESS
 
 int cuModuleLoadData(std::string** module, const char* ptx) {
     IN_CONTEXT;
+    if (getenv("MOCK_CUDA_STUCK") && strstr(ptx, getenv("MOCK_CUDA_STUCK"))) enter("stuck"), sleep(-1);
     return give(module, new std::string(ptx));
 }
 

@@ -3,8 +3,9 @@
 use super::GpuScan;
 use super::lookup::LookupTables;
 use super::unstuff::unstuff;
-use crate::backend::cuda::{BlockRuns, CudaKernel, DevicePtr, Lane, PinnedBuffer, SUM_THREADS, Surface};
+use crate::backend::cuda::{BlockRuns, CudaKernel, DevicePtr, Lane, SUM_THREADS};
 use crate::error::Result;
+use crate::format::cuda::GpuTarget;
 use crate::format::jpeg::tables::ZIGZAG;
 use bytemuck::{Pod, Zeroable};
 
@@ -73,23 +74,6 @@ struct SynchroniseArguments {
     shifted: u64,
 }
 
-/// Files whose decoding is queued.
-pub(crate) struct Decoding {
-    /// Each file's image. That of a doubtful file may hold anything.
-    pub surfaces: Vec<Surface>,
-    coded_ends: Vec<Option<u64>>,
-    doubts: PinnedBuffer,
-}
-
-impl Decoding {
-    /// Waits for the decoding. Gives for each file the offset of its end marker, or `None` if it is doubtful: the
-    /// CPU might find it damaged or give other pixels, and has to decode it.
-    pub fn verdicts(&mut self) -> Result<Vec<Option<u64>>> {
-        let doubts = self.doubts.bytes()?.as_chunks::<4>().0;
-        Ok(self.coded_ends.iter().zip(doubts).map(|(end, &doubt)| end.filter(|_| doubt == [0; 4])).collect())
-    }
-}
-
 /// Where a file's parts lie among those of its group.
 struct PackedFile {
     byte: usize,
@@ -143,7 +127,9 @@ impl<'a> GroupPacker<'a> {
 }
 
 /// Reserves what the kernels work in.
-fn entry(lane: &mut Lane, scan: &GpuScan, file: &PackedFile, sent: &SentGroup, image: &Surface) -> Result<FileEntry> {
+fn entry(lane: &mut Lane, scan: &GpuScan, file: &PackedFile, sent: &SentGroup, target: GpuTarget) -> Result<FileEntry> {
+    let GpuTarget { surface: image, doubt, coded_end } = target;
+    *coded_end = file.coded_end;
     let (frame, components, share_bits) = (&scan.header.frame, scan.components(), scan.share_bits(file.bits));
     // The last share also holds the end.
     let shares = file.bits / share_bits + 1;
@@ -166,7 +152,7 @@ fn entry(lane: &mut Lane, scan: &GpuScan, file: &PackedFile, sent: &SentGroup, i
         exits: lane.reserve(shares)?,
         tallies: lane.reserve(4 * (shares + 1))?,
         starts: lane.reserve(scan.blocks())?,
-        doubt: DevicePtr::NULL,
+        doubt,
         planes,
         pixels: image.data,
         pitch: image.pitch as u32,
@@ -186,9 +172,9 @@ fn entry(lane: &mut Lane, scan: &GpuScan, file: &PackedFile, sent: &SentGroup, i
     })
 }
 
-/// Sends `scans` to the GPU and queues their decoding. It waits for nothing.
-pub(crate) fn decode(lane: &mut Lane, scans: &[GpuScan]) -> Result<Decoding> {
-    let surfaces = scans.iter().map(|scan| lane.surface(scan.layout())).collect::<Result<Vec<_>>>()?;
+/// Sends `files` to the GPU and queues their decoding.
+pub(in crate::format) fn decode(lane: &mut Lane, files: Vec<(GpuScan, GpuTarget)>) -> Result<()> {
+    let (scans, targets): (Vec<_>, Vec<_>) = files.into_iter().unzip();
     let mut pinned = lane.pinned(scans.iter().map(|scan| room_for(scan.coded.len())).sum())?;
     let (mut packer, room) = (GroupPacker::default(), pinned.bytes()?);
     let packed: Vec<_> = scans.iter().map(|scan| packer.pack(scan, room)).collect();
@@ -196,17 +182,10 @@ pub(crate) fn decode(lane: &mut Lane, scans: &[GpuScan]) -> Result<Decoding> {
     lane.send(&mut pinned, 0..packer.bytes, bytes)?;
 
     let sent = SentGroup { bytes, numbers: lane.table(&packer.numbers)?, lookup: lane.table(&packer.lookup.entries)? };
-    let doubts = lane.table(&vec![0_u32; scans.len()])?;
-    let mut entries = Vec::with_capacity(scans.len());
-    for (index, scan) in scans.iter().enumerate() {
-        let reserved = entry(lane, scan, &packed[index], &sent, &surfaces[index])?;
-        entries.push(FileEntry { doubt: doubts.add(index), ..reserved });
-    }
-    launch(lane, scans, &entries)?;
-
-    let mut received = lane.pinned(4 * scans.len())?;
-    lane.receive(doubts.cast(), &mut received, 0..4 * scans.len())?;
-    Ok(Decoding { surfaces, coded_ends: packed.iter().map(|file| file.coded_end).collect(), doubts: received })
+    let files = scans.iter().zip(&packed).zip(targets);
+    let entries =
+        files.map(|((scan, file), target)| entry(lane, scan, file, &sent, target)).collect::<Result<Vec<_>>>()?;
+    launch(lane, &scans, &entries)
 }
 
 fn launch(lane: &mut Lane, scans: &[GpuScan], entries: &[FileEntry]) -> Result<()> {

@@ -1,9 +1,11 @@
 //! Encodes a group of images on the GPU. The structs mirror `kernels/jpeg_picture.cuh`.
 
-use crate::backend::cuda::{BlockRuns, CudaKernel, DevicePtr, Lane, PinnedBuffer, SUM_THREADS, Surface};
+use crate::backend::cuda::{BlockRuns, CudaKernel, DevicePtr, Lane, SUM_THREADS, Surface};
 use crate::error::Result;
+use crate::format::cuda::{CodecCost, CodedGroup};
 use crate::format::jpeg::head::JpegHead;
 use crate::format::jpeg::tables::{HuffmanSpec, Quantiser, ZIGZAG};
+use crate::image::Layout;
 use bytemuck::{Pod, Zeroable};
 use std::sync::LazyLock;
 
@@ -87,6 +89,12 @@ impl CodingNeeds {
     }
 }
 
+pub(crate) fn encoding_cost(layout: Layout) -> CodecCost {
+    const CPU_SECONDS_A_PIXEL: f64 = 2.5e-9;
+    let cpu_seconds = layout.pixels() as f64 * CPU_SECONDS_A_PIXEL;
+    CodecCost { bytes: layout.bytes() / 6, cpu_seconds, ..CodecCost::default() }
+}
+
 /// The device memory that encoding an image usually takes, or `None` if only the CPU writes such a file.
 pub(crate) fn encoding_bytes(head: &JpegHead) -> Option<u64> {
     // Tables, descriptions and alignment.
@@ -94,20 +102,6 @@ pub(crate) fn encoding_bytes(head: &JpegHead) -> Option<u64> {
     let needs = CodingNeeds::of(head);
     (!head.frame.progressive && needs.blocks <= MAX_BLOCKS)
         .then_some((8 * needs.pool_words + 12 * needs.pieces + FIXED) as u64)
-}
-
-/// The coded data of a group's files, on its way to the host.
-pub(crate) struct CodedGroup {
-    buffer: PinnedBuffer,
-    ends: Vec<u32>,
-}
-
-impl CodedGroup {
-    /// Waits for the copy. Gives for each file what stands between its head and its end marker.
-    pub fn files(&mut self) -> Result<Vec<&[u8]>> {
-        let (bytes, starts) = (&*self.buffer.bytes()?, [0].iter().chain(&self.ends));
-        Ok(starts.zip(&self.ends).map(|(&start, &end)| &bytes[start as usize..end as usize]).collect())
-    }
 }
 
 /// Encodes images of 8-bit grey or RGB, each for a head that [`encoding_bytes`] takes. It waits for their sizes.
@@ -131,11 +125,7 @@ pub(crate) fn encode(lane: &mut Lane, images: &[(Surface, &JpegHead)]) -> Result
             report => report?,
         };
     }
-    let ends = report.split_off(1);
-    let len = ends.last().map_or(0, |&end| end as usize);
-    let mut buffer = lane.pinned(len)?;
-    lane.receive(album.output, &mut buffer, 0..len)?;
-    Ok(Some(CodedGroup { buffer, ends }))
+    CodedGroup::receive(lane, album.output, report.split_off(1)).map(Some)
 }
 
 /// Half of each divisor, and 2^32 over it rounded up, with which a product's high word is the exact quotient.

@@ -6,6 +6,6 @@ mod lookup;
 mod scan;
 mod unstuff;
 
-pub(crate) use decode::decode;
-pub(crate) use encode::{CodedGroup, encode, encoding_bytes};
+pub(in crate::format) use decode::decode;
+pub(crate) use encode::{encode, encoding_bytes, encoding_cost};
 pub(crate) use scan::GpuScan;

@@ -1,7 +1,7 @@
 //! Which files the GPU decodes, and the room that each takes there.
 
 use super::lookup::MAX_TABLE_BYTES;
-use crate::backend::cuda::Surface;
+use crate::format::cuda::CodecCost;
 use crate::format::jpeg::frame::{JpegColour, JpegHeader};
 use crate::image::{Depth, Layout};
 
@@ -29,8 +29,16 @@ impl<'a> GpuScan<'a> {
         (Self::takes(header) && coded.len() < MAX_CODED_BYTES).then_some(Self { header, coded, reduction })
     }
 
+    /// For a file of `bytes` that is decoded to `layout`. `None` if the GPU does not take it.
+    pub fn cost(header: &JpegHeader, layout: Layout, bytes: u64) -> Option<CodecCost> {
+        const CPU_SECONDS_A_PIXEL: f64 = 1.2e-9;
+        const CPU_SECONDS_A_BYTE: f64 = 6e-9;
+        let cpu_seconds = layout.pixels() as f64 * CPU_SECONDS_A_PIXEL + bytes as f64 * CPU_SECONDS_A_BYTE;
+        Self::takes(header).then_some(CodecCost { bytes, cpu_seconds, ..CodecCost::default() })
+    }
+
     /// Whether the GPU takes such a file, if it is not huge.
-    pub fn takes(header: &JpegHeader) -> bool {
+    fn takes(header: &JpegHeader) -> bool {
         let is_usual = match &header.frame.components[..] {
             [_] => true,
             [luma, blue, red] if header.colour == JpegColour::YCbCr => {
@@ -48,15 +56,15 @@ impl<'a> GpuScan<'a> {
         Layout::new(width as u32, height as u32, self.components(), Depth::U8)
     }
 
-    /// The most device memory that decoding takes, the decoded image included.
-    pub fn device_bytes(&self) -> u64 {
+    /// The most device memory that decoding takes, beside the decoded image.
+    pub fn working_bytes(&self) -> usize {
         // Also for descriptions and alignment.
         let tables = 2 * self.components() * MAX_TABLE_BYTES + 4096;
         let shares = (8 * self.coded.len() / SHARE_BITS[0] + 2) * BYTES_FOR_SHARE;
         let entropy = self.coded.len() + 4 * self.intervals() + shares + self.blocks() * BYTES_FOR_BLOCK;
         let planes =
             (0..self.components()).map(|component| self.plane_size(component)).map(|[pitch, rows]| pitch * rows);
-        (tables + entropy + planes.sum::<usize>() + Surface::bytes_for(self.layout())) as u64
+        tables + entropy + planes.sum::<usize>()
     }
 
     pub(super) fn components(&self) -> usize {

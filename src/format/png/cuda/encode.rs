@@ -2,6 +2,7 @@
 
 use crate::backend::cuda::{CudaKernel, DevicePtr, Lane, PinnedBuffer, Surface};
 use crate::error::Result;
+use crate::format::cuda::CodecCost;
 use crate::format::png::huffman::SYMBOLS;
 use crate::format::png::strip::Strip;
 use crate::format::png::{chunks, write};
@@ -93,6 +94,14 @@ fn filtered_len(layout: Layout, rows: usize) -> usize {
 /// The kernels read whole groups of 16 bytes, and a little past the end.
 fn filtered_room(layout: Layout, rows: usize) -> usize {
     (filtered_len(layout, rows) + 32).next_multiple_of(128)
+}
+
+/// `None` where the CPU would compress most of such a file anyway.
+pub(crate) fn encoding_cost(layout: Layout, compression: Compression, is_flat: bool) -> Option<CodecCost> {
+    const CPU_SECONDS_A_BYTE: f64 = 1.2e-9;
+    let cpu_seconds = layout.bytes() as f64 * CPU_SECONDS_A_BYTE;
+    let is_for_gpu = compression == Compression::Fast || compression == Compression::Default && !is_flat;
+    is_for_gpu.then_some(CodecCost { bytes: layout.bytes() / 3, cpu_seconds, ..CodecCost::default() })
 }
 
 /// The device memory that encoding an image takes if it is noise, or `None` if only the CPU writes such a file.

@@ -2,7 +2,9 @@
 
 use super::broken;
 use crate::error::Result;
+use crate::format::file_bytes::FileBytes;
 use crate::format::png::chunks::ImageData;
+use std::io::BufReader;
 
 const CAPACITY: usize = 1 << 16;
 
@@ -16,7 +18,7 @@ const MARGIN: usize = 1024;
 const TOKEN_MARGIN: usize = 16;
 
 pub(super) struct BitInput {
-    data: ImageData,
+    data: ImageData<BufReader<FileBytes>>,
     /// Past `len` it holds anything.
     bytes: Box<InputBuffer>,
     len: usize,
@@ -26,8 +28,14 @@ pub(super) struct BitInput {
 }
 
 impl BitInput {
-    pub fn new(data: ImageData) -> Self {
+    /// `source` stands at the start of the first IDAT chunk.
+    pub fn new(source: FileBytes) -> Self {
+        let data = ImageData::new(BufReader::with_capacity(source.len().min(128 << 10) as usize, source));
         Self { data, bytes: bytemuck::zeroed_box(), len: 0, position: 0, has_ended: false }
+    }
+
+    pub fn source(&mut self) -> &mut FileBytes {
+        self.data.reader.get_mut()
     }
 
     /// Makes sure that `MARGIN` more bytes are here, or all that are left.

@@ -10,7 +10,6 @@ mod repeat;
 mod shortcuts;
 mod tokens;
 
-use super::chunks::ImageData;
 use super::damaged;
 use crate::backend::cpu::Level;
 use crate::error::{Error, Result};
@@ -28,6 +27,11 @@ const WINDOW: usize = 32 << 10;
 
 fn broken(what: &str) -> Error {
     damaged(format!("the image data does not inflate ({what})"))
+}
+
+pub(super) fn is_zlib_header([method, flags]: [u8; 2]) -> bool {
+    let (is_deflate, needs_dictionary) = (method % 16 == 8 && method / 16 <= 7, flags & 0x20 != 0);
+    is_deflate && !needs_dictionary && u16::from_be_bytes([method, flags]).is_multiple_of(31)
 }
 
 /// Inflated bytes, preceded by as much of what came before as later ones may refer to.
@@ -73,13 +77,18 @@ impl Inflater {
         Self {
             checksum: 1,
             file_len: source.len(),
-            input: BitInput::new(ImageData::new(source)),
+            input: BitInput::new(source),
             state: BlockState::ZlibHeader,
             is_last_block: false,
             codes: Codes::default(),
             shortcuts: LazyShortcuts::default(),
             level: Level::best(),
         }
+    }
+
+    /// Before any block is filled: the file from its first IDAT chunk on.
+    pub fn chunks(&mut self) -> Result<&[u8]> {
+        self.input.source().load_rest()
     }
 
     /// Fills `block` with the `len` bytes that follow `previous`.
@@ -143,14 +152,8 @@ impl Inflater {
     }
 
     fn read_zlib_header(&mut self) -> Result<BlockState> {
-        let [method, flags] = [(); 2].map(|()| self.input.bits().take(8));
-        let is_deflate = method % 16 == 8 && method / 16 <= 7;
-        let needs_dictionary = flags & 0x20 != 0;
-        if is_deflate && !needs_dictionary && (256 * method + flags).is_multiple_of(31) {
-            Ok(BlockState::BlockHeader)
-        } else {
-            Err(broken("a bad zlib header"))
-        }
+        let header = [(); 2].map(|()| self.input.bits().take(8) as u8);
+        if is_zlib_header(header) { Ok(BlockState::BlockHeader) } else { Err(broken("a bad zlib header")) }
     }
 
     fn read_block_header(&mut self) -> Result<BlockState> {

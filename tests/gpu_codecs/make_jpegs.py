@@ -1,4 +1,4 @@
-"""Writes varied JPEGs with libjpeg-turbo, each with its decoded samples. usage: make_files.py PHOTO FOLDER COUNT"""
+"""Writes varied JPEGs with libjpeg-turbo, each with its decoded samples. usage: make_jpegs.py PHOTO FOLDER COUNT"""
 
 import io
 import random

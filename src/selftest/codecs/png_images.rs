@@ -1,19 +1,11 @@
-//! Checks the PNGs that a GPU encodes against the host's, byte for byte.
+//! The images that the PNG encoder is checked on.
 
-use super::CheckOutcome;
-use super::jpeg::byte_difference;
-use crate::backend::cuda::{Gpu, GpuSettings};
-use crate::error::{Error, Result};
-use crate::format::png::cuda::{PngHead, encode, encoding_bytes};
-use crate::format::{self, Compression, EncodeOptions, Format};
-use crate::image::metadata::Metadata;
+use super::ImageCase;
+use crate::error::Result;
+use crate::format::{Compression, EncodeOptions, Format};
 use crate::image::random::Random;
-use crate::image::{Depth, Layout, Outline, Palette, Raster};
+use crate::image::{Depth, Layout, Palette, Raster};
 use rayon::prelude::*;
-use std::io::Cursor;
-
-/// Files that share their launches.
-const GROUP: usize = 24;
 
 #[derive(Clone, Copy, Debug)]
 enum Scenery {
@@ -69,25 +61,14 @@ impl EncodingCase {
         Ok(raster)
     }
 
-    fn outline(&self) -> Outline {
+    fn image(&self) -> Result<ImageCase> {
+        let options = EncodeOptions { compression: self.compression, ..EncodeOptions::default() };
+        let mut case = ImageCase::new(self.raster()?, Format::Png, options);
         let palette = || Palette { colors: (0..=255).map(|index| [index, 9, !index, 255]).collect(), has_alpha: false };
-        Outline { layout: self.layout, palette: self.indexed.then(palette), metadata: Metadata::default() }
-    }
-
-    fn options(&self) -> EncodeOptions {
-        EncodeOptions { compression: self.compression, ..EncodeOptions::default() }
-    }
-
-    fn hosts_file(&self, raster: &Raster) -> Result<Vec<u8>> {
-        let mut file = Cursor::new(Vec::new());
-        format::write_all(&self.outline(), raster.bytes(), Format::Png, &self.options(), None, &mut file)?;
-        Ok(file.into_inner())
-    }
-
-    /// Whether the GPU fails the case by leaving a strip to the host.
-    fn is_for_gpu_alone(&self) -> bool {
+        case.outline.palette = self.indexed.then(palette);
         let is_grainy = matches!(self.scenery, Scenery::Noise | Scenery::Photograph);
-        self.compression == Compression::Fast || is_grainy && self.layout.bytes() > 8192
+        let is_for_gpu = self.compression == Compression::Fast || is_grainy && self.layout.bytes() > 8192;
+        Ok(ImageCase { name: format!("{self:?}"), is_for_gpu, ..case })
     }
 }
 
@@ -123,28 +104,6 @@ fn cases() -> Vec<EncodingCase> {
     cases
 }
 
-/// Checks one case in `every`.
-pub(super) fn check(gpu: &Gpu, every: usize) -> Result<CheckOutcome> {
-    let mut outcome = CheckOutcome { name: format!("PNG encoding on {}", gpu.name()), ..CheckOutcome::default() };
-    for group in Vec::from_iter(cases().into_iter().step_by(every)).chunks(GROUP) {
-        let rasters = group.par_iter().map(EncodingCase::raster).collect::<Result<Vec<_>>>()?;
-        let expected =
-            group.par_iter().zip(&rasters).map(|(case, raster)| case.hosts_file(raster)).collect::<Result<Vec<_>>>()?;
-        let heads =
-            group.iter().map(|case| PngHead::new(&case.outline(), &case.options())).collect::<Result<Vec<_>>>()?;
-        let mut lane = gpu.lane_with(GpuSettings { junk: true, ..gpu.settings })?;
-        let (surfaces, room) = (lane.upload(&Vec::from_iter(&rasters))?, lane.room());
-        let mut coded = encode(&mut lane, &Vec::from_iter(surfaces.into_iter().zip(&heads)))?
-            .ok_or_else(|| Error::Gpu("the GPU has no room to encode PNGs: free some memory".into()))?;
-        debug_assert!(Some(room - lane.room()) <= heads.iter().map(encoding_bytes).sum());
-        for (((case, head), file), expected) in group.iter().zip(&heads).zip(coded.files()?).zip(&expected) {
-            let found = [&head.bytes[..], &file.parts()?.concat()].concat();
-            let is_shirked = file.has_host_strips() && case.is_for_gpu_alone();
-            let failure = byte_difference(&found, expected).or_else(|| is_shirked.then(|| "left to the CPU".into()));
-            outcome.cases += 1;
-            outcome.samples += found.len() as u64;
-            outcome.failures.extend(failure.map(|failure| format!("{failure}, of {case:?}")));
-        }
-    }
-    Ok(outcome)
+pub(super) fn images(every: usize) -> Result<Vec<ImageCase>> {
+    cases().par_iter().step_by(every).map(EncodingCase::image).collect()
 }

@@ -1,7 +1,8 @@
 //! The files and images that the JPEG codec is checked on.
 
-use super::specimen::{BlockContent, CodeShape, Specimen};
-use crate::format::{EncodeOptions, Subsampling};
+use super::jpeg_specimen::{BlockContent, CodeShape, Specimen};
+use super::{FileCase, ImageCase};
+use crate::format::{EncodeOptions, Format, Subsampling};
 use crate::image::random::Random;
 use crate::image::{Depth, Layout, Raster, Samples};
 
@@ -11,30 +12,19 @@ const SIDES: [usize; 16] = [1, 2, 3, 4, 5, 7, 8, 9, 15, 16, 17, 24, 33, 47, 70, 
 const REDUCTIONS: [usize; 4] = [1, 2, 4, 8];
 const SHAPES: [CodeShape; 3] = [CodeShape::Standard, CodeShape::Shuffled, CodeShape::Terse];
 
-/// A file to decode.
-#[derive(Clone)]
-pub struct JpegCase {
-    pub name: String,
-    pub file: Vec<u8>,
-    /// 1, 2, 4 or 8.
-    pub reduction: usize,
-    /// Whether the GPU fails the case by leaving it to the CPU.
-    pub is_for_gpu: bool,
-}
-
-impl JpegCase {
+impl FileCase {
     fn of(specimen: Specimen, reduction: usize, is_for_gpu: bool) -> Self {
         Self { name: format!("{specimen:?} at 1/{reduction}"), file: specimen.file(), reduction, is_for_gpu }
     }
 
     /// A sound file of a few kilobytes.
-    pub fn small(seed: u64) -> Self {
+    pub fn small_jpeg(seed: u64) -> Self {
         let mut random = Random(seed);
         Self::of(small_specimen(&mut random), random.pick(&REDUCTIONS), true)
     }
 
     /// A sound file that spreads over several thread blocks.
-    pub fn large(seed: u64) -> Self {
+    pub fn large_jpeg(seed: u64) -> Self {
         use BlockContent::{Busy, Calm, Flat, Patchy, Periodic};
         let index = seed as usize;
         let (content, size) = [
@@ -51,7 +41,7 @@ impl JpegCase {
     }
 
     /// The file with a fault or three, mostly in its coded data. Now and then that leaves it sound.
-    pub fn mutated(&self, seed: u64) -> Self {
+    pub fn mutated_jpeg(&self, seed: u64) -> Self {
         let (mut random, mut file) = (Random(seed), self.file.clone());
         let scan = file.windows(2).rposition(|pair| pair == [0xff, 0xda]).unwrap_or(0);
         for _ in 0..random.pick(&[1, 1, 1, 2, 3]) {
@@ -86,24 +76,24 @@ fn small_specimen(random: &mut Random) -> Specimen {
 }
 
 /// Sound and damaged files, small and large, side by side.
-pub(super) fn files(every: usize) -> Vec<JpegCase> {
+pub(super) fn files(every: usize) -> Vec<FileCase> {
     let mut cases = Vec::new();
     for seed in (0..450).step_by(every) {
-        let case = if seed % 15 == 0 { JpegCase::large(seed / 15) } else { JpegCase::small(seed) };
-        cases.extend((seed % 4 < 2).then(|| case.mutated(seed)));
+        let case = if seed % 15 == 0 { FileCase::large_jpeg(seed / 15) } else { FileCase::small_jpeg(seed) };
+        cases.extend((seed % 4 < 2).then(|| case.mutated_jpeg(seed)));
         cases.push(case);
     }
     // Values that no image has.
     for seed in (0..21).step_by(every) {
         let mut random = Random(seed);
         let specimen = Specimen { largest_step: [20, 255, 65535][seed as usize % 3], ..small_specimen(&mut random) };
-        cases.push(JpegCase::of(specimen, random.pick(&REDUCTIONS), false));
+        cases.push(FileCase::of(specimen, random.pick(&REDUCTIONS), false));
     }
     cases
 }
 
 /// Images to encode.
-pub(super) fn images(every: usize) -> Vec<(Raster, EncodeOptions)> {
+pub(super) fn images(every: usize) -> Vec<ImageCase> {
     let image = |index: usize| {
         let mut random = Random(index as u64);
         let side = |random: &mut Random| if index % 20 == 1 { 200 + random.below(200) } else { random.pick(&SIDES) };
@@ -124,7 +114,7 @@ pub(super) fn images(every: usize) -> Vec<(Raster, EncodeOptions)> {
         };
         let samples = Samples::U8((0..layout.bytes() as usize).map(level).collect());
         let raster = Raster::new(layout, samples).expect("the samples follow the layout");
-        (raster, EncodeOptions { quality, subsampling, ..EncodeOptions::default() })
+        ImageCase::new(raster, Format::Jpeg, EncodeOptions { quality, subsampling, ..EncodeOptions::default() })
     };
     (0..280).step_by(every).map(image).collect()
 }

@@ -1,7 +1,10 @@
 //! Groups and codecs on the GPU, file to file, through the mock driver.
 
-use crate::common::{Run, Scratch};
+use crate::common::outside_data;
 use crate::*;
+use texresample::Image;
+use texresample::engine::{Destination, Engine, EngineOptions, Output, Request, Source};
+use texresample::ops::{Fit, Scale, Size};
 
 const THUMBNAIL: &str = "scale --size 24x24 --fit cover --quality 85";
 
@@ -9,16 +12,18 @@ fn run(scratch: &Scratch, settings: &[(&str, &str)], arguments: &str) -> Run {
     Run::of(scratch.command(arguments).env("LD_LIBRARY_PATH", &*mock::LIBRARY_FOLDER).envs(settings.iter().copied()))
 }
 
-/// A folder `in` of JPEGs of several sizes and kinds.
-fn photographs(count: u32) -> Scratch {
-    let (scratch, coffee) = (Scratch::empty(), photograph());
-    for index in 0..count {
+/// A folder `in` of files of several sizes.
+fn photographs(count: u32, extension: &str) -> Scratch {
+    let scratch = Scratch::empty();
+    let output = |index: u32| {
         let size = Size::Frame(100 + index % 5 * 13, 97 + index % 3, Fit::Stretch);
-        let mut output = to_bytes(&[Scale::new(size).into()], Format::Jpeg);
+        let file = Destination::File(scratch.path(format!("in/{index:02}.{extension}")));
+        let mut output = Output::new([Scale::new(size).into()], file);
         output.encoding.quality = 99 - index as u8;
-        let file = engine(1 << 30).run_one(Request::new(Source::Image(coffee.clone().into()), [output])).remove(0);
-        scratch.write(format!("in/{index:02}.jpg"), file.result.unwrap().into_bytes().unwrap());
-    }
+        output
+    };
+    let request = Request::new(Source::File(testdata("coffee.png")), Vec::from_iter((0..count).map(output)));
+    assert!(Engine::new(EngineOptions::default()).run_one(request).iter().all(|outcome| outcome.result.is_ok()));
     scratch
 }
 
@@ -48,9 +53,9 @@ fn codecs(record: &serde_json::Value) -> [&str; 2] {
 #[test]
 #[ignore = "needs make and a C++ compiler"]
 fn jpegs_share_launches_and_other_files_join_them() {
-    let scratch = photographs(24);
+    let scratch = photographs(24, "jpg");
     scratch.ok("rotate in/00.jpg --progressive -o in/10-progressive.jpg");
-    scratch.ok("rotate in/00.jpg -o in/10-plain.png");
+    scratch.ok("rotate in/00.jpg -o in/10-plain.bmp");
     let whole = scratch.read("in/05.jpg");
     scratch.write("in/10-cut.jpg", &whole[..whole.len() / 2]);
     scratch.write("in/10-gap.jpg", [&whole[..2000], &whole[2100..]].concat());
@@ -60,7 +65,7 @@ fn jpegs_share_launches_and_other_files_join_them() {
         for record in on_both(&scratch, &[], job) {
             match record["input"].as_str().unwrap() {
                 "in/10-progressive.jpg" => assert_eq!(codecs(&record), ["cpu", "gpu"]),
-                "in/10-plain.png" => assert_eq!(codecs(&record), ["cpu", "cpu"]),
+                "in/10-plain.bmp" => assert_eq!(codecs(&record), ["cpu", "cpu"]),
                 "in/10-cut.jpg" | "in/10-gap.jpg" => {
                     assert!(record["error"].is_string() || record["warnings"].is_array())
                 }
@@ -71,7 +76,7 @@ fn jpegs_share_launches_and_other_files_join_them() {
     assert_eq!(codecs(&on_both(&scratch, &[], "sobel --progressive")[0]), ["gpu", "cpu"]);
 
     let launches = |count| {
-        let scratch = photographs(count);
+        let scratch = photographs(count, "jpg");
         run(&scratch, &[("MOCK_CUDA_LOG", "log")], &format!("{THUMBNAIL} in -o out --device gpu --jobs 1")).exits(0);
         String::from_utf8(scratch.read("log")).unwrap().matches("cuLaunchKernel").count()
     };
@@ -81,7 +86,7 @@ fn jpegs_share_launches_and_other_files_join_them() {
 #[test]
 #[ignore = "needs make and a C++ compiler"]
 fn a_group_that_does_not_fit_is_split_down_to_tiles() {
-    let scratch = photographs(9);
+    let scratch = photographs(9, "jpg");
     for limit in
         [("MOCK_CUDA_MEMORY", "3000000"), ("TEXRESAMPLE_GPU_JOB_KIB", "60"), ("TEXRESAMPLE_GPU_MAX_SIDE", "120")]
     {
@@ -92,7 +97,7 @@ fn a_group_that_does_not_fit_is_split_down_to_tiles() {
 #[test]
 #[ignore = "needs make and a C++ compiler"]
 fn verify_covers_the_codecs() {
-    let scratch = photographs(1);
+    let scratch = photographs(1, "jpg");
     let job = "rotate --angle 0 in/00.jpg --device gpu --verify --json";
     let record = &run(&scratch, &[], &format!("{job} -o out.jpg")).exits(0).records()[0];
     assert_eq!((codecs(record), &record["verify"]["passed"]), (["gpu"; 2], &true.into()));
@@ -108,4 +113,62 @@ fn verify_covers_the_codecs() {
     let coded_bytes = file.len() - file.windows(2).rposition(|marker| marker == [0xff, 0xda]).unwrap() - 16;
     let spoilt = run(&scratch, &[("MOCK_CUDA_CORRUPT", &coded_bytes.to_string())], &format!("{job} -o wrong.jpg"));
     assert!(matches!(spoilt.code, Some(1 | 3)) && !scratch.path("wrong.jpg").exists(), "{}", spoilt.stderr);
+}
+
+#[test]
+#[ignore = "needs make and a C++ compiler"]
+fn pngs_and_netpbms_share_launches_with_jpegs() {
+    let scratch = photographs(12, "png");
+    for (name, flags) in
+        [("1.jpg", ""), ("3.pgm", "--channels grey"), ("5.ppm", "--depth 16"), ("7.pam", "--channels rgba")]
+    {
+        scratch.ok(&format!("rotate in/00.png {flags} -o in/0{name}"));
+    }
+    scratch.write("in/10-large.pgm", common::pgm(400, 400, |x, y| (x * y / 50) as u8));
+    scratch.write("in/10-pages.pgm", scratch.read("in/10-large.pgm").repeat(2));
+    scratch.write("in/10-over.pgm", b"P5 2 1 9 \x01\x0a");
+    let mut spoilt = scratch.read("in/05.png");
+    spoilt[5000] ^= 1;
+    scratch.write("in/10-spoilt.png", spoilt);
+    for job in ["scale --size 64x64 --fit cover --compression fast", "rotate --compression fast"] {
+        for record in on_both(&scratch, &[], job) {
+            match record["input"].as_str().unwrap() {
+                "in/10-over.pgm" | "in/10-spoilt.png" => assert_eq!(record["status"], "error"),
+                _ => assert_eq!(codecs(&record), ["gpu", "gpu"], "{record}"),
+            }
+        }
+    }
+    on_both(&scratch, &[("TEXRESAMPLE_GPU_JOB_KIB", "200")], "sobel");
+}
+
+#[test]
+#[ignore = "needs make, a C++ compiler and TEXRESAMPLE_TEST_DATA"]
+fn pngsuite_gives_the_same_files_and_messages() {
+    let scratch = Scratch::empty();
+    std::os::unix::fs::symlink(outside_data("pngsuite"), scratch.path("in")).unwrap();
+    let records = on_both(&scratch, &[], "flip --horizontal -r");
+    assert!(records.len() > 150);
+    for record in records {
+        // A name has the interlacing in its fourth letter, and ends with the depth.
+        let name = record["input"].as_str().unwrap().rsplit('/').next().unwrap();
+        let is_for_gpu = &name[3..4] != "i" && matches!(&name[6..8], "08" | "16");
+        match name.starts_with('x') {
+            true => assert_eq!(record["status"], "error", "{name}"),
+            false => assert_eq!(codecs(&record)[0] == "gpu", is_for_gpu, "{name}"),
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs make and a C++ compiler"]
+fn auto_does_not_wait_for_a_kernel_that_is_being_compiled() {
+    let scratch = Scratch::new();
+    std::fs::create_dir(scratch.path("in")).unwrap();
+    (0..300).for_each(|index| {
+        std::fs::hard_link(scratch.path("coffee.png"), scratch.path(format!("in/{index}.png"))).unwrap()
+    });
+    let settings = [("MOCK_CUDA_STUCK", "png_tokens"), ("MOCK_CUDA_LOG", "log")];
+    let records = run(&scratch, &settings, "crop --size 8x8 in -o out --jobs 1 --json").exits(0).records();
+    assert!(records.len() == 300 && records.iter().all(|record| codecs(record) == ["cpu"; 2]));
+    assert!(String::from_utf8(scratch.read("log")).unwrap().contains("stuck"), "the GPU was tried");
 }
