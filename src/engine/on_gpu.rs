@@ -44,8 +44,8 @@ impl Run<'_> {
         match launched {
             Ok(Ok((harvest, device))) => self.share_out(members, harvest, &device, returned),
             Ok(Err(Setback::TooEarly)) => {
-returned.extend(members.into_iter().map(|member| Task { came_early: true, ..member.task }));
-}
+                returned.extend(members.into_iter().map(|member| Task { came_early: true, ..member.task }));
+            }
             Err(error) if self.engine.devices.falls_back(&error, self.observer) => {
                 returned.extend(members.into_iter().map(|member| member.task));
             }

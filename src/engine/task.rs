@@ -98,7 +98,14 @@ impl Task {
             Pixels::Decoded(image) => (image.metadata.clone(), Findings::default()),
         };
         let gpu_decoding = if let Pixels::Coded(decoder) = &pixels { decoder.gpu_cost() } else { None };
-        Self { gpu_decoding, came_early: false, pixels, origin: Origin { path, metadata, findings }, jobs, requests_left }
+        Self {
+            gpu_decoding,
+            came_early: false,
+            pixels,
+            origin: Origin { path, metadata, findings },
+            jobs,
+            requests_left,
+        }
     }
 
     /// Decodes on the host, unless that is done.

@@ -149,12 +149,11 @@ fn pngsuite_gives_the_same_files_and_messages() {
     let records = on_both(&scratch, &[], "flip --horizontal -r");
     assert!(records.len() > 150);
     for record in records {
-        // A name has the interlacing in its fourth letter, and ends with the depth.
-        let name = record["input"].as_str().unwrap().rsplit('/').next().unwrap();
-        let is_for_gpu = &name[3..4] != "i" && matches!(&name[6..8], "08" | "16");
-        match name.starts_with('x') {
+        let name = record["input"].as_str().unwrap();
+        let [bits, interlacing] = [24, 28].map(|at| scratch.read(name)[at]);
+        match name.contains("corrupt") {
             true => assert_eq!(record["status"], "error", "{name}"),
-            false => assert_eq!(codecs(&record)[0] == "gpu", is_for_gpu, "{name}"),
+            false => assert_eq!(codecs(&record)[0] == "gpu", bits >= 8 && interlacing == 0, "{name}"),
         }
     }
 }

@@ -12,7 +12,12 @@ use crate::image::{Layout, Outline};
 use std::borrow::Cow;
 
 /// `None` where the CPU writes such a file. An image `is_flat` if it is likely to be a mask, a drawing or a screenshot.
-pub(crate) fn encoding_cost(format: Format, layout: Layout, options: &EncodeOptions, is_flat: bool) -> Option<CodecCost> {
+pub(crate) fn encoding_cost(
+    format: Format,
+    layout: Layout,
+    options: &EncodeOptions,
+    is_flat: bool,
+) -> Option<CodecCost> {
     match format {
         Format::Jpeg if !options.progressive => Some(jpeg::encoding_cost(layout)),
         Format::Png => png::encoding_cost(layout, options.compression, is_flat),
