@@ -94,7 +94,7 @@ use crate::image::{DEFAULT_MAX_PIXELS, Layout};
 use budget::Budget;
 use devices::Devices;
 use plans::Plans;
-use source::Reading;
+use source::SourceReading;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 /// How an [`Engine`] goes about its work. No option changes a result's bytes.
@@ -170,8 +170,8 @@ impl Engine {
         self.reading(request.auto_orient, request.raw).pages(request.source)
     }
 
-    fn reading(&self, auto_orient: bool, raw: Option<RawLayout>) -> Reading {
-        Reading { options: DecodeOptions { max_pixels: self.max_pixels, auto_orient }, raw }
+    fn reading(&self, auto_orient: bool, raw: Option<RawLayout>) -> SourceReading {
+        SourceReading { options: DecodeOptions { max_pixels: self.max_pixels, auto_orient }, raw }
     }
 
     /// Under [`DeviceChoice::Gpu`], waits for the GPU to open, and fails if it does not.

@@ -2,7 +2,7 @@
 
 use super::book::Book;
 use super::queue::Ticket;
-use super::source::Reading;
+use super::source::SourceReading;
 use super::task::{Job, Pixels, Task};
 use super::worker::{Run, contained};
 use super::{Delivery, Destination, Format, Outcome, Output, PageChoice, Request, Review, Source, Times};
@@ -71,7 +71,7 @@ impl Run<'_> {
         errand: &Errand,
         mut opened: Result<Pixels>,
         outputs: Vec<Output>,
-        rereading: Option<Reading>,
+        rereading: Option<SourceReading>,
     ) -> Vec<Task> {
         let wants_inks = all_start(&outputs, |step| step.to_srgb);
         let is_reducible = |pixels: &&Pixels| rereading.is_some() && pixels.format() == Some(Format::Jpeg);

@@ -13,7 +13,7 @@ const BUFFER: usize = 64 << 10;
 const SPOOL_IN_MEMORY: u64 = 32 << 20;
 
 pub(super) enum Parcel {
-    File(BufWriter<PendingFile>),
+    File(Box<BufWriter<PendingFile>>),
     /// The whole file waits here, so that the stream never gets part of one.
     Spooled(BufWriter<Box<dyn Spool>>, Box<dyn Write + Send>),
     Bytes(Cursor<Vec<u8>>),
@@ -29,7 +29,7 @@ impl Parcel {
         if seeks && file.is_stream() {
             return Self::for_stream(Box::new(file), bytes);
         }
-        Self::File(BufWriter::with_capacity(BUFFER, file))
+        Self::File(Box::new(BufWriter::with_capacity(BUFFER, file)))
     }
 
     pub fn for_stream(stream: Box<dyn Write + Send>, bytes: u64) -> Self {

@@ -14,7 +14,7 @@ pub struct OpenPage {
 
 /// How a source is read.
 #[derive(Clone, Copy)]
-pub(super) struct Reading {
+pub(super) struct SourceReading {
     pub options: DecodeOptions,
     pub raw: Option<RawLayout>,
 }
@@ -57,7 +57,7 @@ impl Pixels {
     }
 }
 
-impl Reading {
+impl SourceReading {
     /// Reads the header of page `number`, from 1.
     pub fn page(&self, source: Source, number: u32) -> Result<Pixels> {
         if number == 0 {

@@ -5,7 +5,7 @@ use super::inputs::{Ignored, Inputs};
 use super::jobs::{BadEntry, FileJob};
 use super::manifest::Manifest;
 use super::naming::Naming;
-use super::recipe::Recipe;
+use super::recipe::OutputRecipe;
 use crate::cli::check::Verify;
 use crate::cli::steps::Alternatives;
 use anyhow::{Result, ensure};
@@ -32,7 +32,7 @@ impl<'a> Agenda<'a> {
         files: &'a FileArgs,
         verify: Option<Verify>,
     ) -> Result<Self> {
-        let recipes = Recipe::all(stages, verify)?;
+        let recipes = OutputRecipe::all(stages, verify)?;
         if let Some(path) = &files.manifest {
             let manifest = Manifest::open(path, files, Some(recipes).filter(|_| !stages.is_empty()), verify)?;
             let mut agenda = Self { naming: manifest.naming.clone(), ..Self::default() };

@@ -4,7 +4,7 @@ use super::args::FileArgs;
 use super::inputs::Input;
 use super::naming::Naming;
 use super::pattern::{NameField, NameNumbers};
-use super::recipe::{Recipe, Recipes};
+use super::recipe::{OutputRecipe, Recipes};
 use crate::cli::streams;
 use anyhow::Result;
 use std::path::{Path, PathBuf};
@@ -15,7 +15,7 @@ use texresample::engine::PageChoice;
 #[derive(Debug)]
 pub struct FileJob {
     pub input: Input,
-    pub recipe: Arc<Recipe>,
+    pub recipe: Arc<OutputRecipe>,
     pub naming: Arc<Naming>,
     /// Of the first page and level. A size that depends on the image stands there as its field.
     pub output: PathBuf,
@@ -57,7 +57,7 @@ pub struct BadEntry {
 impl FileJob {
     /// The jobs of one input.
     pub fn all(input: Input, naming: &Arc<Naming>, recipes: &Recipes, args: &FileArgs) -> Result<Vec<Self>, BadEntry> {
-        let job = |recipe: &Arc<Recipe>| {
+        let job = |recipe: &Arc<OutputRecipe>| {
             let numbers = recipe.numbers(args.pages);
             let first = NameNumbers { level: numbers.level.or(Some(0)), page: numbers.page.or(Some(1)), ..numbers };
             let known = match &**naming {

@@ -5,7 +5,7 @@ use super::inputs::Input;
 use super::jobs::{BadEntry, FileJob};
 use super::location::{FileId, file_behind};
 use super::naming::Naming;
-use super::recipe::{Recipe, Recipes};
+use super::recipe::{OutputRecipe, Recipes};
 use crate::cli::check::Verify;
 use crate::cli::terminal::shown;
 use crate::cli::{lists, steps, streams};
@@ -110,7 +110,7 @@ impl<'a> Manifest<'a> {
         }
         let on_one_line = |reason: String| Vec::from_iter(reason.split_whitespace()).join(" ");
         let stage = |text: &String| steps::stage(text).map_err(|reason| anyhow!("'{text}': {}", on_one_line(reason)));
-        let recipes = Recipe::all(&texts.iter().map(stage).collect::<Result<Vec<_>>>()?, self.verify)?;
+        let recipes = OutputRecipe::all(&texts.iter().map(stage).collect::<Result<Vec<_>>>()?, self.verify)?;
         // Between two lines from a pipe, the caller may write another map under the same name.
         let reads_map = |step: &Step| matches!(step.operation, Operation::Warp(Warp { mapping: Mapping::Map(_), .. }));
         if !(self.is_pipe && recipes[0].steps.iter().any(reads_map)) {

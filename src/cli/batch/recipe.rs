@@ -9,10 +9,10 @@ use texresample::engine::{PageChoice, Review};
 use texresample::ops::{Fit, Operation, Scale, Size, Step};
 
 /// One for each size of a list, or else just one.
-pub type Recipes = Arc<[Arc<Recipe>]>;
+pub type Recipes = Arc<[Arc<OutputRecipe>]>;
 
 #[derive(Debug)]
-pub struct Recipe {
+pub struct OutputRecipe {
     pub steps: Arc<[Step]>,
     /// What `--verify` compares with.
     pub verification: Option<Review>,
@@ -24,7 +24,7 @@ pub struct Recipe {
     pub ends_in_list: bool,
 }
 
-impl Recipe {
+impl OutputRecipe {
     pub fn all(stages: &[Alternatives], verify: Option<Verify>) -> Result<Recipes> {
         stages.iter().flatten().try_for_each(Step::check)?;
         let is_mips = |step: &Step| matches!(step.operation, Operation::Scale(Scale { size: Size::Mips, .. }));
