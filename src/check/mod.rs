@@ -159,6 +159,6 @@ pub fn compare(left: &Raster, right: &Raster, limits: &Limits) -> Comparison {
     };
     let failures = metrics.failures(limits);
     let agree = failures.is_empty() && metrics.mismatches == 0;
-    let likely_cause = if agree { None } else { cause::diagnose(&pair, &chunks, &metrics) };
+    let likely_cause = if agree { None } else { cause::diagnose(&pair, &chunks, &metrics, !failures.is_empty()) };
     Comparison { failures, metrics: Some(metrics), likely_cause }
 }

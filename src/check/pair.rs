@@ -1,7 +1,8 @@
 //! Two rasters of one shape, read on a common scale.
 
 use super::{Failure, Position};
-use crate::image::{Depth, Layout, Raster, Sample, with_samples};
+use crate::image::{Depth, Layout, Raster, Sample, levels, with_samples};
+use std::ops::Range;
 
 /// How many samples are turned into levels at a time, on the stack.
 const BLOCK: usize = 256;
@@ -10,6 +11,8 @@ const BLOCK: usize = 256;
 #[derive(Clone, Copy)]
 pub(super) struct Levels<'a> {
     pub raster: &'a Raster,
+    /// The step between two values that the raster can hold: 0 for floats.
+    pub step: f64,
     rescale: Option<Rescale>,
 }
 
@@ -43,7 +46,7 @@ impl<'a> Levels<'a> {
         } else {
             (factor != 1.0).then_some(Rescale { factor, fixed_slack: factor * 0.500_001, relative_slack: 0.0 })
         };
-        Self { raster, rescale }
+        Self { raster, step: if depth == Depth::F32 { 0.0 } else { factor }, rescale }
     }
 
     /// Fills `levels` with the samples from `start` on.
@@ -58,14 +61,49 @@ impl<'a> Levels<'a> {
         }
     }
 
-    /// The pixel nearest to (x, y) inside the image. Channels that it lacks are zero.
-    pub fn pixel(&self, [x, y]: [i64; 2]) -> [f64; 4] {
-        let Layout { width, height, channels, .. } = self.raster.layout();
-        let (x, y) = (x.clamp(0, i64::from(width) - 1) as usize, y.clamp(0, i64::from(height) - 1) as usize);
-        let mut pixel = [0.0; 4];
-        self.read((y * width as usize + x) * channels, &mut pixel[..channels]);
-        pixel
+    /// The samples of the pixel nearest to (x, y) inside the image.
+    #[inline]
+    fn samples_at(&self, [x, y]: [i64; 2]) -> Range<usize> {
+        let ([width, height], channels) = (self.raster.layout().size(), self.raster.layout().channels);
+        let start = (y.max(0).min(height - 1) * width + x.max(0).min(width - 1)) as usize * channels;
+        start..start + channels
     }
+
+    /// The pixel nearest to `at`. Channels that it lacks are zero.
+    #[inline]
+    pub fn raw_pixel(&self, at: [i64; 2]) -> [f64; 4] {
+        let pixel = with_samples!(self.raster.samples(), values => levels(&values[self.samples_at(at)])).map(f64::from);
+        self.rescale.map_or(pixel, |rescale| pixel.map(|level| rescale.apply(level)))
+    }
+
+    /// Like [`Self::raw_pixel`], but fit for arithmetic: NaN and infinity read as zero.
+    #[inline]
+    pub fn pixel(&self, at: [i64; 2]) -> [f64; 4] {
+        self.raw_pixel(at).map(finite)
+    }
+
+    /// The sample at `index` in memory, read as by [`Self::pixel`]. `None` past the end.
+    pub fn sample(&self, index: usize) -> Option<f64> {
+        let mut level = [0.0];
+        with_samples!(self.raster.samples(), values => index < values.len()).then(|| {
+            self.read(index, &mut level);
+            finite(level[0])
+        })
+    }
+
+    /// The sum of a pixel's channels, or zero if that is not finite.
+    #[inline]
+    pub fn grey(&self, at: [i64; 2]) -> f64 {
+        fn sum<T: Sample>(values: &[T]) -> f64 {
+            values.iter().map(|&value| f64::from(value.into())).sum()
+        }
+        let sum = with_samples!(self.raster.samples(), values => sum(&values[self.samples_at(at)]));
+        finite(sum) * self.rescale.map_or(1.0, |rescale| rescale.factor)
+    }
+}
+
+fn finite(level: f64) -> f64 {
+    if level.is_finite() { level } else { 0.0 }
 }
 
 /// The two sides of a comparison.
@@ -97,6 +135,11 @@ impl<'a> Pair<'a> {
             full_scale,
             has_whole_levels: coarser.is_some(),
         })
+    }
+
+    /// The left side and the right.
+    pub fn sides(&self) -> [&Levels<'a>; 2] {
+        [&self.left, &self.right]
     }
 
     /// The samples on each side.

@@ -2,6 +2,7 @@
 
 use super::exit::Exit;
 use super::images::{ImageReader, LATER_IMAGES};
+use super::raw::RawArg;
 use super::steps::PixelArgs;
 use super::terminal::{self, escaped, shown};
 use super::{flags, lists, streams, values};
@@ -34,6 +35,8 @@ pub struct SampleArgs {
     /// Coordinates run from 0 to 1 across the image
     #[arg(long)]
     normalized: bool,
+    #[command(flatten)]
+    raw: RawArg,
     /// Keep the pixels as stored, whatever the EXIF orientation says
     #[arg(long)]
     no_auto_orient: bool,
@@ -67,7 +70,7 @@ pub fn run(args: &SampleArgs) -> Result<Exit> {
             read().with_context(|| format!("--points {}", shown(list)))?
         }
     };
-    let read = ImageReader::new(args.max_pixels, !args.no_auto_orient).read(streams::source(&args.image));
+    let read = ImageReader::new(args.max_pixels, !args.no_auto_orient, args.raw.raw).read(streams::source(&args.image));
     let (image, found) = read.with_context(|| shown(&args.image))?;
     let later = found.has_later_images.then(|| LATER_IMAGES.into());
     for warning in found.warnings.into_iter().chain(later).chain(options.warnings(&image)) {

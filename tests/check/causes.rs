@@ -1,7 +1,8 @@
 //! Planted faults get their name, and other differences get none.
 
 use crate::canvas::{Canvas, noise};
-use crate::common::outside_data;
+use crate::common::{BINARY, Run, outside_data};
+use std::process::Command;
 use std::sync::LazyLock;
 use texresample::{Cause, Depth, Limits, compare};
 
@@ -132,12 +133,58 @@ fn alpha(photo: &Canvas) {
     }
 }
 
+fn range(photo: &Canvas) {
+    assert_named(Some("range"), "a gain", photo, &photo.map(|level| level * 0.8));
+    let unscaled = photo.map(|level| level * 255.0).raster(Depth::F32);
+    let found = compare(&photo.raster(Depth::U8), &unscaled, &Limits::default()).likely_cause.unwrap();
+    assert_eq!(found.to_string(), "the second image is the first times 255, as with 0..255 against 0..1");
+}
+
+fn blanks(photo: &Canvas) {
+    let tile = |fill: f64| {
+        let is_inside = |x: i64, y: i64| (x - photo.width / 2).abs().max((y - photo.height / 2).abs()) <= 16;
+        photo.redraw(|x, y, c| if is_inside(x, y) { fill } else { photo.at(x, y, c) })
+    };
+    assert_named(Some("blank"), "a black tile", photo, &tile(0.0));
+    assert_eq!(cause(&photo.map(|_| 0.0), photo).unwrap().to_string(), "the first image is 0 everywhere");
+    assert_named(Some("blank"), "black", photo, &photo.map(|_| 0.0));
+    let (x, y) = (photo.width / 2 - 16, photo.height / 2 - 16);
+    let words = format!("the second image is NaN wherever they differ, from x {x}, y {y}");
+    assert_eq!(cause_at(Depth::F32, photo, &tile(f64::NAN)).unwrap().to_string(), words);
+}
+
+fn pitch(photo: &Canvas) {
+    let (width, row) = (photo.width, photo.width as usize * photo.channels);
+    let padded = photo.redraw(|x, y, c| {
+        let (x, y) = ((y * width + x) % (width + 5), (y * width + x) / (width + 5));
+        if x < width { photo.at(x, y, c) } else { 0.0 }
+    });
+    let words =
+        format!("the first image's rows start {} samples apart in the second, not {row}", row + 5 * photo.channels);
+    assert_eq!(cause(photo, &padded).unwrap().to_string(), words);
+}
+
+fn turns(photo: &Canvas) {
+    let [centre_x, centre_y] = [photo.width, photo.height].map(|side| (side - 1) as f64 / 2.0);
+    let (sin, cos) = 30f64.to_radians().sin_cos();
+    let turned = photo.redraw(|x, y, c| {
+        let (u, v) = (x as f64 - centre_x, y as f64 - centre_y);
+        photo.between(centre_x + u * cos - v * sin, centre_y + u * sin + v * cos, c)
+    });
+    let found = cause(photo, &turned);
+    assert!(matches!(found, Some(Cause::Rotation { degrees, .. }) if (degrees - 30.0).abs() < 0.1), "{found:?}");
+    if photo.width == photo.height {
+        let found = cause(photo, &photo.redraw(|x, y, c| photo.at(photo.width - 1 - y, x, c)));
+        assert!(matches!(found, Some(Cause::Rotation { degrees: 90.0, .. })), "{found:?}");
+    }
+}
+
 fn no_cause(photo: &Canvas) {
     let near = |x: i64, y: i64, [at_x, at_y]: [i64; 2], reach: i64| (x - at_x).abs().max((y - at_y).abs()) <= reach;
     let centre = [photo.width / 2, photo.height / 2];
     let blurred = photo.blurred(1);
     type Level<'a> = &'a dyn Fn(i64, i64, usize) -> f64;
-    let faults: [(&str, Level); 14] = [
+    let faults: [(&str, Level); 12] = [
         ("faint noise", &|x, y, c| photo.at(x, y, c) + 3.0 * noise(5, x, y, c)),
         ("strong noise", &|x, y, c| photo.at(x, y, c) + 40.0 * noise(6, x, y, c)),
         ("only noise", &|x, y, c| 127.5 + 127.5 * noise(7, x, y, c)),
@@ -146,14 +193,14 @@ fn no_cause(photo: &Canvas) {
             if near(x, y, centre, 0) { (photo.at(x, y, c) + 128.0) % 256.0 } else { photo.at(x, y, c) }
         }),
         ("a corner pixel", &|x, y, c| if x + y == 0 { (photo.at(x, y, c) + 128.0) % 256.0 } else { photo.at(x, y, c) }),
-        ("a black tile", &|x, y, c| if near(x, y, centre, 16) { 0.0 } else { photo.at(x, y, c) }),
         ("a moved tile", &|x, y, c| photo.at(x + 3 * i64::from(near(x, y, centre, 8)), y, c)),
         ("a blur", &|x, y, c| blurred.at(x, y, c)),
         ("sharpening", &|x, y, c| 2.0 * photo.at(x, y, c) - blurred.at(x, y, c)),
         ("an offset", &|x, y, c| photo.at(x, y, c) + 10.0),
-        ("a gain", &|x, y, c| photo.at(x, y, c) * 0.8),
+        ("a black disc", &|x, y, c| {
+            if (x - centre[0]).pow(2) + (y - centre[1]).pow(2) < 900 { 0.0 } else { photo.at(x, y, c) }
+        }),
         ("a negative", &|x, y, c| 255.0 - photo.at(x, y, c)),
-        ("black", &|_, _, _| 0.0),
     ];
     for (fault, level) in faults {
         assert_named(None, fault, photo, &photo.redraw(level));
@@ -180,7 +227,20 @@ macro_rules! in_every_photograph {
         }
     };
 }
-in_every_photograph!(shifts, flips, channel_orders, edges, rounding, gamma, alpha, no_cause);
+in_every_photograph!(
+    shifts,
+    flips,
+    channel_orders,
+    edges,
+    rounding,
+    gamma,
+    alpha,
+    range,
+    blanks,
+    pitch,
+    turns,
+    no_cause
+);
 
 #[test]
 fn noise_explains_nothing_but_can_be_moved() {
@@ -200,4 +260,12 @@ fn images_within_their_tolerance_have_no_cause() {
     limits.tolerance = 1.0;
     let comparison = compare(&smooth.raster(Depth::U8), &smooth.map(f64::floor).raster(Depth::U8), &limits);
     assert_eq!((comparison.passed(), comparison.likely_cause), (true, None));
+}
+
+#[test]
+#[ignore = "needs python3 with scipy, pillow, opencv-python-headless, matplotlib and scikit-image"]
+fn nine_in_ten_faults_planted_by_other_programs_are_named() {
+    let script = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/check/planted.py");
+    let run = Run::of(Command::new("python3").args(["-B", script, BINARY, "held-out", "10"]));
+    assert_eq!(run.code, Some(0), "{}{}", run.text(), run.stderr);
 }

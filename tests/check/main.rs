@@ -3,6 +3,7 @@
 #[path = "../common/mod.rs"]
 mod common;
 
+mod buffers;
 mod canvas;
 mod causes;
 mod command;

@@ -112,7 +112,7 @@ fn one_wrong_option_is_named_by_its_effect() {
             ("rotate --edge wrap", "--like cuda-samples", Some("shift")),
             ("rotate --background transparent", "--alpha independent", Some("alpha")),
             ("rotate", "--filter cubic", None),
-            ("rotate", "--filter nearest", None),
+            ("rotate", "--filter nearest", Some("filter")),
             ("scale --factor 0.3", "--no-antialias", None),
             ("blur", "--radius 2", None),
         ] {

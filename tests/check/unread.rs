@@ -14,22 +14,61 @@ fn pfm(value: f32) -> Vec<u8> {
     [&b"Pf\n1 1\n-1\n"[..], &value.to_le_bytes()].concat()
 }
 
+/// A 1x1 TIFF in Lab colour.
+fn lab_tiff(lightness: u8) -> Vec<u8> {
+    let tags: [[u16; 2]; 7] = [[256, 1], [257, 1], [258, 8], [262, 8], [273, 8], [277, 3], [279, 3]];
+    let entries = tags.into_iter().flat_map(|[tag, value]| [tag, 3, 1, 0, value, 0]).flat_map(u16::to_le_bytes);
+    [*b"II*\0", [12, 0, 0, 0], [lightness, 0, 0, 0]]
+        .concat()
+        .into_iter()
+        .chain([7, 0])
+        .chain(entries)
+        .chain([0; 4])
+        .collect()
+}
+
 #[test]
-fn later_pages_are_compared_by_their_bytes() {
+fn every_page_is_compared() {
     let scratch = Scratch::empty();
-    for (name, levels) in [("a/x.pgm", &[1, 2][..]), ("same/x.pgm", &[1, 2]), ("b/x.pgm", &[1, 3]), ("c/x.pgm", &[1])] {
-        scratch.write(name, pages(levels));
-    }
-    assert!(!scratch.ok("compare a same").says("bytes, which are equal").stderr.contains("warning"));
-    for sides in ["a b", "a c", "c a", "a/x.pgm b/x.pgm"] {
+    let files = [("a", &[1, 2, 3][..]), ("same", &[1, 2, 3]), ("b", &[1, 4, 8]), ("c", &[1])];
+    files.iter().for_each(|(folder, levels)| scratch.write(format!("{folder}/x.pgm"), pages(levels)));
+    assert!(!scratch.ok("compare a same").says("the worst of 3 pages").stderr.contains("warning"));
+    for (sides, page, reason) in [
+        ("a b", 2, "over --max-mismatch 0, 2 of 3 pages fail (2, 3)"),
+        ("a/x.pgm b/x.pgm --tolerance 2", 3, "over --max-mismatch 0"),
+        ("a c", 1, "page counts differ: 3 and 1"),
+        ("c a", 1, "page counts differ: 1 and 3"),
+    ] {
         let run = scratch.run(&format!("compare {sides} --json --junit r.xml --report r.html")).exits(1);
-        let verify = &run.records()[0]["verify"];
-        assert_eq!(verify["reason"], "later pages or frames are compared by the files' bytes, which differ");
+        let verify = &run.says(&format!("page {page}; RMS")).records()[0]["verify"];
+        assert_eq!((&verify["page"], &verify["reason"]), (&page.into(), &reason.into()));
         assert!(verify["passed"] == false && String::from_utf8(scratch.read("r.xml")).unwrap().contains("<failure"));
     }
-    scratch.pipe("compare - a/x.pgm", &pages(&[1, 2])).exits(0);
-    scratch.pipe("compare - a/x.pgm", &pages(&[1, 3])).exits(1);
+    scratch.ok("compare a b --tolerance 5").says("page 3; RMS 5");
+    scratch.pipe("compare - a/x.pgm", &pages(&[1, 2, 3])).exits(0);
+    scratch.pipe("compare - a/x.pgm", &pages(&[1, 2, 4])).exits(1);
     scratch.run("blur c/x.pgm -o out.pgm --against a/x.pgm").exits(1).says("lacks the stored file's later pages");
+
+    scratch.ok("blur a/x.pgm --pages all -o out.tif --against same/x.pgm");
+    scratch.ok("compare out.tif a/x.pgm");
+    scratch.run("blur a/x.pgm --pages all -o out.tif --against b/x.pgm --diff d.pgm").exits(1).says("page 2; RMS 2");
+    assert_eq!(scratch.read("d.pgm"), pages(&[255]));
+    scratch.run("blur a/x.pgm --pages all -o out.tif --against c/x.pgm").exits(1).says("page 2; c/x.pgm is missing");
+}
+
+#[test]
+fn tiffs_that_we_do_not_read_are_compared_by_their_bytes() {
+    let scratch = Scratch::empty();
+    for (name, lightness) in [("a.tif", 1), ("same.tif", 1), ("b.tif", 2)] {
+        scratch.write(name, lab_tiff(lightness));
+    }
+    scratch
+        .ok("compare a.tif same.tif")
+        .says("TIFFs with Lab colour are compared by the files' bytes, which are equal");
+    scratch.run("compare a.tif b.tif").exits(1).says("which differ");
+    scratch.pipe("compare - a.tif", &lab_tiff(1)).exits(0);
+    scratch.write("cut.tif", &lab_tiff(1)[..30]);
+    scratch.run("compare cut.tif cut.tif").exits(2);
 }
 
 #[test]

@@ -1,15 +1,11 @@
-//! Hypotheses about where pixels are: flips, shifts and edges.
+//! Hypotheses about where pixels are: flips and short shifts.
 
 use super::Cause;
-use super::evidence::{Evidence, Probe, distance, thin};
+use super::evidence::{Evidence, MIN_PROBES, Probe, distance, thin};
 use crate::check::pair::Levels;
 
 /// The longest shift that is looked for, in pixels.
 const MAX_SHIFT: i64 = 24;
-/// The widest rim that counts as an edge, in pixels.
-const MAX_RIM: i64 = 128;
-/// With fewer pixels than this, chance would explain too much.
-const MIN_PROBES: usize = 12;
 
 pub(super) fn flip(evidence: &Evidence) -> Option<Cause> {
     let [width, height] = evidence.size();
@@ -22,7 +18,12 @@ pub(super) fn flip(evidence: &Evidence) -> Option<Cause> {
         let (x, y) = (if flip_x { width - 1 - x } else { x }, if flip_y { height - 1 - y } else { y });
         distance(evidence.pair.left.pixel(if transposed { [y, x] } else { [x, y] }), probe.right)
     })?;
-    Some(Cause::Flip { x, y, transposed })
+    let is_quarter_turn = transposed && x != y;
+    Some(if is_quarter_turn {
+        Cause::Rotation { degrees: if y { 90.0 } else { -90.0 } }
+    } else {
+        Cause::Flip { x, y, transposed }
+    })
 }
 
 /// Finds the best whole shift, then refines it to a half and a quarter of a pixel.
@@ -110,59 +111,4 @@ fn bilinear(image: &Levels, [x, y]: [f64; 2]) -> [f64; 4] {
         }
     }
     sum
-}
-
-/// All errors lie in a narrow rim, and run along at least one side. This reads the whole image to be sure.
-pub(super) fn rim(evidence: &Evidence) -> Option<Cause> {
-    let [width, height] = evidence.size();
-    // A strip one or two pixels high has edges only at its ends.
-    let limits = [width, height].map(|side| if side > 2 { (side / 6).clamp(1, MAX_RIM) } else { 0 });
-    let is_inside = |probe: &Probe| (0..2).all(|i| (limits[i]..evidence.size()[i] - limits[i]).contains(&probe.at[i]));
-    if evidence.suspects().iter().any(is_inside) || sides_that_differ(evidence) == 0 {
-        return None;
-    }
-    let channels = evidence.pair.layout.channels as i64;
-    let mut rim = 1;
-    for y in 0..height {
-        loop {
-            let [across, down] = limits.map(|limit| limit.min(rim));
-            let samples = ((y * width + across) * channels) as usize..(((y + 1) * width - across) * channels) as usize;
-            if y < down || y >= height - down || evidence.pair.max_error(samples) <= evidence.noise {
-                break;
-            }
-            if [across, down] == limits {
-                return None;
-            }
-            rim += 1;
-        }
-    }
-    Some(Cause::Edges { rim: Some(rim as u32) })
-}
-
-/// The middle agrees and all four sides differ, as when two rotations fill their corners differently.
-pub(super) fn corners(evidence: &Evidence) -> Option<Cause> {
-    let [width, height] = evidence.size().map(|side| side as f64);
-    let radius = 0.28 * width.min(height);
-    let is_central = |probe: &&Probe| {
-        let [x, y] = probe.at.map(|index| index as f64 + 0.5);
-        (x - width / 2.0).powi(2) + (y - height / 2.0).powi(2) < radius * radius
-    };
-    let central: Vec<&Probe> = evidence.all().iter().filter(is_central).collect();
-    let noise = evidence.noise.powi(2) * evidence.pair.layout.channels as f64;
-    let agrees = central.len() >= MIN_PROBES && central.iter().all(|probe| probe.energy() <= noise);
-    (agrees && sides_that_differ(evidence) == 4).then_some(Cause::Edges { rim: None })
-}
-
-/// How many of the four outermost rows and columns differ along an eighth of their length or more.
-fn sides_that_differ(evidence: &Evidence) -> usize {
-    let [width, height] = evidence.size();
-    let differs = |at| distance(evidence.pair.left.pixel(at), evidence.pair.right.pixel(at)) > 0.0;
-    let side_differs = |length: i64, at: &dyn Fn(i64) -> [i64; 2]| {
-        let points = length.min(512);
-        let count = (0..points).filter(|point| differs(at(point * length / points))).count() as i64;
-        count * 8 >= points && count >= length.min(2)
-    };
-    let rows = [0, height - 1].into_iter().filter(|&y| side_differs(width, &|x| [x, y]));
-    let columns = [0, width - 1].into_iter().filter(|&x| side_differs(height, &|y| [x, y]));
-    rows.count() + columns.count()
 }

@@ -2,13 +2,21 @@
 
 mod color;
 mod evidence;
+mod filter;
+mod gain;
 mod geometry;
+mod least_squares;
+mod memory_order;
+mod motion;
+mod precision;
+mod region;
+mod views;
+mod words;
 
-use super::Metrics;
 use super::pair::Pair;
 use super::tally::ErrorSums;
+use super::{Metrics, Position};
 use evidence::Evidence;
-use std::fmt;
 
 /// A fault that explains the difference between two images. `Display` says it in words.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -54,68 +62,99 @@ pub enum Cause {
         /// How many entries of `order` count.
         channels: usize,
     },
+    /// The errors are those of rounding to half floats. Its name is `rounding`.
+    HalfFloat,
+    /// The right image is the left one times a number, as when 0..255 stands for 0..1.
+    #[non_exhaustive]
+    Range {
+        /// That number, with each image's full scale counted as 1.
+        gain: f64,
+    },
+    /// All or part of one image was never written.
+    #[non_exhaustive]
+    Blank {
+        /// Whether it is the right image.
+        second: bool,
+        /// What it holds there, in the comparison's levels; `None` for NaN.
+        value: Option<f64>,
+        /// The one channel of several that is blank, if the others are not.
+        channel: Option<usize>,
+        /// Whether no pixel was written.
+        everywhere: bool,
+        /// The first sample that differs.
+        from: Position,
+    },
+    /// One image's rows lie in the other's memory at another distance than the length of a row.
+    #[non_exhaustive]
+    Pitch {
+        /// Whether that memory is the right image's.
+        second: bool,
+        /// From the start of a row to that of the next, in samples.
+        stride: usize,
+        /// The length of a row, in samples.
+        row: usize,
+        /// The size of a sample in that image's raster.
+        sample_bytes: usize,
+    },
+    /// The right image shows the left one turned.
+    #[non_exhaustive]
+    Rotation {
+        /// Counter-clockwise, from -180 to 180.
+        degrees: f64,
+    },
+    /// The right image shows the left one enlarged by these factors.
+    #[non_exhaustive]
+    Zoom {
+        /// Across.
+        x: f64,
+        /// Down.
+        y: f64,
+    },
+    /// One image was sampled at the nearest pixel, and the other filtered.
+    #[non_exhaustive]
+    Filter {
+        /// Whether the right image is the jagged one.
+        second: bool,
+    },
+    /// One image's channels lie in the other's memory as planes. Its name is `layout`.
+    #[non_exhaustive]
+    Planes {
+        /// Whether that memory is the right image's.
+        second: bool,
+    },
+    /// One image's pixels lie in the other's memory at another size, as RGBA for RGB. Its name is `layout`.
+    #[non_exhaustive]
+    PixelSize {
+        /// Whether that memory is the right image's.
+        second: bool,
+        /// From one pixel to the next, in samples.
+        samples: usize,
+    },
 }
 
-impl Cause {
-    /// The name that `--json` gives it.
-    pub fn name(&self) -> &'static str {
-        match self {
-            Self::Shift { .. } => "shift",
-            Self::Edges { .. } => "edges",
-            Self::Rounding { .. } => "rounding",
-            Self::Gamma { .. } => "gamma",
-            Self::Alpha => "alpha",
-            Self::Flip { .. } => "flip",
-            Self::ChannelOrder { .. } => "channel-order",
-        }
-    }
-}
-
-impl fmt::Display for Cause {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        match *self {
-            Self::Shift { x, y } => write!(f, "the second image is the first moved by ({x}, {y}) pixels"),
-            Self::Edges { rim: Some(rim) } => {
-                write!(f, "rounding aside, only the outer {rim} px differ; compare the edge modes")
-            }
-            Self::Edges { rim: None } => f.write_str("the middle agrees; compare the edge modes and backgrounds"),
-            Self::Rounding { truncated: true } => f.write_str("one image is always the lower, as when it truncates"),
-            Self::Rounding { truncated: false } => f.write_str("the errors are as small as those of rounding"),
-            Self::Gamma { exponent: Some(power) } => write!(f, "the second image is the first to the power {power:.2}"),
-            Self::Gamma { exponent: None } => {
-                f.write_str("one image is brighter where contrast is high, as when filtered in linear light")
-            }
-            Self::Alpha => f.write_str("colours differ only where not opaque; compare how alpha is weighted"),
-            Self::Flip { transposed: true, .. } => f.write_str("rows and columns are exchanged"),
-            Self::Flip { x: true, y: true, .. } => f.write_str("one image is turned by 180 degrees"),
-            Self::Flip { x: true, .. } => f.write_str("left and right are exchanged"),
-            Self::Flip { .. } => f.write_str("top and bottom are exchanged"),
-            Self::ChannelOrder { order, channels } => {
-                let names = if channels == 2 { "YA" } else { &"RGBA"[..channels.min(4)] };
-                let reordered: String = order.iter().filter_map(|&channel| names.chars().nth(channel)).collect();
-                write!(f, "the first image's {names} is {reordered} in the second")
-            }
-        }
-    }
-}
-
-/// Tries the hypotheses, from those that claim the most to those that claim the least.
-pub(super) fn diagnose(pair: &Pair, chunks: &[ErrorSums], metrics: &Metrics) -> Option<Cause> {
-    let hypotheses = [
+/// Tries the hypotheses, from those that claim the most to those that claim the least. A check that has not `failed`
+/// is spared the searches.
+pub(super) fn diagnose(pair: &Pair, chunks: &[ErrorSums], metrics: &Metrics, failed: bool) -> Option<Cause> {
+    type Hypothesis = fn(&Evidence) -> Option<Cause>;
+    let if_failed = |search: Hypothesis| if failed { search } else { |_: &Evidence| None };
+    let hypotheses: [Hypothesis; _] = [
         geometry::flip,
         color::channel_order,
-        geometry::rim,
-        color::rounding,
-        geometry::shift,
+        if_failed(memory_order::layout),
+        if_failed(memory_order::pitch),
+        if_failed(gain::range),
+        if_failed(region::blank),
+        region::rim,
+        precision::rounding,
         color::alpha_fringe,
         color::transfer_curve,
-        geometry::corners,
+        if failed { motion::shift_rotation_or_zoom } else { geometry::shift },
+        region::corners,
+        if_failed(precision::half_floats),
+        if_failed(precision::texture_weights),
+        if_failed(filter::nearest),
         color::linear_light,
     ];
     let evidence = Evidence::gather(pair, chunks, metrics)?;
-    if metrics.not_finite > 0 {
-        // Arithmetic on such samples proves nothing, but where they lie does.
-        return geometry::rim(&evidence).or_else(|| geometry::corners(&evidence));
-    }
     hypotheses.iter().find_map(|hypothesis| hypothesis(&evidence))
 }

@@ -3,7 +3,7 @@
 use super::args::{FileArgs, RunArgs};
 use super::jobs::{FileJob, KnownNames};
 use super::naming::Naming;
-use crate::cli::check::{CheckArgs, CheckCase, CheckFindings, Checker, GpuRole, Made};
+use crate::cli::check::{CheckArgs, CheckCase, CheckFindings, Checker, GpuRole, Made, ResultPart};
 use crate::cli::images::ImageReader;
 use crate::cli::streams;
 use anyhow::{Context, Result};
@@ -29,11 +29,11 @@ impl Checks {
         run: &RunArgs,
     ) -> Result<Option<Self>> {
         let is_one_result = |job: &FileJob| !job.recipe.is_one_of_several && !job.splits_pages(files);
-        let _is_batch = files.manifest.is_some() || !matches!(jobs, [job] if is_one_result(job));
+        let is_batch = files.manifest.is_some() || !matches!(jobs, [job] if is_one_result(job));
         let is_known = |job: &&FileJob| job.known == KnownNames::All;
         let cases = jobs.iter().filter(is_known).map(|job| case(job, &job.output, folder));
-        let reader = ImageReader::new(run.max_pixels, !files.no_auto_orient);
-        let Some(mut checker) = Checker::new(args, cases, reader, files.encode_options())? else {
+        let reader = ImageReader::new(run.max_pixels, !files.no_auto_orient, files.raw.raw);
+        let Some(mut checker) = Checker::new(args, cases, is_batch, reader, files.encode_options())? else {
             return Ok(None);
         };
         let named_late = jobs.iter().filter(|job| !is_known(job)).map(|job| &job.input.path);
@@ -43,8 +43,7 @@ impl Checks {
 
     /// Refuses a name that came up late, if it or its diff would replace a file of the checks.
     pub fn admit(&self, job: &FileJob, output: &Path) -> Result<()> {
-        let _ = (job, output);
-        Ok(())
+        self.checker.admit(case(job, output, self.folder.as_deref()))
     }
 
     pub fn check(&self, job: &FileJob, candidate: Candidate, files: &FileArgs) -> Result<CheckFindings> {
@@ -57,9 +56,13 @@ impl Checks {
         let (device, reference) = (outcome.device.as_deref().unwrap_or_default(), &Device::reference().name());
         let (result, expected) =
             (Made { image: result, device }, expected.map(|image| Made { image, device: reference }));
-        let _ = (more_pages, files);
+        let part = ResultPart {
+            names_output: job.recipe.is_one_of_several || job.splits_pages(files) || job.input.line.is_some(),
+            page: (more_pages || outcome.page > 1 && job.joins_pages(files)).then_some(outcome.page),
+            more_pages,
+        };
         let case = case(job, outcome.path.as_deref().unwrap_or(&job.output), self.folder.as_deref());
-        self.checker.check(case, result, expected, gpu, outcome.format.context("the output has no format")?)
+        self.checker.check(case, part, result, expected, gpu, outcome.format.context("the output has no format")?)
     }
 }
 

@@ -30,19 +30,19 @@ pub enum Verify {
 // The limits and reports that every kind of check has.
 #[derive(Args, Clone, Debug, Default, PartialEq)]
 pub(super) struct SharedCheckArgs {
-    /// A sample mismatches if it differs by more than this many levels [default: 0]
+    /// Allow each sample this error. One that differs by more levels mismatches [default: 0]
     #[arg(long, value_name = "LEVELS", allow_negative_numbers = true, value_parser = levels)]
     tolerance: Option<f64>,
-    /// Fail if more than this percentage of samples mismatch [default: 0]
+    /// Allow this share of samples to mismatch. More fail the check [default: 0]
     #[arg(long, value_name = "PERCENT", allow_negative_numbers = true, value_parser = percentage)]
     max_mismatch: Option<f64>,
-    /// Also fail if the root mean square error is above this
+    /// Also fail above this root mean square error
     #[arg(long, value_name = "LEVELS", allow_negative_numbers = true, value_parser = levels)]
     max_rms: Option<f64>,
     /// Also fail if the largest error is above this
     #[arg(long, value_name = "LEVELS", allow_negative_numbers = true, value_parser = levels)]
     max_error: Option<f64>,
-    /// Write the absolute difference, stretched to full scale; for several files, a folder of them
+    /// Write the absolute difference. It is stretched to full scale, with NaNs in green; several files get a folder
     #[arg(long, value_name = "FILE|DIR")]
     pub diff: Option<PathBuf>,
     /// Write one self-contained page, with the worst files first

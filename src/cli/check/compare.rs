@@ -1,12 +1,12 @@
 //! The `compare` command.
 
 use super::args::SharedCheckArgs;
-use super::file::CheckedFile;
-use super::judge::{CheckSide, Judge};
+use super::judge::Judge;
+use super::pages::{self, JudgedPage};
 use super::paths::Footprint;
-use super::verdict::{GpuRole, UnreadPart};
 use crate::cli::exit::Exit;
 use crate::cli::images::ImageReader;
+use crate::cli::raw::RawArg;
 use crate::cli::record::{Milliseconds, Record, Status, json_name};
 use crate::cli::streams::is_standard;
 use crate::cli::terminal::{self, counted, escaped, shown};
@@ -20,11 +20,12 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 use texresample::DEFAULT_MAX_PIXELS;
 use texresample::Image;
-use texresample::engine::Source;
+use texresample::engine::{FileKind, Format};
 
 pub const EXAMPLES: &str = "\
 Examples:
   texresample compare mine.png expected.png --tolerance 1 --diff diff.png
+  texresample compare mine.raw expected.npy --raw 500x300x1:f32:2048 --tolerance 0.004
   texresample compare out/ golden/ --report report.html --junit report.xml";
 
 /// Pairs are compared side by side while their pixels fit in this many bytes.
@@ -41,7 +42,9 @@ pub struct CompareArgs {
     right: PathBuf,
     #[command(flatten)]
     shared: SharedCheckArgs,
-    /// Print one JSON object a line on stdout, one for each pair
+    #[command(flatten)]
+    raw: RawArg,
+    /// Print a line of JSON on stdout for each pair
     #[arg(long)]
     json: bool,
     /// Print only failures, warnings and errors
@@ -71,12 +74,13 @@ pub fn run(args: &CompareArgs) -> Result<Exit> {
     if let Some(jobs) = args.jobs {
         rayon::ThreadPoolBuilder::new().num_threads(jobs.get()).build_global()?;
     }
-    let (pairs, unreadable) = pair_up(args)?;
+    let reader = ImageReader::new(args.max_pixels, !args.no_auto_orient, args.raw.raw);
+    let (pairs, unreadable) = pair_up(args, &reader)?;
     let mut footprint = Footprint::default();
-    let judge = Judge::new(&args.shared, pairs.iter().map(|pair| pair.name.as_path()), &mut footprint)?;
+    let judge =
+        Judge::new(&args.shared, pairs.iter().map(|pair| pair.name.as_path()), pairs.len() > 1, &mut footprint)?;
     pairs.iter().flat_map(|pair| &pair.paths).try_for_each(|path| footprint.spare_input(path))?;
     unreadable.iter().try_for_each(|(path, _)| footprint.spare(path))?;
-    let reader = ImageReader::new(args.max_pixels, !args.no_auto_orient);
 
     let mut tally = PairCounts::default();
     for (path, cause) in unreadable {
@@ -103,7 +107,7 @@ pub fn run(args: &CompareArgs) -> Result<Exit> {
 /// What could not be listed, and why.
 type Unreadable = Vec<(PathBuf, String)>;
 
-fn pair_up(args: &CompareArgs) -> Result<(Vec<FilePair>, Unreadable)> {
+fn pair_up(args: &CompareArgs, reader: &ImageReader) -> Result<(Vec<FilePair>, Unreadable)> {
     let roots = [&args.left, &args.right];
     if roots.iter().all(|root| is_standard(root)) {
         bail!("only one side can be stdin");
@@ -125,6 +129,7 @@ fn pair_up(args: &CompareArgs) -> Result<(Vec<FilePair>, Unreadable)> {
     for root in roots.into_iter().filter(|root| root.is_dir()) {
         let listing = walk::images_in(root, true, holds_diffs);
         names.extend(listing.images);
+        names.extend(listing.others.into_iter().filter(|name| is_array_of_pixels(&root.join(name), reader)));
         names.extend(listing.unsupported.into_iter().map(|(name, _)| name));
         unreadable.extend(listing.failures);
     }
@@ -135,12 +140,18 @@ fn pair_up(args: &CompareArgs) -> Result<(Vec<FilePair>, Unreadable)> {
     Ok((pairs.collect(), unreadable))
 }
 
+/// An array of another shape or type, such as a list of labels, is no image.
+fn is_array_of_pixels(file: &Path, reader: &ImageReader) -> bool {
+    let is_npy = || matches!(FileKind::of_file(file), Ok(FileKind::Image(Format::Npy)));
+    reader.is_raw(file) || (is_npy() && reader.bytes(file).is_some())
+}
+
 /// How many of `pairs` to hold in memory at once, going by their headers.
 fn group_len(pairs: &[FilePair], reader: &ImageReader) -> usize {
     let mut bytes = 0u64;
     let fits = |pair: &&FilePair| {
         let files = pair.paths.iter().filter(|path| path.is_file());
-        bytes = files.fold(bytes, |sum, path| sum.saturating_add(reader.bytes(Source::File(path.clone()))));
+        bytes = files.fold(bytes, |sum, path| sum.saturating_add(reader.bytes(path).unwrap_or(0)));
         bytes <= BYTES_IN_FLIGHT
     };
     if pairs.len() == 1 { 1 } else { pairs.iter().take(PAIRS_IN_FLIGHT).take_while(fits).count().max(1) }
@@ -162,26 +173,14 @@ impl FilePair {
 
     fn fill_in(&self, record: &mut Record, judge: &Judge, reader: &ImageReader) -> Result<String> {
         let start = Instant::now();
-        let (left, right) =
-            rayon::join(|| CheckedFile::load(&self.paths[0], reader), || CheckedFile::load(&self.paths[1], reader));
-        let files = [left?, right?];
-        record.ms.decode = Milliseconds(start.elapsed());
-        record.warnings.extend(files.iter().flatten().flat_map(CheckedFile::warnings));
-        let layout = files.iter().flatten().find_map(CheckedFile::image).map(Image::layout);
+        let JudgedPage { verdict, pages } = pages::compare(&self.paths, judge, reader, record)?;
+        let sides = pages::sides(&self.paths, &pages);
+        let layout = sides.iter().find_map(|side| side.image).map(Image::layout);
         (record.width, record.height) = layout.map(|layout| (layout.width, layout.height)).unzip();
-
-        let start = Instant::now();
-        let sides = [0, 1].map(|side| CheckSide::of_file(&self.paths[side], files[side].as_ref()));
-        let mut verdict = judge.compare(&sides, GpuRole::NotAsked)?;
-        if let [Some(left), Some(right)] = &files
-            && let Some(what) = left.unread().or_else(|| right.unread())
-        {
-            verdict.unread = Some(UnreadPart::by_bytes(&what, left.has_bytes_of(right)?));
-        }
         record.status = if verdict.passed() { Status::Ok } else { Status::Mismatch };
         record.verify = Some(verdict.json());
         judge.record(&json_name(&self.name), &self.name, &verdict, &sides)?;
-        record.ms.check = Milliseconds(start.elapsed());
+        record.ms.check = Milliseconds(start.elapsed().saturating_sub(record.ms.decode.0));
         Ok(verdict.line(None))
     }
 }

@@ -1,46 +1,35 @@
-//! Reading a file for a check: its first picture, and its bytes where that is not all.
+//! Reading a file for a check: its pages one at a time, and its bytes where those are not all.
 
 use crate::cli::images::ImageReader;
 use crate::cli::streams::is_standard;
 use crate::cli::terminal::shown;
 use anyhow::{Context, Result};
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, Read};
+use std::io::{self, BufRead, BufReader, Cursor, Read};
 use std::path::Path;
 use texresample::Image;
 use texresample::engine::{FileKind, Format, Outcome, Source};
 
+type PageSequence = Box<dyn ExactSizeIterator<Item = Source> + Send>;
+
 pub(super) struct CheckedFile<'a> {
     path: &'a Path,
+    reader: &'a ImageReader,
     /// The bytes of a pipe, which cannot be read again.
     piped: Option<Vec<u8>>,
-    /// Or the kind of image, if it is one that we do not read.
-    decoded: Result<(Image, Outcome), &'static str>,
+    /// Those that are still to be read. Or the kind of image, as a plural noun, if it is one that we do not read.
+    pages: Result<PageSequence, String>,
+    pub page_count: u32,
 }
 
-impl<'a> CheckedFile<'a> {
-    /// Reads a file, or stdin for `-`. `None` if there is no such file.
-    pub fn load(path: &'a Path, reader: &ImageReader) -> Result<Option<Self>> {
-        if !is_standard(path) && matches!(path.try_exists(), Ok(false)) {
-            return Ok(None);
-        }
-        Self::read(path, reader).map(Some).with_context(|| shown(path))
-    }
+pub(super) struct CheckedPage {
+    /// Or the kind of image, as for a file.
+    decoded: Result<(Image, Outcome), String>,
+    /// Each names the file.
+    pub warnings: Vec<String>,
+}
 
-    fn read(path: &'a Path, reader: &ImageReader) -> Result<Self> {
-        let (kind, piped) = match is_standard(path) {
-            true => read_if_image(io::stdin())?,
-            false if path.is_file() => (FileKind::of_file(path)?, None),
-            false => read_if_image(File::open(path)?)?,
-        };
-        let decoded = match (kind, FileKind::of_name(path)) {
-            (FileKind::Unsupported(kind), _) => Err(kind),
-            (FileKind::Other, FileKind::Unsupported(kind)) if piped.is_none() => Err(kind),
-            _ => Ok(reader.read(piped.clone().map_or_else(|| Source::File(path.into()), Source::Bytes))?),
-        };
-        Ok(Self { path, piped, decoded })
-    }
-
+impl CheckedPage {
     pub fn image(&self) -> Option<&Image> {
         self.decoded.as_ref().ok().map(|(image, _)| image)
     }
@@ -53,16 +42,72 @@ impl<'a> CheckedFile<'a> {
     pub fn unread(&self) -> Option<String> {
         match &self.decoded {
             Ok((_, found)) => found.has_later_images.then(|| "later pages or frames".into()),
-            Err(kind) => Some(format!("{kind} images")),
+            Err(kind) => Some(kind.clone()),
         }
     }
+}
 
-    /// Each names the file. Later pages need none, since a check accounts for them.
-    pub fn warnings(&self) -> Vec<String> {
-        let Ok((_, found)) = &self.decoded else { return Vec::new() };
-        let warnings =
-            found.warnings.iter().cloned().chain(found.left_behind.iter().map(|what| format!("not compared: {what}")));
-        warnings.map(|warning| format!("{}: {warning}", shown(self.path))).collect()
+/// Tells a sound file of a kind that we do not read from a damaged one.
+fn unless_unsupported<T>(result: texresample::Result<T>) -> texresample::Result<Result<T, String>> {
+    result.map(Ok).or_else(|error| error.unsupported_part().map(|part| Err(format!("TIFFs with {part}"))).ok_or(error))
+}
+
+impl<'a> CheckedFile<'a> {
+    /// Opens a file, or stdin for `-`. `None` if there is no such file.
+    pub fn open(path: &'a Path, reader: &'a ImageReader) -> Result<Option<Self>> {
+        if !is_standard(path) && matches!(path.try_exists(), Ok(false)) {
+            return Ok(None);
+        }
+        Self::list_pages(path, reader).map(Some).with_context(|| shown(path))
+    }
+
+    fn list_pages(path: &'a Path, reader: &'a ImageReader) -> Result<Self> {
+        let (kind, piped, source) = if !is_standard(path) && path.is_file() {
+            let kind = match (FileKind::of_file(path)?, FileKind::of_name(path)) {
+                _ if reader.is_raw(path) => FileKind::Image(Format::Raw),
+                (FileKind::Other, by_name) => by_name,
+                (by_content, _) => by_content,
+            };
+            (kind, None, Source::File(path.into()))
+        } else {
+            let mut stream: Box<dyn Read + Send> =
+                if is_standard(path) { Box::new(io::stdin()) } else { Box::new(File::open(path)?) };
+            let (kind, mut bytes) = FileKind::of_start(&mut stream)?;
+            // Only an image's bytes may be compared. How much to read of anything else is the engine's business.
+            if kind != FileKind::Other {
+                stream.read_to_end(&mut bytes)?;
+            }
+            (kind, Some(bytes.clone()), Source::Reader(Box::new(Cursor::new(bytes).chain(stream))))
+        };
+        let pages = match kind {
+            FileKind::Unsupported(kind) => Err(format!("{kind} images")),
+            _ => unless_unsupported(reader.pages(source))?.map(|pages| Box::new(pages) as PageSequence),
+        };
+        let page_count = pages.as_ref().map_or(1, |pages| pages.len() as u32);
+        Ok(Self { path, reader, piped, pages, page_count })
+    }
+
+    /// Whether its pages can be counted.
+    pub fn is_listed(&self) -> bool {
+        self.pages.is_ok()
+    }
+
+    /// Reads page `number`, from 1, which must come after those read before. `None` if there are fewer.
+    pub fn page(&mut self, number: u32) -> Result<Option<CheckedPage>> {
+        let name = if self.page_count > 1 { format!("{}, page {number}", shown(self.path)) } else { shown(self.path) };
+        let decoded = match &mut self.pages {
+            Err(kind) => Err(kind.clone()),
+            Ok(pages) => {
+                let passed = self.page_count as usize - pages.len();
+                let Some(source) = pages.nth(number as usize - 1 - passed) else { return Ok(None) };
+                unless_unsupported(self.reader.read(source)).with_context(|| name.clone())?
+            }
+        };
+        let warnings = decoded.iter().flat_map(|(_, found)| {
+            let left_behind = found.left_behind.iter().map(|what| format!("not compared: {what}"));
+            found.warnings.iter().cloned().chain(left_behind).map(|warning| format!("{name}: {warning}"))
+        });
+        Ok(Some(CheckedPage { warnings: warnings.collect(), decoded }))
     }
 
     pub fn has_bytes_of(&self, other: &Self) -> Result<bool> {
@@ -87,13 +132,4 @@ impl<'a> CheckedFile<'a> {
             }
         })
     }
-}
-
-/// A stream may never end, so its start is looked at first.
-fn read_if_image(mut stream: impl Read) -> io::Result<(FileKind, Option<Vec<u8>>)> {
-    let (kind, mut bytes) = FileKind::of_start(&mut stream)?;
-    if kind != FileKind::Other {
-        stream.read_to_end(&mut bytes)?;
-    }
-    Ok((kind, Some(bytes)))
 }

@@ -1,7 +1,8 @@
 //! What all checks share: comparing two sides, and leaving the diff and the report entry.
 
 use super::args::SharedCheckArgs;
-use super::file::CheckedFile;
+use super::file::CheckedPage;
+use super::nans;
 use super::paths::{DiffTarget, Footprint, write_file};
 use super::report::Reports;
 use super::verdict::{CheckVerdict, Finding, GpuRole};
@@ -9,8 +10,8 @@ use crate::cli::images;
 use crate::cli::record::json_name;
 use crate::cli::terminal::{self, escaped};
 use anyhow::Result;
-use std::collections::BTreeSet;
-use std::path::Path;
+use std::collections::{BTreeSet, HashMap};
+use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use texresample::engine::EncodeOptions;
 use texresample::{Depth, Image, Limits, Raster, Samples, compare, difference_image};
@@ -28,8 +29,8 @@ impl<'a> CheckSide<'a> {
         Self { name, image: Some(image), is_missing: false }
     }
 
-    pub fn of_file(path: &Path, file: Option<&'a CheckedFile>) -> Self {
-        Self { name: json_name(path), image: file.and_then(CheckedFile::image), is_missing: file.is_none() }
+    pub fn of_file(path: &Path, page: Option<&'a CheckedPage>) -> Self {
+        Self { name: json_name(path), image: page.and_then(CheckedPage::image), is_missing: page.is_none() }
     }
 }
 
@@ -38,24 +39,30 @@ pub(super) struct Judge {
     diff: Option<DiffTarget>,
     pub reports: Reports,
     warnings: Mutex<BTreeSet<String>>,
+    /// By diff, for results whose pages are checked one by one, in any order.
+    first_failed_pages: Mutex<HashMap<PathBuf, u32>>,
 }
 
 impl Judge {
     /// A judge of the files called `names`. What it will write is claimed in `footprint`.
     pub fn new<'a>(
         args: &SharedCheckArgs,
-        names: impl ExactSizeIterator<Item = &'a Path>,
+        names: impl Iterator<Item = &'a Path>,
+        is_batch: bool,
         footprint: &mut Footprint,
     ) -> Result<Self> {
-        let is_batch = names.len() > 1;
         for (flag, path) in [("--report", &args.report), ("--junit", &args.junit)] {
             path.iter().try_for_each(|path| footprint.claim(flag, path))?;
         }
         let diff = args.diff.as_deref().map(|path| DiffTarget::new(path, is_batch)).transpose()?;
-        if let Some(diff) = &diff {
-            names.into_iter().try_for_each(|name| footprint.claim("--diff", &diff.file(name).0))?;
-        }
-        Ok(Self { limits: args.limits(), diff, reports: Reports::new(args, is_batch), warnings: Mutex::default() })
+        let (limits, reports) = (args.limits(), Reports::new(args, is_batch));
+        let judge = Self { limits, diff, reports, warnings: Mutex::default(), first_failed_pages: Mutex::default() };
+        names.filter_map(|name| judge.diff_path(name)).try_for_each(|path| footprint.claim("--diff", &path))?;
+        Ok(judge)
+    }
+
+    pub fn diff_path(&self, name: &Path) -> Option<PathBuf> {
+        self.diff.as_ref().map(|diff| diff.file(name).0)
     }
 
     pub fn compare(&self, sides: &[CheckSide; 2], gpu: GpuRole) -> Result<CheckVerdict> {
@@ -80,7 +87,7 @@ impl Judge {
         }
         self.warn_later(warnings.iter().cloned());
         let sides = sides.each_ref().map(|side| side.name.clone());
-        Ok(CheckVerdict { sides, gpu, limits: self.limits, finding, unread: None, warnings })
+        Ok(CheckVerdict { sides, gpu, limits: self.limits, finding, page: None, remarks: Vec::new(), warnings })
     }
 
     /// Keeps `warnings` for [`Self::finish`], which says each once, when no progress bar is in the way.
@@ -96,17 +103,36 @@ impl Judge {
 
     /// Enters `verdict` into the reports as `title`, and writes its diff as `name`.
     pub fn record(&self, title: &str, name: &Path, verdict: &CheckVerdict, sides: &[CheckSide; 2]) -> Result<()> {
-        let images = sides[0].image.zip(sides[1].image).map(<[_; 2]>::from);
-        self.reports.add_verdict(title, verdict, images)?;
-        if let (Some(diff), Some([left, right]), Some(_)) = (&self.diff, images, verdict.metrics()) {
-            let (path, format) = diff.file(name);
-            let image = Image::from(difference_image(&*left.pixels()?, &*right.pixels()?)?);
-            write_file("--diff", &path, |out| {
-                Ok(out.write_all(&images::encode(image, format, EncodeOptions::default())?)?)
-            })?;
-        }
-        Ok(())
+        self.reports.add_verdict(title, verdict, pictures(sides))?;
+        self.write_diff(name, verdict, sides)
     }
+
+    /// Like [`Self::record`], for one of a file's pages. The diff is that of the first to fail, or else of the first.
+    pub fn record_page(&self, title: &str, name: &Path, verdict: &CheckVerdict, sides: &[CheckSide; 2]) -> Result<()> {
+        let Some(page) = verdict.page else { return self.record(title, name, verdict, sides) };
+        self.reports.add_verdict(&format!("{title}, page {page}"), verdict, pictures(sides))?;
+        let Some(path) = self.diff_path(name) else { return Ok(()) };
+        let mut failed = self.first_failed_pages.lock().unwrap();
+        let speaks = match verdict.passed() {
+            true => page == 1 && !failed.contains_key(&path),
+            false => *failed.entry(path).and_modify(|first| *first = page.min(*first)).or_insert(page) == page,
+        };
+        if speaks { self.write_diff(name, verdict, sides) } else { Ok(()) }
+    }
+
+    fn write_diff(&self, name: &Path, verdict: &CheckVerdict, sides: &[CheckSide; 2]) -> Result<()> {
+        let (Some(diff), Some([left, right]), Some(metrics)) = (&self.diff, pictures(sides), verdict.metrics()) else {
+            return Ok(());
+        };
+        let ((path, format), left, right) = (diff.file(name), left.pixels()?, right.pixels()?);
+        let draw = if metrics.not_finite > 0 { nans::difference_image } else { difference_image };
+        let file = images::encode(draw(&left, &right)?.into(), format, EncodeOptions::default())?;
+        write_file("--diff", &path, |out| Ok(out.write_all(&file)?))
+    }
+}
+
+fn pictures<'a>(sides: &[CheckSide<'a>; 2]) -> Option<[&'a Image; 2]> {
+    sides[0].image.zip(sides[1].image).map(Into::into)
 }
 
 /// The limits that are too wide to fail `sides`, whose white is `full_scale`.

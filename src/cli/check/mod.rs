@@ -7,6 +7,8 @@ mod args;
 pub mod compare;
 mod file;
 mod judge;
+mod nans;
+mod pages;
 mod paths;
 mod report;
 mod verdict;
@@ -20,14 +22,15 @@ use super::images::{self, ImageReader};
 use super::record::json_name;
 use super::terminal::{self, shown};
 use anyhow::{Context, Result, bail};
-use file::CheckedFile;
+use file::{CheckedFile, CheckedPage};
 use judge::{CheckSide, Judge};
 use paths::Footprint;
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, Once};
 use texresample::Image;
 use texresample::engine::{EncodeOptions, Format, Source};
 use texresample::ops::{Operation, Precision, Step};
-use verdict::{CheckVerdict, UnreadPart};
+use verdict::{CheckVerdict, FileRemark};
 
 /// One file of a run.
 #[derive(Clone, Copy, Debug)]
@@ -36,6 +39,17 @@ pub struct CheckCase<'a> {
     pub output: &'a Path,
     /// The output's path below the output folder, or else its file name. Stored results and diffs go by it.
     pub name: &'a Path,
+}
+
+/// Which of an input's results is checked. The default is the only one.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct ResultPart {
+    /// Whether the input has several outputs, so that its own name does not tell which.
+    pub names_output: bool,
+    /// The page, from 1, of an output that holds several.
+    pub page: Option<u32>,
+    /// Whether later pages follow in that output.
+    pub more_pages: bool,
 }
 
 /// What a device made of one file.
@@ -52,7 +66,7 @@ pub struct Checker {
     reader: ImageReader,
     encode: EncodeOptions,
     judge: Judge,
-    footprint: Footprint,
+    footprint: Mutex<Footprint>,
 }
 
 /// Where `--against` finds its results.
@@ -78,7 +92,10 @@ impl Verify {
         if self == Self::Exact
             && !steps.iter().any(|step| matches!(step.operation, Operation::Rotate(_) | Operation::Warp(_)))
         {
-            terminal::warning("--verify=exact acts as --verify: only rotate and warp have a --precision");
+            static SAID: Once = Once::new();
+            SAID.call_once(|| {
+                terminal::warning("--verify=exact acts as --verify: only rotate and warp have a --precision")
+            });
         }
         let mut steps = steps.to_vec();
         for step in steps.iter_mut().filter(|_| self == Self::Exact) {
@@ -94,10 +111,12 @@ impl Verify {
 
 impl Checker {
     /// `None` if no check was asked for. Before anything is written, this refuses a report or a diff that would
-    /// replace another file of the run, and an output that would replace a stored result.
+    /// replace another file of the run, and an output that would replace a stored result. `cases` are those whose
+    /// names are known; the others go through [`Self::admit`].
     pub fn new<'a>(
         args: &CheckArgs,
         cases: impl IntoIterator<Item = CheckCase<'a>>,
+        is_batch: bool,
         reader: ImageReader,
         encode: EncodeOptions,
     ) -> Result<Option<Self>> {
@@ -109,29 +128,32 @@ impl Checker {
         }
         let cases: Vec<CheckCase> = cases.into_iter().collect();
         let stored = match args.against.clone() {
-            Some(path) if path.is_file() && cases.len() > 1 => {
+            Some(path) if path.is_file() && is_batch => {
                 bail!("--against {}: several inputs need a folder of results, not one file", shown(&path))
             }
-            Some(path) if path.is_dir() || cases.len() > 1 => Some(Stored::Folder(path)),
+            Some(path) if path.is_dir() || is_batch => Some(Stored::Folder(path)),
             path => path.map(Stored::File),
         };
         let mut footprint = Footprint::default();
-        let judge = Judge::new(&args.shared, cases.iter().map(|case| case.name), &mut footprint)?;
-        for case in &cases {
-            footprint.spare_input(case.input)?;
-            footprint.spare(case.output)?;
-        }
-        if let Some(stored) = &stored {
-            cases.iter().try_for_each(|case| footprint.spare_input(&stored.path(case)))?;
-            cases.iter().for_each(|case| footprint.add("the output", case.output));
-            cases.iter().try_for_each(|case| footprint.spare(&stored.path(case)))?;
-        }
-        Ok(Some(Self { verify: args.verify, stored, reader, encode, judge, footprint }))
+        let judge = Judge::new(&args.shared, cases.iter().map(|case| case.name), is_batch, &mut footprint)?;
+        guard(&mut footprint, &cases, stored.as_ref())?;
+        Ok(Some(Self { verify: args.verify, stored, reader, encode, judge, footprint: footprint.into() }))
+    }
+
+    /// Refuses a case that was named late, as [`Self::new`] would have. It keeps no record of it.
+    pub fn admit(&self, case: CheckCase) -> Result<()> {
+        let (diff, mut own) = (self.judge.diff_path(case.name), Footprint::default());
+        diff.iter().try_for_each(|diff| own.claim("--diff", diff))?;
+        guard(&mut own, &[case], self.stored.as_ref())?;
+        let mut footprint = self.footprint.lock().unwrap();
+        diff.iter().map(PathBuf::as_path).chain([case.output]).try_for_each(|path| footprint.spare(path))?;
+        let stored = self.stored.as_ref().map(|stored| stored.path(&case, false));
+        stored.iter().map(PathBuf::as_path).chain([case.input]).try_for_each(|path| footprint.spare_input(path))
     }
 
     /// Refuses a report or a diff that would replace `list`, which the run reads.
     pub fn spare(&mut self, list: &Path) -> Result<()> {
-        self.footprint.spare_input(list)
+        self.footprint.get_mut().unwrap().spare_input(list)
     }
 
     /// Checks `result` against `reference`, which `--verify` requires, and then against the stored result.
@@ -139,42 +161,51 @@ impl Checker {
     pub fn check(
         &self,
         case: CheckCase,
+        part: ResultPart,
         result: Made,
         reference: Option<Made>,
         gpu: GpuRole,
         format: Format,
     ) -> Result<CheckFindings> {
         let file = json_name(case.input);
+        let file = if part.names_output { format!("{file} -> {}", json_name(case.name)) } else { file };
         let left = CheckSide::of_device(result.device.to_owned(), result.image);
         let mut lines = Vec::new();
         if let Some(reference) = reference {
             let suffix = if self.verify == Some(Verify::Exact) { " (--precision exact)" } else { "" };
             let right = CheckSide::of_device(format!("{}{suffix}", reference.device), reference.image);
             let sides = [left.clone(), right];
-            let verdict = self.judge.compare(&sides, gpu)?;
+            let verdict = CheckVerdict { page: part.page, ..self.judge.compare(&sides, gpu)? };
             lines.push(verdict.line(Some(&file)));
             if !verdict.passed() || self.stored.is_none() {
-                self.judge.record(&file, case.name, &verdict, &sides)?;
+                self.judge.record_page(&file, case.name, &verdict, &sides)?;
                 return Ok(CheckFindings::new(&verdict, lines, !verdict.passed()));
             }
         }
-        let path = self.stored.as_ref().context("--verify has no reference result to compare with")?.path(&case);
-        let stored = CheckedFile::load(&path, &self.reader)?;
-        self.judge.warn_later(stored.iter().flat_map(CheckedFile::warnings));
+        let path = self.stored.as_ref().context("--verify has no reference result to compare with")?;
+        let path = path.path(&case, !part.names_output);
+        let (mut stored_file, page) = (CheckedFile::open(&path, &self.reader)?, part.page.unwrap_or(1));
+        let stored = stored_file.as_mut().map(|file| file.page(page)).transpose()?.flatten();
+        self.judge.warn_later(stored.iter().flat_map(|page| page.warnings.clone()));
         let right = CheckSide::of_file(&path, stored.as_ref());
-        if let Some(kind) = stored.as_ref().filter(|_| right.image.is_none()).and_then(CheckedFile::unread) {
+        if let Some(kind) = stored.as_ref().filter(|_| right.image.is_none()).and_then(CheckedPage::unread) {
             bail!("{}: {kind} are not supported; store the result as PNG or TIFF", shown(&path));
         }
         // A stored JPEG, or a stored PGM of a colour result, can equal only what the output file will hold.
-        let is_altered = format == Format::Jpeg || right.image.map(Image::layout) != Some(result.image.layout());
-        let has_format = stored.as_ref().and_then(CheckedFile::format) == Some(format);
+        let is_altered = format == Format::Jpeg
+            || (format == Format::WebP && self.encode.lossy)
+            || right.image.map(Image::layout) != Some(result.image.layout());
+        let has_format = stored.as_ref().and_then(CheckedPage::format) == Some(format);
         let as_written = (has_format && is_altered).then(|| self.round_trip(result.image, format)).transpose()?;
         let sides = [CheckSide::of_device(left.name, as_written.as_ref().unwrap_or(result.image)), right];
-        let mut verdict = self.judge.compare(&sides, gpu)?;
-        let lacks = |what| UnreadPart { passed: false, clause: format!("the result lacks the stored file's {what}") };
-        verdict.unread = stored.as_ref().and_then(CheckedFile::unread).map(lacks);
+        let mut verdict = CheckVerdict { page: part.page, ..self.judge.compare(&sides, gpu)? };
+        let has_later_pages = !part.more_pages && stored_file.is_some_and(|file| file.page_count > page);
+        let lacking = has_later_pages.then(|| "later pages".into()).or_else(|| stored.as_ref()?.unread());
+        verdict
+            .remarks
+            .extend(lacking.map(|what| FileRemark::failure(format!("the result lacks the stored file's {what}"))));
         lines.push(verdict.line(Some(&file)));
-        self.judge.record(&file, case.name, &verdict, &sides)?;
+        self.judge.record_page(&file, case.name, &verdict, &sides)?;
         Ok(CheckFindings::new(&verdict, lines, false))
     }
 
@@ -198,16 +229,28 @@ impl Checker {
     }
 }
 
+/// Refuses if what `footprint` writes, or an output, would replace a file that `cases` use.
+fn guard(footprint: &mut Footprint, cases: &[CheckCase], stored: Option<&Stored>) -> Result<()> {
+    for case in cases {
+        footprint.spare_input(case.input)?;
+        footprint.spare(case.output)?;
+    }
+    let Some(stored) = stored else { return Ok(()) };
+    cases.iter().try_for_each(|case| footprint.spare_input(&stored.path(case, true)))?;
+    cases.iter().for_each(|case| footprint.add("the output", case.output));
+    cases.iter().try_for_each(|case| footprint.spare(&stored.path(case, true)))
+}
+
 impl Stored {
-    /// In a folder, a result goes by the output's name or, failing that, by the input's.
-    fn path(&self, case: &CheckCase) -> PathBuf {
+    /// In a folder, a result goes by the output's name or, failing that and if it is the only one, by the input's.
+    fn path(&self, case: &CheckCase, is_only_output: bool) -> PathBuf {
         let folder = match self {
             Self::File(path) => return path.clone(),
             Self::Folder(folder) => folder,
         };
         let by_output = folder.join(case.name);
         let by_input = by_output.with_file_name(case.input.file_name().unwrap_or_default());
-        if !by_output.exists() && by_input.is_file() { by_input } else { by_output }
+        if is_only_output && !by_output.exists() && by_input.is_file() { by_input } else { by_output }
     }
 }
 

@@ -23,19 +23,25 @@ pub(super) struct CheckVerdict {
     pub gpu: GpuRole,
     pub limits: Limits,
     pub finding: Finding,
-    pub unread: Option<UnreadPart>,
+    /// The page that the finding is about, from 1, if there are several.
+    pub page: Option<u32>,
+    pub remarks: Vec<FileRemark>,
     /// About limits that cannot fail these images, and flags that have no effect on them.
     pub warnings: Vec<String>,
 }
 
-/// How a check dealt with what it could not read as pixels.
+/// What a check found beyond one pair of pictures: in other pages, or in what it could not read as pixels.
 #[derive(Clone, Debug)]
-pub(super) struct UnreadPart {
+pub(super) struct FileRemark {
     pub passed: bool,
     pub clause: String,
 }
 
-impl UnreadPart {
+impl FileRemark {
+    pub fn failure(clause: String) -> Self {
+        Self { passed: false, clause }
+    }
+
     pub fn by_bytes(what: &str, are_equal: bool) -> Self {
         let outcome = if are_equal { "are equal" } else { "differ" };
         Self { passed: are_equal, clause: format!("{what} are compared by the files' bytes, which {outcome}") }
@@ -55,10 +61,10 @@ impl CheckVerdict {
     pub fn passed(&self) -> bool {
         let pixels_pass = match &self.finding {
             Finding::Missing(_) => false,
-            Finding::NoPixels => self.unread.is_some(),
+            Finding::NoPixels => !self.remarks.is_empty(),
             Finding::Compared(comparison, _) => comparison.passed(),
         };
-        pixels_pass && self.unread.as_ref().is_none_or(|part| part.passed)
+        pixels_pass && self.remarks.iter().all(|remark| remark.passed)
     }
 
     fn comparison(&self) -> Option<&Comparison> {
@@ -78,12 +84,12 @@ impl CheckVerdict {
 
     /// Why the check failed, if it did.
     pub fn reason(&self) -> Option<String> {
-        let reasons: Vec<_> = self.reason_in_pixels().into_iter().chain(self.unread_clause(false)).collect();
+        let reasons: Vec<_> = self.reason_in_pixels().into_iter().chain(self.remarks_that(false)).collect();
         (!reasons.is_empty()).then(|| reasons.join(", "))
     }
 
-    fn unread_clause(&self, passed: bool) -> Option<String> {
-        self.unread.as_ref().filter(|part| part.passed == passed).map(|part| part.clause.clone())
+    fn remarks_that(&self, passed: bool) -> impl Iterator<Item = String> {
+        self.remarks.iter().filter(move |remark| remark.passed == passed).map(|remark| remark.clause.clone())
     }
 
     fn reason_in_pixels(&self) -> Option<String> {
@@ -113,8 +119,11 @@ impl CheckVerdict {
     /// The figures, the reason for a failure and the likely cause, in that order.
     pub fn clauses(&self) -> Vec<String> {
         let cause = self.cause().map(|cause| format!("likely cause: {} ({cause})", cause.name()));
+        let advice = self.cause().map(|cause| format!("look at {}", cause.look_at()));
         let figures = self.metrics().map(|metrics| self.figures(metrics));
-        [figures, self.unread_clause(true), self.reason(), cause].into_iter().flatten().collect()
+        let page = self.page.map(|page| format!("page {page}"));
+        let found = page.into_iter().chain(figures).chain(self.remarks_that(true));
+        found.chain(self.reason()).chain(cause).chain(advice).collect()
     }
 
     fn figures(&self, metrics: &Metrics) -> String {
@@ -150,10 +159,6 @@ impl CheckVerdict {
     /// The `verify` object. An infinite error is null, as JSON has no such number.
     pub fn json(&self) -> Value {
         let metrics = self.metrics();
-        let shift = match self.cause() {
-            Some(Cause::Shift { x, y }) => json!({ "x": x, "y": y }),
-            _ => Value::Null,
-        };
         let mut object = json!({
             "left": self.sides[0],
             "right": self.sides[1],
@@ -170,8 +175,23 @@ impl CheckVerdict {
             "psnr": metrics.and_then(Metrics::psnr),
             "likely_cause": self.cause().map(|cause| cause.name()),
             "cause_detail": self.cause().map(|cause| cause.to_string()),
-            "shift": shift,
+            "look_at": self.cause().map(|cause| cause.look_at()),
+            "shift": null,
         });
+        match self.cause() {
+            Some(Cause::Shift { x, y }) => object["shift"] = json!({ "x": x, "y": y }),
+            Some(Cause::Zoom { x, y, .. }) => object["zoom"] = json!({ "x": x, "y": y }),
+            Some(Cause::Rotation { degrees, .. }) => object["angle"] = json!(degrees),
+            Some(Cause::Range { gain, .. }) => object["gain"] = json!(gain),
+            Some(Cause::Pitch { stride, sample_bytes, .. }) => {
+                let bytes = stride * sample_bytes;
+                object["stride"] = json!({ "samples": stride, "bytes": bytes });
+            }
+            _ => {}
+        }
+        if let Some(page) = self.page {
+            object["page"] = json!(page);
+        }
         if !self.warnings.is_empty() {
             object["warnings"] = json!(self.warnings);
         }

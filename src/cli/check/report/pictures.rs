@@ -1,11 +1,11 @@
 //! The pictures of one file in the page: both sides under a slider, a heat map, and a zoom on the worst pixel.
 
+use crate::cli::check::nans;
 use crate::cli::check::verdict::CheckVerdict;
 use crate::cli::images;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use texresample::engine::{EncodeOptions, Format};
-use texresample::error_map;
-use texresample::{Depth, Layout, Position, Raster, Result, Samples};
+use texresample::{Depth, Layout, Position, Raster, Result, Samples, error_map};
 
 /// The side of the zoomed square, in pixels.
 const ZOOM: u32 = 15;
@@ -82,9 +82,14 @@ pub(super) fn markup(sides: [&Raster; 2], verdict: &CheckVerdict, quality: Quali
     let slide = format!(r#"{}{slider}"#, whole.frame(&format!(r#"{a}<div class="over">{b}</div>"#)));
     let mut figures = figure(&slide, &format!("A on the left, B on the right{reduced}"));
     if let Some(worst) = metrics.worst {
-        let heat_map = heat(sides, whole.cell * if quality == Quality::Large { 1 } else { 2 })?;
-        let caption = "Heat map: black is equal, the brightest is the largest error";
-        figures += &figure(&whole.frame(&(heat_map + &whole.marker(worst))), caption);
+        let cell = whole.cell * if quality == Quality::Large { 1 } else { 2 };
+        let mut heat_map = heat(sides, cell)?;
+        let mut caption = "Heat map: black is equal, the brightest is the largest error".to_owned();
+        if metrics.not_finite > 0 {
+            heat_map += &image_tag("nan", nans::overlay(sides, cell)?, Format::Png)?;
+            caption += ", green is NaN or infinity";
+        }
+        figures += &figure(&whole.frame(&(heat_map + &whole.marker(worst))), &caption);
         figures += &zoom(sides, worst)?;
     }
     Ok(format!(r#"<div class="pictures">{figures}</div>"#))
