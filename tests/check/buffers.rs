@@ -51,6 +51,7 @@ fn folders_give_their_arrays_of_pixels() {
     let run = scratch.run("compare a b").exits(1).says("compared 2 files");
     assert_eq!(run.stderr.matches("likely cause: rounding (the errors are those of half floats").count(), 2);
     scratch.ok("compare a b --raw 40x30x1:f32 --tolerance 0.001").says("compared 3 files");
+    scratch.ok("flip --vertical in.pgm --depth f16 -o x.exr --against b/x.exr");
     assert_eq!(scratch.ok("sample b/x.npy --at 3.3,2.5").text(), scratch.ok("sample b/x.exr --at 3.3,2.5").text());
 }
 

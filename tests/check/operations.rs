@@ -113,7 +113,7 @@ fn one_wrong_option_is_named_by_its_effect() {
             ("rotate --background transparent", "--alpha independent", Some("alpha")),
             ("rotate", "--filter cubic", None),
             ("rotate", "--filter nearest", Some("filter")),
-            ("scale --factor 0.3", "--no-antialias", None),
+            ("scale --factor 0.3", "--no-antialias", Some("filter")),
             ("blur", "--radius 2", None),
         ] {
             scratch.ok(&format!("{operation} {photo} -o stored.pam"));

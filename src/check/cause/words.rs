@@ -46,7 +46,7 @@ impl Cause {
             Self::Pitch { .. } => "the pitch in the kernel and in cudaMemcpy2D, and bytes against elements",
             Self::Rotation { .. } => "the angle's sign, and degrees against radians",
             Self::Zoom { .. } => "the ratio of the sizes, size against size - 1, and normalised coordinates",
-            Self::Filter { .. } => "the texture's filter mode, and coordinates cast to integers",
+            Self::Filter { .. } => "the texture's filter mode, coordinates cast to integers, and antialiasing",
             Self::Planes { .. } => "the index: channel, row, column against row, column, channel",
             Self::PixelSize { .. } => "the pixel's type, such as uchar4 against uchar3",
         }

@@ -27,9 +27,9 @@ use judge::{CheckSide, Judge};
 use paths::Footprint;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, Once};
-use texresample::Image;
 use texresample::engine::{EncodeOptions, Format, Source};
 use texresample::ops::{Operation, Precision, Step};
+use texresample::{Depth, Image};
 use verdict::{CheckVerdict, FileRemark};
 
 /// One file of a run.
@@ -191,10 +191,10 @@ impl Checker {
         if let Some(kind) = stored.as_ref().filter(|_| right.image.is_none()).and_then(CheckedPage::unread) {
             bail!("{}: {kind} are not supported; store the result as PNG or TIFF", shown(&path));
         }
-        // A stored JPEG, or a stored PGM of a colour result, can equal only what the output file will hold.
-        let is_altered = format == Format::Jpeg
-            || (format == Format::WebP && self.encode.lossy)
-            || right.image.map(Image::layout) != Some(result.image.layout());
+        // A stored JPEG, half floats, or a PGM of a colour result can equal only what the output file will hold.
+        let layout = result.image.layout();
+        let is_lossy = format == Format::Jpeg || (format == Format::WebP && self.encode.lossy);
+        let is_altered = is_lossy || layout.depth == Depth::F32 || right.image.map(Image::layout) != Some(layout);
         let has_format = stored.as_ref().and_then(CheckedPage::format) == Some(format);
         let as_written = (has_format && is_altered).then(|| self.round_trip(result.image, format)).transpose()?;
         let sides = [CheckSide::of_device(left.name, as_written.as_ref().unwrap_or(result.image)), right];
