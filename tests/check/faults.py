@@ -228,6 +228,10 @@ def nameless(rng: Generator, image: Array) -> Planted:
         file = io.BytesIO()
         Image.fromarray(np.round(image * 255).astype(np.uint8).squeeze()).save(file, "JPEG", quality=pick(rng, 30, 75))
         return Planted(image, np.atleast_3d(np.asarray(Image.open(file))) / 255)
+    if way == 1 and rng.random() < 0.5:
+        sizes = pick(rng, (3, 5), (3, 7), (5, 7))
+        one, other = (ndimage.uniform_filter(image, (size, size, 1)) for size in sizes)
+        return Planted(one, other)
     ways: list[Callable[[], Array]] = [
         lambda: image + rng.normal(0, span * rng.uniform(0.02, 0.1), image.shape),
         lambda: _blur(image, rng.uniform(0.7, 3)),

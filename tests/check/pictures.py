@@ -86,27 +86,41 @@ def _computed(rng: Generator) -> list[Picture]:
     return [*drawings, _data("waves", np.asarray(waves)), _data("flow", field(3)), _data("radiance", np.exp(field(3)))]
 
 
+def _outside(name: str) -> Path:
+    return Path(os.environ["TEXRESAMPLE_TEST_DATA"], name)
+
+
 def tuning(rng: Generator) -> list[Picture]:
     """The set that thresholds may be tuned on."""
-    ours, outside = Path(__file__).resolve().parents[2] / "testdata", Path(os.environ["TEXRESAMPLE_TEST_DATA"])
-    photographs = [ours / "camera.pgm", ours / "coffee.png", outside / "gegl/parliament_0.png"]
-    photographs += map(_scikit, ["moon.png", "brick.png", "coins.png", "hubble_deep_field.jpg"])
+    ours = Path(__file__).resolve().parents[2] / "testdata"
+    photographs = [ours / "camera.pgm", ours / "coffee.png", _outside("gegl/parliament_0.png")]
+    photographs += map(_scikit, ["moon.png", "brick.png", "coins.png", "hubble_deep_field.jpg", "astronaut.png"])
+    photographs += map(
+        _scikit, ["chelsea.png", "rocket.jpg", "ihc.png", "gravel.png", "motorcycle_left.png", "cell.png"]
+    )
+    graphics = [*map(_scikit, ["page.png", "phantom.png", "logo.png", "horse.png", "text.png"])]
+    scan = np.frombuffer(gzip.decompress(_matplotlib("s1045.ima.gz").read_bytes()), ">u2").reshape(256, 256)
     return [
         *_files("photograph", *photographs),
-        *_files("graphic", outside / "cuda-samples/teapot512.pgm", _scikit("page.png"), _scikit("phantom.png")),
+        *_files("graphic", _outside("cuda-samples/teapot512.pgm"), *graphics),
         _data("topography", np.load(_matplotlib("topobathy.npz"))["topo"]),
+        _data("elevation", np.load(_matplotlib("jacksboro_fault_dem.npz"))["elevation"]),
+        _data("scan", scan),
         *_computed(rng),
     ]
 
 
 def held_out(rng: Generator) -> list[Picture]:
-    """The set that is only measured."""
-    photographs = ["astronaut.png", "chelsea.png", "rocket.jpg", "ihc.png", "gravel.png", "motorcycle_left.png"]
-    scan = np.frombuffer(gzip.decompress(_matplotlib("s1045.ima.gz").read_bytes()), ">u2").reshape(256, 256)
+    """The set that is only measured. Tuning on a result of it calls for a new one."""
+    photographs = [*map(_outside, ["exif-orientation/Portrait_1.jpg", "photo/icc_profile.png"])]
+    photographs += map(_scikit, ["retina.jpg", "clock_motion.png", "grass.png", "microaneurysms.png"])
+    graphics = [_scikit("color.png"), *map(_matplotlib, ["logo2.png", "Minduka_Present_Blue_Pack.png"])]
+    faces = np.load(_scikit("lfw_subset.npy"))[:196].reshape(14, 14, 25, 25).swapaxes(1, 2).reshape(350, 350)
+    disparity = np.load(_scikit("motorcycle_disp.npz"))["arr_0"]
     return [
-        *_files("photograph", *map(_scikit, photographs), _scikit("cell.png")),
-        *_files("graphic", *map(_scikit, ["logo.png", "horse.png", "text.png"])),
-        _data("elevation", np.load(_matplotlib("jacksboro_fault_dem.npz"))["elevation"]),
-        _data("scan", scan),
+        *_files("photograph", *photographs, _matplotlib("grace_hopper.jpg")),
+        *_files("graphic", *graphics),
+        _data("disparity", np.nan_to_num(disparity, posinf=0)),
+        _data("faces", faces),
         *_computed(rng),
     ]

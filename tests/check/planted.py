@@ -18,7 +18,7 @@ from faults import FAULTS, Fault, Planted, nameless, pick
 from numpy.random import Generator
 from pictures import Array, Picture
 
-SETS = {"tuning": (pictures.tuning, 1), "held-out": (pictures.held_out, 2)}
+SETS = {"tuning": (pictures.tuning, 1), "held-out": (pictures.held_out, 3)}
 
 
 class Case(NamedTuple):

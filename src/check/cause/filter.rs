@@ -44,6 +44,10 @@ struct FilterProbe {
 }
 
 impl FilterProbe {
+    fn errors(&self) -> Surroundings {
+        Surroundings(std::array::from_fn(|index| self.jagged.0[index] - self.smooth.0[index]))
+    }
+
     fn error(&self) -> f64 {
         self.jagged.centre() - self.smooth.centre()
     }
@@ -72,8 +76,10 @@ pub(super) fn nearest(evidence: &Evidence) -> Option<Cause> {
         let [low, high] = probe.jagged.bounds();
         (low - step..=high + step).contains(&probe.smooth.centre())
     });
-    let copied =
-        share(worst, |probe| probe.jagged.0.iter().any(|value| (value - probe.smooth.centre()).abs() <= 0.51 * step));
+    let copied = share(worst, |probe| {
+        let (value, around) = (sides[smooth].pixel(probe.at), neighbours(probe.at).map(|at| sides[jagged].pixel(at)));
+        (0..4).all(|c| around.iter().any(|pixel| (pixel[c] - value[c]).abs() <= 0.51 * step))
+    });
 
     // After enlarging by a whole factor, linear is a mere blur of nearest, whose rows and columns repeat.
     let repeats =
@@ -82,7 +88,9 @@ pub(super) fn nearest(evidence: &Evidence) -> Option<Cause> {
         let rounding = evidence.pair.layout.channels as f64 * step * step / 6.0;
         let energy = mean(probes.iter().map(|probe| probe.error().powi(2)));
         let left_over = |from: usize| (convolution_error(sides[from], sides[1 - from], &pixels) - rounding) / energy;
-        between > 0.95 && left_over(jagged) > 0.01 && left_over(smooth) > 0.3
+        // Two blurs of one image differ smoothly; the errors of nearest change from pixel to pixel.
+        let is_fine_grained = mean(probes.iter().map(|probe| probe.errors().roughness())) > 5.0 * energy;
+        between > 0.95 && is_fine_grained && left_over(jagged) > 0.007 && left_over(smooth) > 0.3
     };
     let fits = worst.len() >= MIN_PROBES && between > 0.75 && copied < 0.9 && (repeats() || is_no_blur());
     fits.then_some(Cause::Filter { second: jagged == 1 })
