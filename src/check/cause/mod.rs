@@ -10,6 +10,7 @@ mod memory_order;
 mod motion;
 mod precision;
 mod region;
+mod registration;
 mod views;
 mod words;
 
@@ -148,7 +149,7 @@ pub(super) fn diagnose(pair: &Pair, chunks: &[ErrorSums], metrics: &Metrics, fai
         precision::rounding,
         color::alpha_fringe,
         color::transfer_curve,
-        if failed { motion::shift_rotation_or_zoom } else { geometry::shift },
+        if failed { registration::shift_rotation_or_zoom } else { geometry::shift },
         region::corners,
         if_failed(precision::half_floats),
         if_failed(precision::texture_weights),

@@ -1,17 +1,13 @@
-//! Hypotheses that one image is the other moved, turned or scaled: a search on small copies, then Gauss-Newton steps
-//! on ever finer ones.
+//! A shift, a turn or a zoom, and how well it leads from one image to the other.
 
-use super::evidence::{Evidence, mean, thin, variance};
-use super::least_squares::{error, solve};
+use super::Cause;
+use super::evidence::{mean, variance};
+use super::least_squares::{error, least_error, solve};
 use super::views::ScaledPair;
 use super::words::short;
-use super::{Cause, gain, geometry};
-
-/// Smaller images are tried for short shifts only.
-const MIN_SIDE: i64 = 16;
 
 #[derive(Clone, Copy, PartialEq)]
-enum MotionKind {
+pub(super) enum MotionKind {
     Shift,
     Rotation,
     Zoom,
@@ -19,11 +15,11 @@ enum MotionKind {
 
 /// Leads from a point of the right image to the point of the left one that shows the same.
 #[derive(Clone, Copy)]
-struct Motion {
-    kind: MotionKind,
-    angle: f64,
-    scale: [f64; 2],
-    offset: [f64; 2],
+pub(super) struct Motion {
+    pub kind: MotionKind,
+    pub angle: f64,
+    pub scale: [f64; 2],
+    pub offset: [f64; 2],
 }
 
 /// Mean squares over the part that both images show.
@@ -35,7 +31,7 @@ struct Misfit {
 }
 
 impl Motion {
-    fn none(kind: MotionKind) -> Self {
+    pub fn none(kind: MotionKind) -> Self {
         Self { kind, angle: 0.0, scale: [1.0; 2], offset: [0.0; 2] }
     }
 
@@ -48,7 +44,7 @@ impl Motion {
     }
 
     /// The same turn or zoom, which takes `from` to `to`.
-    fn taking(self, from: [f64; 2], to: [f64; 2]) -> Self {
+    pub fn taking(self, from: [f64; 2], to: [f64; 2]) -> Self {
         let moved = Self { offset: [0.0; 2], ..self }.mapping()(from);
         Self { offset: [to[0] - moved[0], to[1] - moved[1]], ..self }
     }
@@ -79,26 +75,45 @@ impl Motion {
     }
 
     /// The share of the images' detail that does not match.
-    fn score(self, view: &ScaledPair, points: &[[f64; 2]]) -> f64 {
+    pub fn score(self, view: &ScaledPair, points: &[[f64; 2]]) -> f64 {
         self.misfit(view, points, 1).map_or(f64::INFINITY, |misfit| misfit.error / misfit.detail)
     }
 
-    fn refined(mut self, view: &ScaledPair, points: &[[f64; 2]], radius: f64) -> Self {
+    /// For each point: how its value follows each entry of an affine matrix, by rows, and the error that is left.
+    fn linearised(self, view: &ScaledPair, points: &[[f64; 2]]) -> Vec<([f64; 6], f64)> {
+        let row = |[[x, y], source]: [[f64; 2]; 2]| {
+            let [dx, dy] = view.slope(0, source);
+            ([dx * x, dx * y, dx, dy * x, dy * y, dy], view.at(1, [x, y]) - view.at(0, source))
+        };
+        self.pairs(view, points).map(row).collect()
+    }
+
+    /// The same for the angle, the scales and the offset, with zeros for those that its kind keeps fixed.
+    fn own_terms(self, rows: &[([f64; 6], f64)]) -> Vec<([f64; 5], f64)> {
         let [turns, zooms] = [MotionKind::Rotation, MotionKind::Zoom].map(|kind| f64::from(self.kind == kind));
+        let (sin, cos) = libm::sincos(self.angle);
+        let terms =
+            |[a, b, c, d, e, f]: [f64; 6]| [turns * ((d - b) * cos - (a + e) * sin), zooms * a, zooms * e, c, f];
+        rows.iter().map(|&(affine, target)| (terms(affine), target)).collect()
+    }
+
+    /// Whether a freer matrix fits much better, as it does for a shear that moves one object.
+    pub fn is_outdone(self, view: &ScaledPair, pixels: &[[i64; 2]]) -> bool {
+        let points = view.points(pixels);
+        let (rows, before) = (self.linearised(view, &points), self.error_before(view, &points, 1));
+        let own = least_error(&self.own_terms(&rows));
+        own > 0.025 * before && least_error(&rows) < 0.6 * own
+    }
+
+    pub fn refined(mut self, view: &ScaledPair, points: &[[f64; 2]], radius: f64) -> Self {
         for _ in 0..6 {
-            let row = |[point, source]: [[f64; 2]; 2]| {
-                let [dx, dy] = view.slope(0, source);
-                let turning = dy * (source[0] - self.offset[0]) - dx * (source[1] - self.offset[1]);
-                let terms = [turns * turning, zooms * dx * point[0], zooms * dy * point[1], dx, dy];
-                (terms, view.at(1, point) - view.at(0, source))
-            };
-            let rows: Vec<_> = self.pairs(view, points).map(row).collect();
+            let rows = self.own_terms(&self.linearised(view, points));
             let step @ [angle, across, down, x, y] = solve(&rows);
             self.angle += angle;
             self.scale = [self.scale[0] + across, self.scale[1] + down];
             self.offset = [self.offset[0] + x, self.offset[1] + y];
             let length = (angle.abs() + across.abs() + down.abs()) * radius + x.abs() + y.abs();
-            if length < 0.03 * view.cell as f64 || error(&rows, step) > 0.95 * error(&rows, [0.0; 5]) {
+            if length < 0.03 * view.cell as f64 || error(&rows, step) > 0.985 * error(&rows, [0.0; 5]) {
                 break;
             }
         }
@@ -111,12 +126,16 @@ impl Motion {
         pairs.map(move |ends| ends.map(|end| (view.at(1 - target, end) - view.at(target, ends[0])).abs()))
     }
 
+    fn error_before(self, view: &ScaledPair, points: &[[f64; 2]], target: usize) -> f64 {
+        mean(self.errors(view, points, target).map(|[before, _]| before * before))
+    }
+
     /// The least share of the difference that it leaves in any view, if it is convincing there.
-    fn unexplained(self, views: &[ScaledPair], pixels: &[[i64; 2]]) -> Option<f64> {
+    pub fn unexplained(self, views: &[ScaledPair], pixels: &[[i64; 2]]) -> Option<f64> {
         let share = |view: &ScaledPair, target: usize| {
             let points = view.points(pixels);
             let Misfit { error, detail } = self.misfit(view, &points, target)?;
-            let share = error / mean(self.errors(view, &points, target).map(|[before, _]| before * before));
+            let share = error / self.error_before(view, &points, target);
             let is_worse =
                 |other: Self, times| other.misfit(view, &points, target).is_none_or(|fit| fit.error > times * error);
             // Noise cannot be resampled well, but it matches in one place only.
@@ -137,11 +156,11 @@ impl Motion {
     }
 
     /// How far its turn or zoom moves a point at `radius`.
-    fn reach(self, radius: f64) -> f64 {
+    pub fn reach(self, radius: f64) -> f64 {
         radius * self.scale.iter().map(|scale| (scale - 1.0).abs()).fold(self.angle.abs(), f64::max)
     }
 
-    fn cause(self) -> Cause {
+    pub fn cause(self) -> Cause {
         match self.kind {
             MotionKind::Shift => {
                 let [x, y] = self.offset.map(|pixels| (-4.0 * pixels).round() / 4.0 + 0.0);
@@ -152,94 +171,5 @@ impl Motion {
             }
             MotionKind::Zoom => Cause::Zoom { x: short(1.0 / self.scale[0], 4), y: short(1.0 / self.scale[1], 4) },
         }
-    }
-}
-
-/// Motions close enough together for one to lie within a cell of the true one: about the centre or the first corner.
-fn guesses(kind: MotionKind, size: [i64; 2], cell: f64) -> Vec<Motion> {
-    let (none, corner) = (Motion::none(kind), size.map(|side| side as f64 / -2.0));
-    let centred: Vec<Motion> = match kind {
-        MotionKind::Shift => {
-            let steps = || (-8..=8).map(|step| f64::from(step) * cell);
-            return steps().flat_map(|y| steps().map(move |x| Motion { offset: [x, y], ..none })).collect();
-        }
-        MotionKind::Rotation => {
-            (-45..45).map(|step| Motion { angle: f64::from(4 * step).to_radians(), ..none }).collect()
-        }
-        MotionKind::Zoom => {
-            let factors = (-20..=20).map(|step| libm::exp2(f64::from(step) / 12.0));
-            factors.flat_map(|f| [[f, f], [f, 1.0], [1.0, f]]).map(|scale| Motion { scale, ..none }).collect()
-        }
-    };
-    centred.into_iter().flat_map(|motion| [motion, motion.taking(corner, corner)]).collect()
-}
-
-/// `rival` is a motion that was found by other means.
-fn best_motion(evidence: &Evidence, rival: Option<Motion>) -> Option<Motion> {
-    let (views, size) = (ScaledPair::pyramid(evidence), evidence.size());
-    let radius = size[0].max(size[1]) as f64 / 2.0;
-    let pixels: Vec<[i64; 2]> = evidence
-        .spread()
-        .iter()
-        .take(384)
-        .copied()
-        .chain(thin(evidence.suspects(), 256))
-        .map(|probe| probe.at)
-        .collect();
-    let few: Vec<[f64; 2]> = thin(&views[0].points(&pixels), 192).collect();
-
-    let kinds = [MotionKind::Shift, MotionKind::Rotation, MotionKind::Zoom];
-    let mut motions = kinds.map(Motion::none).to_vec();
-    let is_far = motions[0].score(&views[0], &few) > 0.02;
-    for kind in kinds.into_iter().filter(|_| is_far) {
-        let guesses = guesses(kind, size, views[0].cell as f64).into_iter();
-        let mut scored: Vec<_> = guesses.map(|guess| (guess.score(&views[0], &few), guess)).collect();
-        scored.sort_by(|a, b| a.0.total_cmp(&b.0));
-        motions.extend(scored.iter().take(3).map(|&(_, guess)| guess));
-    }
-    for (level, view) in views.iter().enumerate() {
-        let points = view.points(&pixels);
-        let refined = motions.iter().map(|motion| motion.refined(view, &points, radius));
-        let mut scored: Vec<_> = refined.map(|motion| (motion.score(view, &points), motion)).collect();
-        scored.sort_by(|a, b| a.0.total_cmp(&b.0));
-        let bound = f64::min(0.9, 3.0 * scored.first()?.0 + 0.01);
-        motions.clear();
-        // After the second view, only the best of each kind goes on.
-        for (_, motion) in scored.into_iter().filter(|&(score, _)| score < bound) {
-            if level == 0 || motions.iter().all(|kept| kept.kind != motion.kind) {
-                motions.push(motion);
-            }
-        }
-    }
-    motions.extend(rival);
-    let is_felt = |motion: &Motion| match motion.kind {
-        MotionKind::Shift => motion.offset.iter().any(|pixels| pixels.abs() > 0.125),
-        _ => motion.reach(radius) > 0.15 && motion.scale.iter().all(|scale| (0.2..5.0).contains(scale)),
-    };
-    let finer = &views[usize::from(views.len() > 1)..];
-    let judged =
-        motions.into_iter().filter(is_felt).filter_map(|motion| Some((motion.unexplained(finer, &pixels)?, motion)));
-    // A turn or a zoom has more freedom than a shift, and must earn it.
-    let rank =
-        |&(share, motion): &(f64, Motion)| if motion.kind == MotionKind::Shift { share } else { 2.0 * share + 1e-4 };
-    let (share, best) = judged.min_by(|a, b| rank(a).total_cmp(&rank(b)))?;
-    // A shear that moves one object looks much like a shift.
-    (best.kind != MotionKind::Shift || share < 0.05).then_some(best)
-}
-
-pub(super) fn shift_rotation_or_zoom(evidence: &Evidence) -> Option<Cause> {
-    if gain::is_linear(evidence) {
-        return None;
-    }
-    // Trying each short shift is exact, and needs no broad shapes to go by.
-    let short_shift = geometry::shift(evidence);
-    let rival = match short_shift {
-        Some(Cause::Shift { x, y }) => Some(Motion { offset: [-x, -y], ..Motion::none(MotionKind::Shift) }),
-        _ => None,
-    };
-    let is_large = evidence.size().iter().all(|&side| side >= MIN_SIDE);
-    match is_large.then(|| best_motion(evidence, rival)).flatten() {
-        Some(motion) if motion.kind != MotionKind::Shift => Some(motion.cause()),
-        found => short_shift.or(found.map(Motion::cause)),
     }
 }
