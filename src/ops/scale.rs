@@ -153,7 +153,7 @@ impl Scale {
             lowering.push(view.folded(), output, Resample::new(across, down));
             return Ok(());
         };
-        let made_once = Side { layout: lowering.resized([size[0], distinct.len() as i64])?, ..output };
+        let made_once = Side { layout: output.layout.resized(output.layout.width, distinct.len() as u32), ..output };
         lowering.push(view.folded(), made_once, Resample::new(across, down.only(&distinct)));
         let row = |y: i64| [0.0, (distinct.partition_point(|&first| first as i64 <= y) - 1) as f64];
         lowering.push_moves(View::PLAIN, output.layout, Positions::tables(size, |x| [x as f64, 0.0], row)?);
