@@ -6,6 +6,7 @@ use crate::backend::cpu::{CpuJob, Level, Rows, dispatch};
 use crate::error::Result;
 use crate::image::{Raster, with_constant};
 use crate::sampling::len;
+use crate::sampling::transfer::BLOCK;
 use std::ops::Range;
 
 /// Work that takes one core less than this many nanoseconds is not worth waking threads for.
@@ -38,8 +39,6 @@ impl Pass {
 impl ToneCurve {
     /// Stores [`Self::mean`] of pixels whose `sums` each cover `count` source pixels.
     pub fn store_means(&self, job: &CpuJob, sums: &[f64], count: f64, output: &mut [u8]) {
-        // Whole pixels of any channel count.
-        const BLOCK: usize = 384;
         let (mut means, mut levels, mut alphas) = ([0.0; BLOCK], [0.0; BLOCK], [0.0; BLOCK]);
         for (sums, output) in sums.chunks(BLOCK).zip(output.chunks_mut(BLOCK * job.frame.output.layout.depth.bytes())) {
             let (means, levels) = (&mut means[..sums.len()], &mut levels[..sums.len()]);
@@ -61,9 +60,9 @@ impl ToneCurve {
                     Self::NEUTRAL.apply_to_all(&format, means, &mut alphas);
                 }
                 if format.coding.linear {
-                    for mean in means.iter_mut() {
-                        *mean = format.delinearize(*mean as f32).into();
-                    }
+                    levels.iter_mut().zip(&*means).for_each(|(level, &mean)| *level = mean as f32);
+                    format.delinearize_all(levels);
+                    means.iter_mut().zip(&*levels).for_each(|(mean, &level)| *mean = level.into());
                 }
                 self.apply_to_all(&format, means, levels);
                 if alpha_differs {

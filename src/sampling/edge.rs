@@ -68,7 +68,7 @@ impl Edge {
     }
 
     /// `P[-k] = 2 P[0] - P[k]`, repeated at both ends, as weights of the reflected, first and last pixels.
-    pub(crate) fn reflection(index: i64, len: i64) -> impl Iterator<Item = (i64, f32)> {
+    pub(crate) fn reflection(index: i64, len: i64) -> impl Iterator<Item = (i64, f32)> + Clone {
         // Each period of two reflections adds 2 (P[last] - P[0]). A single pixel just repeats.
         let last = len - 1;
         let (index, period) = if last == 0 { (0, 1) } else { (index, 2 * last) };

@@ -74,6 +74,18 @@ impl Side {
         transfer::to_stored(level * (1.0 / self.maxval())) * self.maxval()
     }
 
+    /// [`Self::linearize`] for up to [`transfer::BLOCK`] levels.
+    #[inline(always)]
+    pub fn linearize_all(&self, levels: &mut [f32]) {
+        transfer::SrgbWay::ToLinear.apply_to_all(levels, self.maxval());
+    }
+
+    /// [`Self::delinearize`] for up to [`transfer::BLOCK`] levels.
+    #[inline(always)]
+    pub fn delinearize_all(&self, levels: &mut [f32]) {
+        transfer::SrgbWay::ToStored.apply_to_all(levels, self.maxval());
+    }
+
     /// The working values of a stored pixel.
     pub fn decode(&self, mut pixel: Pixel) -> Pixel {
         let alpha = pixel[self.layout.channels - 1];

@@ -1,6 +1,8 @@
 //! The x86 levels. AVX-512 runs the same vector code with twice the registers, and widens plain loops.
 
+use super::Widest;
 use super::simd::{Simd, Vector};
+use crate::image::{Depth, Sample};
 use bytemuck::cast;
 use std::arch::is_x86_feature_detected as has;
 use std::arch::x86_64::*;
@@ -19,19 +21,35 @@ pub(super) fn detect() -> Option<(Avx2, Option<Avx512>)> {
     has_avx2.then_some((Avx2(()), has_avx512.then_some(Avx512(()))))
 }
 
+macro_rules! run_with {
+    ($Token:ty, $features:literal) => {
+        impl $Token {
+            /// Runs `body`, which must be inlined, with the instructions that this proves.
+            #[inline(always)]
+            pub fn run<R>(self, body: impl FnOnce(Self) -> R) -> R {
+                #[target_feature(enable = $features)]
+                fn enabled<R>(proof: $Token, body: impl FnOnce($Token) -> R) -> R {
+                    body(proof)
+                }
+                // SAFETY: the token proves these instructions.
+                unsafe { enabled(self, body) }
+            }
+        }
+    };
+}
+run_with!(Avx2, "avx2,fma,bmi1,bmi2");
+run_with!(Avx512, "avx2,fma,bmi1,bmi2,avx512f,avx512bw,avx512dq,avx512vl");
+
 /// Runs `body`, which must be inlined, with the widest instructions that the tokens prove.
 #[inline(always)]
 pub(crate) fn run<R>(avx2: Avx2, avx512: Option<Avx512>, body: impl FnOnce(Avx2) -> R) -> R {
-    #[target_feature(enable = "avx2,fma,bmi1,bmi2")]
-    fn with_avx2<R>(proof: Avx2, body: impl FnOnce(Avx2) -> R) -> R {
-        body(proof)
+    match avx512 {
+        Some(avx512) => avx512.run(
+            #[inline(always)]
+            move |_| body(avx2),
+        ),
+        None => avx2.run(body),
     }
-    #[target_feature(enable = "avx2,fma,bmi1,bmi2,avx512f,avx512bw,avx512dq,avx512vl")]
-    fn with_avx512<R>(proof: Avx2, body: impl FnOnce(Avx2) -> R) -> R {
-        body(proof)
-    }
-    // SAFETY: the tokens prove these instructions.
-    unsafe { if avx512.is_some() { with_avx512(avx2, body) } else { with_avx2(avx2, body) } }
 }
 
 /// Only an [`Avx2`] makes one, so it is as good a proof.
@@ -40,7 +58,7 @@ pub(crate) struct Avx(__m256);
 
 macro_rules! avx {
     ($instructions:expr) => {
-        // SAFETY: each user holds an `Avx2` or an `Avx`, which prove AVX2 and FMA. No pointers are involved.
+        // SAFETY: each user holds a token or an `Avx`, which proves its instructions. No pointers are involved.
         unsafe { $instructions }
     };
 }
@@ -161,5 +179,35 @@ impl Simd for Avx2 {
             let order = _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7);
             cast(_mm256_permutevar8x32_epi32(_mm256_packus_epi16(halves[0], halves[1]), order))
         })
+    }
+}
+
+impl Widest for Avx512 {
+    type Floats = __m512;
+    const LANES: usize = 16;
+
+    #[inline(always)]
+    fn fill(self, value: f32) -> __m512 {
+        avx!(_mm512_set1_ps(value))
+    }
+
+    #[inline(always)]
+    fn widen<T: Sample>(self, samples: &[T]) -> __m512 {
+        let samples: [T; 16] = *samples.first_chunk().expect("there is one for each lane");
+        avx!(match T::DEPTH {
+            Depth::U8 => _mm512_cvtepi32_ps(_mm512_cvtepu8_epi32(cast(samples))),
+            Depth::U16 => _mm512_cvtepi32_ps(_mm512_cvtepu16_epi32(cast(samples))),
+            Depth::F32 => cast(samples),
+        })
+    }
+
+    #[inline(always)]
+    fn fused(self, weight: __m512, value: __m512, sum: __m512) -> __m512 {
+        avx!(_mm512_fmadd_ps(weight, value, sum))
+    }
+
+    #[inline(always)]
+    fn store(self, floats: __m512, output: &mut [f32]) {
+        output[..16].copy_from_slice(&cast::<_, [f32; 16]>(floats));
     }
 }

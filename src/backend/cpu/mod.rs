@@ -6,18 +6,20 @@ mod prefetch;
 mod read;
 pub(crate) mod simd;
 mod three_rows;
+mod widest;
 mod write;
 
-pub(crate) use prefetch::{prefetch, prefetch_all};
+pub(crate) use prefetch::{Lines, prefetch, prefetch_all};
 pub use simd::Level;
 pub(crate) use simd::{KEEP_ORDER, Simd, Vector, dispatch};
 pub(crate) use three_rows::ThreeRows;
+pub(crate) use widest::{Widest, dispatch_widest};
 
 use crate::error::Result;
 use crate::image::Raster;
 use crate::sampling::{Frame, len};
 use rayon::prelude::*;
-use std::ops::Range;
+use std::ops::{AddAssign, Range};
 
 /// Computes some rows of the output into their bytes.
 type BandWork<'a> = &'a (dyn Fn(Range<i64>, &mut [u8]) -> Result<()> + Sync);
@@ -48,16 +50,41 @@ pub(crate) struct CpuJob<'a> {
 }
 
 impl CpuJob<'_> {
+    pub fn threads(&self) -> usize {
+        if self.parallel { rayon::current_num_threads() } else { 1 }
+    }
+
+    /// The height that [`Self::in_bands`] gives bands of at most `height`.
+    pub fn band_height(&self, height: usize) -> usize {
+        height.min(len(&self.rows).div_ceil(self.threads())).max(1)
+    }
+
+    /// What `work` makes of each of `items`, on the job's threads.
+    pub fn on_threads<I: Send, T: Send>(&self, items: Vec<I>, work: impl Fn(I) -> Result<T> + Sync) -> Result<Vec<T>> {
+        if self.threads() > 1 {
+            items.into_par_iter().map(&work).collect()
+        } else {
+            items.into_iter().map(work).collect()
+        }
+    }
+
+    /// Adds each of `values` to its sum.
+    pub fn add_to<T: Copy, S: From<T> + AddAssign>(&self, sums: &mut [S], values: &[T]) {
+        dispatch!(self.level, {
+            for (sum, &value) in sums.iter_mut().zip(values) {
+                *sum += S::from(value);
+            }
+        });
+    }
+
     /// Splits the job's rows into bands of at most `height`, and computes them on all threads.
     pub fn in_bands(&self, height: usize, output: &mut [u8], band: BandWork) -> Result<()> {
-        let threads = if self.parallel { rayon::current_num_threads() } else { 1 };
-        let height = height.min(len(&self.rows).div_ceil(threads)).max(1);
-        let row_bytes = self.frame.output.layout.row_bytes();
+        let (height, row_bytes) = (self.band_height(height), self.frame.output.layout.row_bytes());
         let compute = |(index, bytes): (usize, &mut [u8])| {
             let first = self.rows.start + (index * height) as i64;
             band(first..first + (bytes.len() / row_bytes) as i64, bytes)
         };
-        if threads > 1 {
+        if self.threads() > 1 {
             output.par_chunks_mut(height * row_bytes).enumerate().try_for_each(compute)
         } else {
             output.chunks_mut(height * row_bytes).enumerate().try_for_each(compute)

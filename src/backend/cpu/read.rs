@@ -1,8 +1,8 @@
 //! Reads runs of the extended source, as stored samples or as working values.
 
 use super::{CpuJob, dispatch};
-use crate::image::{Sample, levels, with_constant, with_depth};
-use crate::sampling::{Edge, Rect, Side, len};
+use crate::image::{Sample, with_channels, with_constant, with_depth};
+use crate::sampling::{Edge, Rect, Side, len, transfer};
 
 impl CpuJob<'_> {
     /// Where row `y` starts in the source's bytes. For a row that is not held, somewhere outside them.
@@ -38,12 +38,13 @@ impl CpuJob<'_> {
         let format = self.frame.input;
         let row_len = len(&area[0]) * format.layout.channels;
         let working = &mut working[..row_len * len(&area[1])];
-        let rows = area[1].clone().zip(working.chunks_exact_mut(row_len));
         if self.frame.edge == Edge::Extrapolate && !self.holds(area) {
-            rows.for_each(|(y, row)| self.extrapolate(area[0].start, y, row));
+            with_depth!(format.layout.depth, T => with_channels!(format.layout.channels, C => dispatch!(self.level, {
+                self.extrapolate::<T, C>(area, working.as_chunks_mut().0);
+            })));
         } else {
             with_depth!(format.layout.depth, T => dispatch!(self.level, {
-                for (y, row) in rows {
+                for (y, row) in area[1].clone().zip(working.chunks_exact_mut(row_len)) {
                     self.copy_row::<T, f32>(area[0].start, y, row);
                 }
             }));
@@ -80,13 +81,27 @@ impl CpuJob<'_> {
         }
     }
 
-    fn extrapolate(&self, x: i64, y: i64, working: &mut [f32]) {
-        let layout = self.frame.input.layout;
-        let inside = |x: i64, y: i64| with_depth!(layout.depth, T => levels(&self.row::<T>(y)[x as usize * layout.channels..][..layout.channels]));
-        for (x, pixel) in (x..).zip(working.chunks_exact_mut(layout.channels)) {
-            let outside = !self.holds(&[x..x + 1, y..y + 1]);
-            let value = if outside { Edge::extrapolate([x, y], layout.size(), inside) } else { inside(x, y) };
-            pixel.copy_from_slice(&value[..layout.channels]);
+    /// As [`Edge::extrapolate`] does, with each column's and each row's terms worked out once.
+    #[inline(always)]
+    fn extrapolate<T: Sample, const C: usize>(&self, [columns, rows]: &Rect, working: &mut [[f32; C]]) {
+        let [width, height] = self.frame.input.layout.size();
+        let across = Vec::from_iter(columns.clone().map(|x| Edge::reflection(x, width)));
+        for (y, output) in rows.clone().zip(working.chunks_exact_mut(len(columns))) {
+            output.fill([0.0; C]);
+            for (row, weight) in Edge::reflection(y, height) {
+                let row = self.row::<T>(row).as_chunks::<C>().0;
+                for ((x, terms), pixel) in columns.clone().zip(&across).zip(output.iter_mut()) {
+                    if (0..width).contains(&x) && (0..height).contains(&y) {
+                        *pixel = row[x as usize].map(T::into);
+                        continue;
+                    }
+                    let mut along = [0.0; C];
+                    for (column, weight) in terms.clone() {
+                        (0..C).for_each(|c| along[c] = weight.mul_add(row[column as usize][c].into(), along[c]));
+                    }
+                    (0..C).for_each(|c| pixel[c] = weight.mul_add(along[c], pixel[c]));
+                }
+            }
         }
     }
 }
@@ -131,7 +146,7 @@ fn decode(format: &Side, values: &mut [f32]) {
             format,
             values,
             #[inline(always)]
-            |level| format.linearize(level),
+            |levels| format.linearize_all(levels),
         );
     }
     if format.coding.weighted {
@@ -144,13 +159,15 @@ fn decode(format: &Side, values: &mut [f32]) {
     }
 }
 
-/// Changes every sample but alpha's, in a flat loop that vectorises.
+/// Changes every sample but alpha's. Alpha is changed too and then put back, since masked stores are slow on AMD.
 #[inline(always)]
-pub(super) fn map_colors(format: &Side, values: &mut [f32], change: impl Fn(f32) -> f32) {
-    let alpha_mask = if format.has_alpha() { format.layout.channels as u32 - 1 } else { u32::MAX };
-    for (index, value) in values.iter_mut().enumerate() {
-        let changed = change(*value);
-        *value = if index as u32 & alpha_mask == alpha_mask { *value } else { changed };
+pub(super) fn map_colors(format: &Side, values: &mut [f32], change: impl Fn(&mut [f32])) {
+    let (channels, mut kept) = (format.layout.channels, [0.0; transfer::BLOCK]);
+    for block in values.chunks_mut(transfer::BLOCK) {
+        let alphas = if format.has_alpha() { block.len() } else { 0 };
+        kept[..alphas].copy_from_slice(&block[..alphas]);
+        change(block);
+        (channels - 1..alphas).step_by(channels).for_each(|alpha| block[alpha] = kept[alpha]);
     }
 }
 

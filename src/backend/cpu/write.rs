@@ -23,7 +23,7 @@ impl CpuJob<'_> {
                         &format,
                         working,
                         #[inline(always)]
-                        |level| format.delinearize(level),
+                        |levels| format.delinearize_all(levels),
                     );
                 }
             });

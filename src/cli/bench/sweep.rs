@@ -108,7 +108,7 @@ pub(super) fn usual_size(device: &Device) -> [u32; 2] {
     match device.is_gpu() {
         true => [2048; 2],
         false if device.name() == Device::reference().name() => [96; 2],
-        false => [768; 2],
+        false => [512; 2],
     }
 }
 

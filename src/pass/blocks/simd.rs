@@ -1,7 +1,7 @@
 use super::{Blocks, Grid};
-use crate::backend::cpu::{CpuJob, dispatch};
+use crate::backend::cpu::CpuJob;
 use crate::error::Result;
-use crate::image::{Depth, Raster, Sample, with_channels, with_constant};
+use crate::image::{Depth, Raster, with_channels, with_constant};
 use crate::memory;
 use crate::pass::len;
 use crate::pass::tone::ToneCurve;
@@ -84,11 +84,11 @@ fn find_means(blocks: &Blocks, job: &CpuJob, output: &mut [u8]) -> Result<()> {
             columns.fill(0.0);
             for y in ys.clone() {
                 match (in_integers, layout.depth) {
-                    (true, Depth::U8) => add_row(job, &job.row::<u8>(y)[first_sample..], &mut whole_columns),
-                    (true, _) => add_row(job, &job.row::<u16>(y)[first_sample..], &mut whole_columns),
+                    (true, Depth::U8) => job.add_to(&mut whole_columns, &job.row::<u8>(y)[first_sample..]),
+                    (true, _) => job.add_to(&mut whole_columns, &job.row::<u16>(y)[first_sample..]),
                     (false, _) => {
                         job.read(across.covered.start, y, &mut working);
-                        add_row(job, &working, &mut columns);
+                        job.add_to(&mut columns, &working);
                     }
                 }
             }
@@ -101,14 +101,6 @@ fn find_means(blocks: &Blocks, job: &CpuJob, output: &mut [u8]) -> Result<()> {
         }
         Ok(())
     })
-}
-
-fn add_row<T: Sample, S: Copy + From<T> + Add<Output = S>>(job: &CpuJob, row: &[T], sums: &mut [S]) {
-    dispatch!(job.level, {
-        for (sum, &sample) in sums.iter_mut().zip(row) {
-            *sum = *sum + S::from(sample);
-        }
-    });
 }
 
 fn add_across<S: Copy + Default + Into<f64> + Add<Output = S>, const C: usize>(

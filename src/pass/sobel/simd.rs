@@ -4,6 +4,7 @@ use crate::error::Result;
 use crate::image::with_constant;
 use crate::memory;
 use crate::sampling::Side;
+use crate::sampling::transfer::BLOCK;
 
 pub(super) fn run(sobel: &Gradients, job: &CpuJob, output: &mut [u8]) -> Result<()> {
     let layout = job.frame.output.layout;
@@ -69,13 +70,14 @@ fn in_floats(sobel: &Gradients, job: &CpuJob, rows: ThreeRows<f32>, measures: &m
         }
         let format = job.frame.output;
         if format.coding.linear {
-            for measure in measures.iter_mut() {
-                *measure = encode(&format, *measure);
+            for (measures, magnitudes) in measures.chunks_mut(BLOCK).zip(levels.chunks_mut(BLOCK)) {
+                magnitudes.iter_mut().zip(&*measures).for_each(|(magnitude, measure)| *magnitude = measure.abs());
+                format.delinearize_all(magnitudes);
+                measures.iter_mut().zip(magnitudes).for_each(|(measure, level)| *measure = level.copysign(*measure));
             }
-        } else {
-            for measure in measures.iter_mut() {
-                *measure = encode(&Side::plain(format.layout), *measure);
-            }
+        }
+        for measure in measures.iter_mut() {
+            *measure = encode(&Side::plain(format.layout), *measure);
         }
         sobel.tone.apply_to_all(&format, measures, levels);
     });

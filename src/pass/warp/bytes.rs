@@ -2,13 +2,18 @@
 
 use super::gather::{RUN, RunPlaces};
 use super::{FRACTION_BITS, SUBTEXEL_SHIFT};
-use crate::backend::cpu::{CpuJob, prefetch};
+use crate::backend::cpu::{CpuJob, Level, dispatch, prefetch};
 use crate::pass::{Rect, len};
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
 use std::num::Wrapping;
 
+/// The most bytes that are read from a texel's offset.
+pub(super) const WIDEST_READ: usize = 8;
+
 /// The source of a tile of whole runs. Its texels lie in the image, with a pixel to spare on their right.
 pub(super) struct ByteSource<'a> {
+    #[cfg_attr(not(target_arch = "x86_64"), allow(dead_code))]
+    level: Level,
     source: &'a [u8],
     pub stride: u32,
     /// Where in the source this tile's positions count from, and the next tile's.
@@ -28,11 +33,24 @@ impl<'a> ByteSource<'a> {
             job.row_start(area[1].start).wrapping_add_signed(area[0].start as isize * input.layout.channels as isize)
         };
         (input.is_plain_bytes() && is_inside && fits()).then(|| Self {
+            level: job.level,
             source: job.source.bytes,
             stride: stride as u32,
             origin: corner(footprint),
             next_origin: corner(next),
         })
+    }
+
+    /// For a tile of plain bytes at the image's edge: a copy of its `footprint`, in `room`.
+    pub fn copied(job: &CpuJob, footprint: &Rect, room: &'a mut Vec<u8>) -> Self {
+        let stride = len(&footprint[0]) * job.frame.input.layout.channels;
+        room.resize(room.len().max(len(&footprint[1]) * stride + WIDEST_READ), 0);
+        dispatch!(job.level, {
+            for (y, row) in footprint[1].clone().zip(room.chunks_exact_mut(stride)) {
+                job.copy_row::<u8, u8>(footprint[0].start, y, row);
+            }
+        });
+        Self { level: job.level, source: room, stride: stride as u32, origin: 0, next_origin: 0 }
     }
 
     /// The run of `C` channels whose positions are `start` plus each of `steps`.
@@ -45,15 +63,22 @@ impl<'a> ByteSource<'a> {
                 (y >> FRACTION_BITS).wrapping_mul(self.stride).wrapping_add((x >> FRACTION_BITS) * C as u32);
             fractions[index] = (x >> SUBTEXEL_SHIFT & 0xff) | (y >> (SUBTEXEL_SHIFT - 8) & 0xff00);
         }
-        self.fetch::<C>(&offsets, fractions, rim, output);
+        self.fetch::<C>(&offsets, &fractions, rim, output);
     }
 
     /// A run from its top left texels' `offsets`, and its `fractions` across and down in the two low bytes.
     /// The top and bottom runs are the tile's `rim`.
     #[inline(always)]
-    pub fn fetch<const C: usize>(&self, offsets: &[u32; RUN], mut fractions: [u32; RUN], rim: bool, output: &mut [u8]) {
+    pub fn fetch<const C: usize>(&self, offsets: &[u32; RUN], fractions: &[u32; RUN], rim: bool, output: &mut [u8]) {
         self.prefetch_next::<C>(offsets, rim);
         let below = self.stride as usize;
+        #[cfg(target_arch = "x86_64")]
+        if let Some(proof) = self.level.avx2()
+            && super::bytes_avx::try_fetch::<C>(proof, self.texels(), below, offsets, fractions, output)
+        {
+            return;
+        }
+        let mut fractions = *fractions;
         if C == 1 {
             let [tops, bottoms] = self.gather::<u16, 2>(offsets, [0, below]);
             // Narrowing has loops of its own, or the compiler blends half as many lanes at a time.
@@ -96,7 +121,7 @@ impl<'a> ByteSource<'a> {
 
     /// The next tile's outline and a few lines across it touch every cache line that it adds.
     #[inline(always)]
-    pub fn prefetch_next<const C: usize>(&self, offsets: &[u32; RUN], rim: bool) {
+    fn prefetch_next<const C: usize>(&self, offsets: &[u32; RUN], rim: bool) {
         for &offset in offsets.iter().rev().step_by(if rim { 1 } else { RUN / 2 / C }) {
             self.source.get(self.next_origin.wrapping_add(offset as usize)).into_iter().for_each(prefetch);
         }
@@ -104,7 +129,7 @@ impl<'a> ByteSource<'a> {
 
     /// The bytes that offsets count in.
     #[inline(always)]
-    pub fn texels(&self) -> &[u8] {
+    fn texels(&self) -> &[u8] {
         &self.source[self.origin..]
     }
 

@@ -2,6 +2,8 @@
 //! `remap` takes any positions, and several for a pixel.
 
 mod bytes;
+#[cfg(target_arch = "x86_64")]
+mod bytes_avx;
 mod cuda;
 mod gather;
 mod nearest;

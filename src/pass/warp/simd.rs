@@ -7,7 +7,7 @@ use super::{FRACTION_BITS, GridWarp, Interpolation, Positions, nearest};
 use crate::backend::cpu::{CpuJob, dispatch, prefetch_all};
 use crate::error::Result;
 use crate::image::{Depth, with_channels, with_constant};
-use crate::pass::{Kernel, Rect, len};
+use crate::pass::{Frame, Kernel, Rect, len};
 use crate::sampling::Edge;
 
 pub(super) const TILE_HEIGHT: usize = 64;
@@ -18,7 +18,10 @@ pub(super) fn run(warp: &GridWarp, job: &CpuJob, output: &mut [u8]) -> Result<()
     }
     let layout = job.frame.output.layout;
     let width = i64::from(layout.width);
+    let is_one_fetch_of_bytes = job.frame.input.is_plain_bytes()
+        && matches!((&warp.interpolation, &warp.positions), (Interpolation::TextureLinear, Positions::Tables { .. }));
     job.in_bands(TILE_HEIGHT, output, &|rows, band| {
+        let (mut at_edge, mut whole_run) = (Vec::new(), [0; RUN * 4]);
         let (mut staged, mut working) = (Staged::default(), vec![0.0; RUN * 4 + gather::OVERRUN]);
         let background = job.background_bytes()[..layout.pixel_bytes()].repeat(RUN);
         let tile_at = |left: i64| [left.min(width - 1)..(left + RUN as i64).min(width), rows.clone()];
@@ -37,10 +40,17 @@ pub(super) fn run(warp: &GridWarp, job: &CpuJob, output: &mut [u8]) -> Result<()
                 (y, &mut row[bytes.clone()])
             });
             let mut places = Places::new(warp, &tile, &footprint);
-            if let Some(direct) = places.source_of_bytes(job, &footprint, &next) {
+            if is_one_fetch_of_bytes {
+                let source = ByteSource::new(job, &footprint, &next)
+                    .unwrap_or_else(|| ByteSource::copied(job, &footprint, &mut at_edge));
                 with_channels!(layout.channels, C => dispatch!(job.level, {
                     for (y, run) in runs {
-                        direct.run::<C>(places.start_of_row(y), &places.steps, y == rows.start || y == rows.end - 1, run);
+                        let (is_whole, rim) = (run.len() == RUN * C, y == rows.start || y == rows.end - 1);
+                        let whole = if is_whole { &mut *run } else { &mut whole_run[..RUN * C] };
+                        source.run::<C>(places.start_of_row(y), &places.steps, rim, whole);
+                        if !is_whole {
+                            run.copy_from_slice(&whole_run[..run.len()]);
+                        }
                     }
                 }));
                 continue;
@@ -58,11 +68,16 @@ pub(super) fn run(warp: &GridWarp, job: &CpuJob, output: &mut [u8]) -> Result<()
     })
 }
 
-/// Plain integers keep a constant exactly, so far from the image there is nothing to work out.
+/// Whether filtering the background gives it back exactly: plain integers keep any constant, and all types keep zero.
+pub(super) fn keeps_background(Frame { input, background, .. }: &Frame) -> bool {
+    input.is_plain_integer() || background[..input.layout.channels].iter().all(|level| level.to_bits() == 0)
+}
+
+/// Whether a tile is so far from the image that there is nothing to work out.
 pub(super) fn shows_only_background(job: &CpuJob, footprint: &Rect) -> bool {
     let size = job.frame.input.layout.size();
     let outside = footprint.iter().zip(size).any(|(range, len)| range.end <= 0 || range.start >= len);
-    outside && job.frame.edge == Edge::Border && job.frame.input.is_plain_integer()
+    outside && job.frame.edge == Edge::Border && keeps_background(&job.frame)
 }
 
 /// A tile's positions relative to its staged source. They fit 32 bits, so only those are added.
@@ -96,15 +111,6 @@ impl<'a> Places<'a> {
     fn start_of_row(&self, y: i64) -> [u32; 2] {
         let first = self.warp.position(self.columns.start, y);
         [(first[0] - self.origin[0]) as u32, (first[1] - self.origin[1]) as u32]
-    }
-
-    /// The tile's source, if it needs no staging. `next` is the footprint of the one after it.
-    fn source_of_bytes<'b>(&self, job: &'b CpuJob, footprint: &Rect, next: &Rect) -> Option<ByteSource<'b>> {
-        let is_one_fetch = matches!(
-            (&self.warp.interpolation, &self.warp.positions),
-            (Interpolation::TextureLinear, Positions::Tables { .. })
-        );
-        ByteSource::new(job, footprint, next).filter(|_| is_one_fetch && len(&self.columns) == RUN)
     }
 
     fn of_row(&mut self, job: &CpuJob, y: i64) -> &RunPlaces {

@@ -5,14 +5,18 @@
 //! forward. Nothing is subtracted, so nothing drifts and a NaN stays in its windows. Sums of integers
 //! are exact, so faster paths may keep running sums.
 
+mod blockwise;
 mod cuda;
+mod nine;
 mod reference;
 mod running;
+mod shares;
 mod simd;
 
 use super::tone::ToneCurve;
 use super::{Frame, Kernel, Rect};
-use crate::sampling::Edge;
+use crate::image::Depth;
+use crate::sampling::{Edge, Side};
 
 /// The window on one axis. The part of a huge one that only repeats the image is counted, not walked.
 #[repr(C)]
@@ -44,6 +48,11 @@ impl Reach {
     /// The pixels that are walked for each window.
     fn len(&self) -> i64 {
         2 * i64::from(self.radius) + 1
+    }
+
+    /// The pixels in the window, walked or counted.
+    fn whole_len(&self) -> i64 {
+        self.len() + self.repeats as i64 * i64::from(self.count)
     }
 
     fn repeating(&self) -> impl Iterator<Item = i64> + use<> {
@@ -79,9 +88,18 @@ impl Window {
             && self.tone == ToneCurve::NEUTRAL
     }
 
-    fn runs_in_integers(&self, frame: &Frame) -> bool {
-        frame.input.is_plain_integer() && self.sums_fit(frame.input.layout.maxval.into(), 31)
+    /// Whether the CPU may keep running sums: whole numbers, that stay exact in f64 with room to round, and whose
+    /// change from row to row fits 31 bits.
+    fn runs_in_integers(&self, Frame { input, .. }: &Frame) -> bool {
+        let is_whole = input.is_plain_integer() || (input.layout.depth == Depth::U8 && !input.coding.linear);
+        let (largest, slid) = (largest_value(input), self.reach[0].len().min(input.layout.width.into()) as f64);
+        is_whole && self.count * largest < 2f64.powi(50) && (2.0 * slid + 1.0) * largest < 2f64.powi(31)
     }
+}
+
+/// A bound on whole working values, and on any byte.
+fn largest_value(input: &Side) -> f64 {
+    f64::from(input.maxval()).powi(1 + i32::from(input.coding.weighted)).max(255.0)
 }
 
 impl Kernel for Window {
@@ -94,7 +112,11 @@ impl Kernel for Window {
     }
 
     fn cost(&self, frame: &Frame) -> f64 {
-        if self.runs_in_integers(frame) { 0.5 } else { 3.5 }
+        match (self.runs_in_integers(frame), frame.input.coding.weighted) {
+            (true, false) => 0.5,
+            (true, true) => 1.5,
+            (false, _) => 3.0,
+        }
     }
 
     super::on_each_device!();

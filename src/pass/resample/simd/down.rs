@@ -1,9 +1,10 @@
 //! The vertical filter.
 
 use super::GROUP;
-use crate::backend::cpu::{CpuJob, Simd, Vector, dispatch};
+use super::quartet::{Quartet, ROWS};
+use crate::backend::cpu::{CpuJob, Simd, Vector, Widest, dispatch};
 use crate::error::Result;
-use crate::image::{Depth, Sample, with_depth};
+use crate::image::{Sample, with_depth};
 use crate::memory;
 use crate::pass::resample::TAP_BLOCK;
 use crate::pass::{Rect, len};
@@ -18,12 +19,8 @@ const STEP: usize = 8 * VECTORS;
 /// A strip's rows are too short for the processor to foresee, so they are asked for this many output rows early.
 const LOOKAHEAD: i64 = 2;
 
-/// The most source rows under a group whose floats stay in the first-level cache.
-const MAX_TILE_ROWS: usize = 96;
-
-#[repr(align(64))]
-#[derive(Clone, Copy, bytemuck::Zeroable)]
-struct TileRow([f32; STEP]);
+/// Bounds the rows that a thread keeps decoded for a long filter.
+const MAX_DECODED_BYTES: usize = 16 << 20;
 
 /// Filters one band, strip after strip.
 pub(super) struct Down<'a> {
@@ -31,13 +28,13 @@ pub(super) struct Down<'a> {
     weights: &'a Weights,
     band: Range<i64>,
     decoded: DecodedRows,
-    tile: Vec<TileRow>,
+    quartet: Quartet,
 }
 
 impl<'a> Down<'a> {
     /// Rows of sums will lie `stride` apart.
     pub fn new(job: &'a CpuJob, weights: &'a Weights, band: Range<i64>, stride: usize) -> Self {
-        Self { job, weights, band, decoded: DecodedRows::new(weights.stride, stride), tile: Vec::new() }
+        Self { job, weights, band, decoded: DecodedRows::new(weights.stride, stride), quartet: Quartet::default() }
     }
 
     pub fn start_strip(&mut self) {
@@ -48,16 +45,14 @@ impl<'a> Down<'a> {
     pub fn filter(&mut self, top: i64, columns: &Range<i64>, sums: &mut [f32]) -> Result<()> {
         let (job, weights, input) = (self.job, self.weights, self.job.frame.input);
         let (rows, samples) = (top..self.band.end.min(top + GROUP as i64), len(columns) * input.layout.channels);
-        let read = weights.footprint(rows.clone());
-        let fits_tile = len(&read) <= MAX_TILE_ROWS && weights.stride <= TAP_BLOCK && samples >= STEP;
-        // With few taps for each source row, storing its floats costs more than making them again.
-        let repays_tile = weights.stride * len(&rows) >= 3 * len(&read) / 2;
-        if input.is_plain_integer() && fits_tile && repays_tile && job.holds(&[columns.clone(), read.clone()]) {
-            match input.layout.depth {
-                Depth::U8 => self.filter_tiles::<u8>(rows, [columns.clone(), read], sums),
-                _ => self.filter_tiles::<u16>(rows, [columns.clone(), read], sums),
-            }
-            return Ok(());
+        let read = [columns.clone(), weights.footprint(rows.clone())];
+        // Unless the rows share most of their source, a quartet's zeros cost more than it saves.
+        let overlaps = match weights.stride {
+            ..=TAP_BLOCK => 2 * weights.stride * len(&rows) >= 3 * len(&read[1]),
+            _ => len(&read[1]) <= weights.stride + TAP_BLOCK / 2,
+        };
+        if input.is_plain_integer() && overlaps && samples >= STEP && job.holds(&read) {
+            return self.filter_quartets(rows, &read, sums);
         }
         for (y, row) in rows.zip(sums.chunks_exact_mut(self.decoded.stride)) {
             if y + LOOKAHEAD < self.band.end {
@@ -65,6 +60,24 @@ impl<'a> Down<'a> {
                 job.prefetch(&[columns.clone(), last.end.max(next.start)..next.end]);
             }
             filter_row(job, weights.of(y as usize), columns, &mut self.decoded, &mut row[..samples])?;
+        }
+        Ok(())
+    }
+
+    fn filter_quartets(&mut self, rows: Range<i64>, read: &Rect, sums: &mut [f32]) -> Result<()> {
+        let (job, weights, stride) = (self.job, self.weights, self.decoded.stride);
+        let mut upcoming = job.lines_of(&self.upcoming(&rows, read));
+        let lines = upcoming.count().div_ceil(len(&rows).div_ceil(ROWS));
+        for (top, sums) in rows.clone().step_by(ROWS).zip(sums.chunks_exact_mut(ROWS * stride)) {
+            // The last row stands in for any that are missing.
+            let taps: [_; ROWS] =
+                std::array::from_fn(|row| weights.of((top as usize + row).min(rows.end as usize - 1)));
+            let longest = taps.iter().fold(0, |longest, (_, weights)| weights.len().max(longest));
+            by_blocks(job, longest, sums, |start, sums| {
+                self.quartet.plan(taps.map(|(first, weights)| (first + start as i64, block_from(start, weights))));
+                self.quartet.filter(job, &read[0], sums, &mut upcoming, lines);
+                Ok(())
+            })?;
         }
         Ok(())
     }
@@ -79,46 +92,6 @@ impl<'a> Down<'a> {
             [columns.end..2 * columns.end - columns.start, group(self.band.start)]
         }
     }
-
-    /// Turns each source sample into a float once for the whole group, not once for each of its taps.
-    fn filter_tiles<T: Sample>(&mut self, rows: Range<i64>, footprint: Rect, sums: &mut [f32]) {
-        let (job, layout) = (self.job, self.job.frame.input.layout);
-        let mut upcoming = job.lines_of(&self.upcoming(&rows, &footprint));
-        let [columns, read] = footprint;
-        self.tile.resize(len(&read), bytemuck::Zeroable::zeroed());
-        let source = &cast_slice::<u8, T>(&job.source.bytes[job.row_start(read.start)..])
-            [columns.start as usize * layout.channels..];
-        let (samples, row_len, tile) = (len(&columns) * layout.channels, layout.row_len(), &mut self.tile[..]);
-        let steps = samples.div_ceil(STEP);
-        let lines_per_row = upcoming.count().div_ceil(steps * len(&rows));
-        let taps: [_; GROUP] =
-            std::array::from_fn(|index| self.weights.of((rows.end as usize - 1).min(rows.start as usize + index)));
-        let stride = self.decoded.stride;
-        // Plain loops, which AVX-512 makes twice as wide.
-        dispatch!(job.level, {
-            // The last step overlaps the one before, so there is no scalar tail.
-            for step in 0..steps {
-                let offset = (step * STEP).min(samples - STEP);
-                let mut start = offset;
-                for floats in tile.iter_mut() {
-                    for (float, &sample) in floats.0.iter_mut().zip(&source[start..start + STEP]) {
-                        *float = sample.into();
-                    }
-                    start += row_len;
-                }
-                for (&(first, weights), sums) in taps[..len(&rows)].iter().zip(sums.chunks_exact_mut(stride)) {
-                    upcoming.prefetch(lines_per_row);
-                    let mut totals = [0.0; STEP];
-                    for (&weight, floats) in weights.iter().zip(&tile[(first - read.start) as usize..]) {
-                        for (total, &float) in totals.iter_mut().zip(&floats.0) {
-                            *total = weight.mul_add(float, *total);
-                        }
-                    }
-                    sums[offset..offset + STEP].copy_from_slice(&totals);
-                }
-            }
-        });
-    }
 }
 
 /// The working values of the source rows read last, for a strip that cannot be read as stored.
@@ -131,7 +104,10 @@ struct DecodedRows {
 
 impl DecodedRows {
     fn new(taps: usize, stride: usize) -> Self {
-        Self { values: Vec::new(), held: vec![None; taps.min(TAP_BLOCK).next_power_of_two()], stride }
+        // With fewer slots than taps, each output row decodes all its source rows again.
+        let fits = taps.next_power_of_two() * stride * size_of::<f32>() <= MAX_DECODED_BYTES;
+        let slots = if fits { taps } else { taps.min(TAP_BLOCK) };
+        Self { values: Vec::new(), held: vec![None; slots.next_power_of_two()], stride }
     }
 
     fn slot(&self, y: i64) -> usize {
@@ -161,8 +137,8 @@ fn filter_row(
     sums: &mut [f32],
 ) -> Result<()> {
     let input = job.frame.input;
-    let mut totals: Vec<f64> = Vec::new();
-    for (top, block) in (top..).step_by(TAP_BLOCK).zip(weights.chunks(TAP_BLOCK)) {
+    by_blocks(job, weights.len(), sums, |start, sums| {
+        let (top, block) = (top + start as i64, block_from(start, weights));
         let rows = top..top + block.len() as i64;
         let mut starts = [0; TAP_BLOCK];
         if input.coding.is_plain() && job.holds(&[columns.clone(), rows.clone()]) {
@@ -175,9 +151,27 @@ fn filter_row(
             starts.iter_mut().zip(rows).for_each(|(start, y)| *start = decoded.slot(y) * decoded.stride);
             sum_rows(job, &decoded.values, &starts, block, sums);
         }
-        if weights.len() > TAP_BLOCK {
+        Ok(())
+    })
+}
+
+fn block_from(start: usize, weights: &[f32]) -> &[f32] {
+    &weights[start.min(weights.len())..weights.len().min(start + TAP_BLOCK)]
+}
+
+/// Lets `block` put the sums of each block of `taps` in `sums`, given its first tap, and adds those up.
+fn by_blocks(
+    job: &CpuJob,
+    taps: usize,
+    sums: &mut [f32],
+    mut block: impl FnMut(usize, &mut [f32]) -> Result<()>,
+) -> Result<()> {
+    let mut totals: Vec<f64> = Vec::new();
+    for start in (0..taps).step_by(TAP_BLOCK) {
+        block(start, sums)?;
+        if taps > TAP_BLOCK {
             totals.resize(sums.len(), -0.0);
-            totals.iter_mut().zip(&*sums).for_each(|(total, &sum)| *total += f64::from(sum));
+            job.add_to(&mut totals, sums);
         }
     }
     sums.iter_mut().zip(totals).for_each(|(sum, total)| *sum = total as f32);
@@ -203,7 +197,7 @@ fn sum_rows<T: Sample>(job: &CpuJob, samples: &[T], starts: &[usize], weights: &
             for (&start, &weight) in starts.iter().zip(weights) {
                 let (run, weight) = (samples[start + offset..][..STEP].as_chunks::<8>().0, simd.splat(weight));
                 for index in 0..VECTORS {
-                    vectors[index] = weight.mul_add(widen::<_, T>(simd, &run[index]), vectors[index]);
+                    vectors[index] = weight.mul_add(simd.widen(&run[index]), vectors[index]);
                 }
             }
             for (stored, vector) in sums[offset..][..STEP].as_chunks_mut().0.iter_mut().zip(vectors) {
@@ -211,13 +205,4 @@ fn sum_rows<T: Sample>(job: &CpuJob, samples: &[T], starts: &[usize], weights: &
             }
         }
     });
-}
-
-#[inline(always)]
-fn widen<S: Simd, T: Sample>(simd: S, samples: &[T; 8]) -> S::Vector {
-    match T::DEPTH {
-        Depth::U8 => simd.load_bytes(bytemuck::cast_ref(samples)),
-        Depth::U16 => simd.load_words(bytemuck::cast_ref(samples)),
-        Depth::F32 => simd.load(bytemuck::cast_ref(samples)),
-    }
 }

@@ -3,6 +3,7 @@
 
 mod across;
 mod down;
+mod quartet;
 
 use super::{Resample, TAP_BLOCK};
 use crate::backend::cpu::{CpuJob, dispatch};
@@ -15,7 +16,7 @@ use down::Down;
 
 pub(crate) const GROUP: usize = 8;
 /// Samples in a strip, on either side of the horizontal filter: small enough to stay in the cache.
-const STRIP_SAMPLES: i64 = 1536;
+const STRIP_SAMPLES: i64 = 3072;
 
 /// Keeps vectors from straddling two.
 #[repr(C, align(64))]

@@ -81,38 +81,3 @@ pub(super) fn by_map(proof: Avx2, points: &[[f32; 2]], anchors: [f64; 2], steps:
         }
     }
 }
-
-/// `ByteSource::fetch` for one channel. It keeps texels in registers, since stores queue behind the output's.
-#[inline(always)]
-pub(super) fn fetch_grey(_: Avx2, source: &[u8], stride: u32, [offsets, fractions]: &RunTexels, output: &mut [u8]) {
-    let farthest = offsets.iter().fold(0, |farthest, &offset| offset.max(farthest));
-    assert!(farthest as usize + stride as usize + 2 <= source.len());
-    let groups = offsets.as_chunks::<16>().0.iter().zip(fractions.as_chunks::<16>().0);
-    // SAFETY: the token proves AVX2, and the assertion covers the farthest read.
-    unsafe {
-        let rows = [source.as_ptr(), source[stride as usize..].as_ptr()];
-        for ((offsets, &fractions), levels) in groups.zip(output.as_chunks_mut::<16>().0) {
-            let mut pairs = [[0u16; 16]; 2];
-            for (index, &offset) in offsets.iter().enumerate() {
-                for row in 0..2 {
-                    pairs[row][index] = rows[row].add(offset as usize).cast::<u16>().read_unaligned();
-                }
-            }
-            let ([top, bottom], [first, second]): ([__m256i; 2], [__m256i; 2]) = (cast(pairs), cast(fractions));
-            let fractions = _mm256_permute4x64_epi64::<0xd8>(_mm256_packus_epi32(first, second));
-            let (low, half, right_less_left) =
-                (_mm256_set1_epi16(255), _mm256_set1_epi16(128), _mm256_set1_epi16(0x01ff));
-            let (across, down) = (_mm256_and_si256(fractions, low), _mm256_srli_epi16::<8>(fractions));
-            let both = _mm256_srli_epi16::<8>(_mm256_add_epi16(_mm256_mullo_epi16(across, down), half));
-            let (top_slope, bottom_slope) =
-                (_mm256_maddubs_epi16(top, right_less_left), _mm256_maddubs_epi16(bottom, right_less_left));
-            let left_slope = _mm256_sub_epi16(_mm256_and_si256(bottom, low), _mm256_and_si256(top, low));
-            let slopes = _mm256_add_epi16(_mm256_mullo_epi16(across, top_slope), _mm256_mullo_epi16(down, left_slope));
-            let twist = _mm256_mullo_epi16(both, _mm256_sub_epi16(bottom_slope, top_slope));
-            let corner = _mm256_or_si256(_mm256_slli_epi16::<8>(top), half);
-            let halves: [__m128i; 2] =
-                cast(_mm256_srli_epi16::<8>(_mm256_add_epi16(_mm256_add_epi16(corner, twist), slopes)));
-            *levels = cast(_mm_packus_epi16(halves[0], halves[1]));
-        }
-    }
-}

@@ -45,13 +45,7 @@ pub(super) fn try_tile(remap: &Remap, job: &CpuJob, tile: &Rect, footprint: &Rec
             let run = &mut rows[start_of([tile[0].start, y])..][..RUN * C];
             texels_of_run::<C>(job, &remap.points, [tile[0].start, y], anchors, source.stride, &mut texels);
             let rim = y == tile[1].start || y == tile[1].end - 1;
-            #[cfg(target_arch = "x86_64")]
-            if let (1, Some(proof)) = (C, job.level.avx2()) {
-                source.prefetch_next::<C>(&texels[0], rim);
-                super::avx2::fetch_grey(proof, source.texels(), source.stride, &texels, run);
-                continue;
-            }
-            source.fetch::<C>(&texels[0], texels[1], rim, run);
+            source.fetch::<C>(&texels[0], &texels[1], rim, run);
         }
     }));
     true

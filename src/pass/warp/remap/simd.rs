@@ -7,7 +7,7 @@ use crate::backend::cpu::{CpuJob, dispatch};
 use crate::error::Result;
 use crate::image::{Depth, with_channels, with_constant};
 use crate::pass::warp::gather::{MAX_STAGED_SIDE, OVERRUN, RUN, RunPlaces, Staged};
-use crate::pass::warp::simd::{TILE_HEIGHT, interpolate, shows_only_background};
+use crate::pass::warp::simd::{TILE_HEIGHT, interpolate, keeps_background, shows_only_background};
 use crate::pass::warp::{FRACTION_BITS, Interpolation};
 use crate::pass::{Rect, len};
 
@@ -25,7 +25,7 @@ pub(super) fn run(remap: &Remap, job: &CpuJob, output: &mut [u8]) -> Result<()> 
                     continue;
                 }
                 Extent::Within { pixels, .. } => shows_only_background(job, pixels),
-                Extent::Nowhere => job.frame.input.is_plain_integer(),
+                Extent::Nowhere => keeps_background(&job.frame),
                 Extent::Anywhere => false,
             };
             let bytes = left as usize * layout.pixel_bytes()..tile[0].end as usize * layout.pixel_bytes();
