@@ -23,14 +23,18 @@ pub(super) fn inverse(_: Avx2, side: usize, blocks: &[PairedBlock], steps: &Pair
 #[target_feature(enable = "avx2")]
 fn inverse_line<const SIDE: usize>(blocks: &[PairedBlock], steps: &PairedBlock, samples: &mut [u8]) {
     let (steps, at_once, [first_shift, second_shift]) = (cast::<_, [__m256i; 4]>(*steps), 8 / SIDE, shifts(SIDE));
-    let mut lines = samples.chunks_exact_mut(samples.len() / SIDE);
-    let mut lines: [&mut [[u8; 8]]; SIDE] = std::array::from_fn(|_| {
-        &mut lines.next().expect("there are so many").as_chunks_mut().0[..blocks.len() / at_once]
-    });
+    let (samples, count) = (samples.as_chunks_mut::<8>().0, blocks.len() / at_once);
+    let stride = samples.len() / SIDE;
+    assert!(count <= stride);
+    let mut store = |x: usize, levels: [[u8; 8]; 8]| {
+        for (y, levels) in levels.into_iter().enumerate().take(SIDE) {
+            // SAFETY: x is below `count`, and so below `stride`.
+            *unsafe { samples.get_unchecked_mut(y * stride + x) } = levels;
+        }
+    };
     for (x, group) in blocks.chunks_exact(at_once).enumerate() {
         if SIDE == 8 && is_flat(&group[0]) {
-            let level = flat_level(&group[0], &cast(steps));
-            lines.iter_mut().for_each(|line| line[x] = [level; 8]);
+            store(x, [[flat_level(&group[0], &cast(steps)); 8]; 8]);
             continue;
         }
         let mut rows = [_mm256_setzero_si256(); 8];
@@ -43,10 +47,7 @@ fn inverse_line<const SIDE: usize>(blocks: &[PairedBlock], steps: &PairedBlock, 
                 rows[y * at_once + index] = row;
             }
         }
-        let levels = to_levels(butterfly::<SIDE>(transposed(rows), second_shift));
-        for (line, levels) in lines.iter_mut().zip(levels) {
-            line[x] = levels;
-        }
+        store(x, to_levels(butterfly::<SIDE>(transposed(rows), second_shift)));
     }
 }
 

@@ -7,6 +7,7 @@ use crate::format::jpeg::encode::QuantisedBlock;
 use crate::format::jpeg::lanes::{first, gather_bytes, shuffles, weigh};
 use crate::format::jpeg::tables::ZIGZAG;
 use bytemuck::cast;
+use std::arch::asm;
 use std::arch::x86_64::*;
 
 /// From RGB to Y, Cb and Cr, less 128. Returns how many pixels it has done: all, unless they are fewer than 16.
@@ -65,15 +66,29 @@ fn forward_line(samples: &[i16], by: &Reciprocals, blocks: &mut [QuantisedBlock]
         for (y, row) in rows.iter_mut().enumerate() {
             let of_row = |table: &[u16; 64]| cast([first::<_, 8>(&table[8 * y..]); 2]);
             let rounded = _mm256_add_epi16(_mm256_abs_epi16(*row), of_row(&by.halves));
-            let magnitude = _mm256_mulhi_epu16(_mm256_mulhi_epu16(rounded, of_row(&by.factors)), of_row(&by.scales));
+            let magnitude = high_half(high_half(rounded, of_row(&by.factors)), of_row(&by.scales));
             *row = _mm256_sign_epi16(magnitude, *row);
         }
-        let (halves, nonzero) = (cast::<_, [[__m128i; 2]; 8]>(rows), nonzero(rows));
-        for half in 0..2 {
-            let coefficients = cast(halves.map(|row| row[half]));
-            blocks[pair * to_next + half * to_second] = QuantisedBlock { coefficients, nonzero: nonzero[half] };
+        for (half, nonzero) in nonzero(rows).into_iter().enumerate() {
+            let block = &mut blocks[pair * to_next + half * to_second];
+            for (stored, row) in block.coefficients.as_chunks_mut::<8>().0.iter_mut().zip(rows) {
+                *stored =
+                    cast(if half == 0 { _mm256_castsi256_si128(row) } else { _mm256_extracti128_si256::<1>(row) });
+            }
+            block.nonzero = nonzero;
         }
     }
+}
+
+/// `_mm256_mulhi_epu16`. With a factor that a loop does not change, the compiler turns that into eight instructions.
+#[inline]
+#[target_feature(enable = "avx2")]
+fn high_half(mut value: __m256i, factor: __m256i) -> __m256i {
+    // SAFETY: the instruction is part of AVX2, and touches only these registers.
+    unsafe {
+        asm!("vpmulhuw {0}, {0}, {1}", inout(ymm_reg) value, in(ymm_reg) factor, options(pure, nomem, nostack, preserves_flags));
+    }
+    value
 }
 
 #[inline]
