@@ -1,10 +1,10 @@
 """Times texresample beside its peers, on the same data in the same run, and prints Markdown tables.
 
-    cargo build --release && python3 benches/peers/run.py PHOTO gpu cpu jobs warps-gpu warps-cpu
+    cargo build --release && python3 benches/peers/run.py PHOTO gpu cpu jobs cliffs warps-gpu warps-cpu
 
 gpu needs nvcc, NPP and CuPy; cpu needs OpenCV, and builds benches/fir; jobs needs OpenCV, pyvips,
 the vips command and GNU time. warps-gpu and warps-cpu time warps and Gaussians on noise, and need
-NPP and OpenCV. Each part imports its own peers, so the others may be missing.
+NPP and OpenCV; cliffs has no peer. Each part imports its own peers, so the others may be missing.
 """
 
 import argparse
@@ -33,6 +33,10 @@ def measure(part: str, options: argparse.Namespace, scratch: Path) -> list[Row]:
         import kernels_cpu
 
         return kernels_cpu.measure(options.binary, options.photo, options.fir or build_fir(), options.threads, scratch)
+    if part == "cliffs":
+        import cliffs
+
+        return cliffs.measure(options.binary, scratch)
     if part.startswith("warps"):
         import warps
 
@@ -47,7 +51,7 @@ def measure(part: str, options: argparse.Namespace, scratch: Path) -> list[Row]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("photo", type=Path, help="a large colour photograph")
-    parser.add_argument("parts", nargs="+", choices=["gpu", "cpu", "jobs", "warps-gpu", "warps-cpu"])
+    parser.add_argument("parts", nargs="+", choices=["gpu", "cpu", "jobs", "cliffs", "warps-gpu", "warps-cpu"])
     parser.add_argument("--binary", type=Path, default=ROOT / "target/release/texresample")
     parser.add_argument("--fir", type=Path, help="benches/fir, already built")
     parser.add_argument("--threads", type=int, default=os.cpu_count(), help="for the CPU kernels")

@@ -15,9 +15,11 @@ import pyvips
 from kernels_cpu import ANGLE, rotate, scaled
 from measure import Row, milliseconds_of, output_of
 
-REPEATS = 7
+REPEATS = 5
 FOLDER_FILES = 48
-FAST_PNG = "[compression=1,filter=up]"
+# At this quality all tools halve the chroma's resolution.
+QUALITY = 85
+VIPS_OPTIONS = {".png": "[compression=1,filter=up]", ".jpg": f"[Q={QUALITY}]"}
 WINDOW = 27
 
 
@@ -62,12 +64,13 @@ def work_list(scratch: Path) -> list[Work]:
 
 
 def vips_name(output: Path) -> str:
-    return f"{output}{FAST_PNG if output.suffix == '.png' else ''}"
+    return f"{output}{VIPS_OPTIONS.get(output.suffix, '')}"
 
 
 def by_opencv(work: Work, source: Path, output: Path) -> None:
     # OpenCV's default PNG settings are its fastest.
-    cv2.imwrite(str(output), work.opencv(cv2.imread(str(source), cv2.IMREAD_UNCHANGED)))
+    options = [cv2.IMWRITE_JPEG_QUALITY, QUALITY] if output.suffix == ".jpg" else []
+    cv2.imwrite(str(output), work.opencv(cv2.imread(str(source), cv2.IMREAD_UNCHANGED)), options)
 
 
 def by_vips(work: Work, source: Path, output: Path) -> None:
@@ -96,28 +99,30 @@ def make_inputs(photo: Path, scratch: Path) -> dict[str, tuple[Path, Path]]:
     image = pyvips.Image.new_from_file(str(photo))
     grey: Any = cv2.imread(str(photo), cv2.IMREAD_GRAYSCALE)
     cv2.imwrite(str(scratch / "photo.pgm"), grey)
-    image.write_to_file(str(scratch / "photo.png"), strip=True)
-    for folder in ("folder", "results"):
-        (scratch / folder).mkdir()
-    for index in range(FOLDER_FILES):
-        left, top = index % 8 * (image.width - 1024) // 7, index // 8 * (image.height - 768) // 5
-        image.crop(left, top, 1024, 768).write_to_file(str(scratch / "folder" / f"{index}.png"), strip=True)
-    return {
-        "PGM": (scratch / "photo.pgm", scratch / "result.pgm"),
-        "PNG": (scratch / "photo.png", scratch / "result.png"),
-        f"{FOLDER_FILES} PNGs": (scratch / "folder", scratch / "results"),
-    }
+    inputs = {"PGM": (scratch / "photo.pgm", scratch / "result.pgm")}
+    for name, suffix, options in (("PNG", "png", {}), ("JPEG", "jpg", {"Q": QUALITY})):
+        single, folder, results = scratch / f"photo.{suffix}", scratch / suffix, scratch / f"{suffix}-results"
+        image.write_to_file(str(single), strip=True, **options)
+        folder.mkdir()
+        results.mkdir()
+        for index in range(FOLDER_FILES):
+            left, top = index % 8 * (image.width - 1024) // 7, index // 8 * (image.height - 768) // 5
+            image.crop(left, top, 1024, 768).write_to_file(str(folder / f"{index}.{suffix}"), strip=True, **options)
+        inputs |= {name: (single, scratch / f"result.{suffix}"), f"{FOLDER_FILES} {name}s": (folder, results)}
+    return inputs
+
+
+def milliseconds_to_write(job: Callable[[], object], output: Path) -> float:
+    """No tool pays for removing another's output."""
+    for file in output.iterdir() if output.is_dir() else [output]:
+        file.unlink(missing_ok=True)
+    return milliseconds_of(job)
 
 
 def medians_in_turn(jobs: dict[str, Callable[[], object]], output: Path) -> dict[str, float]:
-    """The tools take turns, so that a slow spell costs all alike. None pays for removing another's output."""
-    times: dict[str, list[float]] = {name: [] for name in jobs}
-    for _ in range(1 + REPEATS):
-        for name, job in jobs.items():
-            for file in output.iterdir() if output.is_dir() else [output]:
-                file.unlink(missing_ok=True)
-            times[name].append(milliseconds_of(job))
-    return {name: statistics.median(values[1:]) for name, values in times.items()}
+    """The tools take turns, so that a slow spell costs all alike. The first round warms up."""
+    rounds = [{name: milliseconds_to_write(job, output) for name, job in jobs.items()} for _ in range(1 + REPEATS)]
+    return {name: statistics.median(times[name] for times in rounds[1:]) for name in jobs}
 
 
 def peak_mebibytes(command: list[Any], scratch: Path) -> float:
@@ -132,13 +137,16 @@ def measure(binary: Path, photo: Path, scratch: Path) -> list[Row]:
     for name, (source, output) in make_inputs(photo, scratch).items():
         for work in work_list(scratch):
             command: list[str | Path] = [binary, *work.step.split(), source, "-o", output, "--device", "cpu", "--quiet"]
-            peers = {"OpenCV": by_opencv, "libvips": by_vips, "vips": by_vips_command}
+            command += ["--quality", str(QUALITY)] if "JPEG" in name else []
+            peers = {"OpenCV": by_opencv, "libvips": by_vips}
             jobs = {peer: partial(on_all_cores, partial(job, work), source, output) for peer, job in peers.items()}
             times = medians_in_turn({"ours": partial(output_of, *command), **jobs}, output)
             ours = times["ours"]
-            faster = min(("OpenCV", "libvips"), key=times.__getitem__)
+            faster = min(peers, key=times.__getitem__)
             gains.append(times[faster] / ours)
-            command_gains.append(times["vips"] / ours)
+            # Once, since it is slower than all the others together.
+            vips_command = partial(on_all_cores, partial(by_vips_command, work), source, output)
+            command_gains.append(milliseconds_to_write(vips_command, output) / ours)
             note = f"{command_gains[-1]:.1f}x the vips command; {peak_mebibytes(command, scratch):.0f} MiB"
             rows.append(Row(work.step, name, ours, faster, times[faster], note))
     means = [statistics.geometric_mean(values) for values in (gains, command_gains)]

@@ -1,0 +1,28 @@
+"""Work that could cost far more than its neighbours on the CPU: wide windows, and a row scaled into a column."""
+
+from functools import partial
+from pathlib import Path
+
+from measure import Row, bench, median_ms, output_of
+
+RADII = (5, 100, 1500, 5000)
+PIXEL_TYPES = (("grey", 1, "8"), ("RGB", 3, "8"), ("RGBA", 4, "8"), ("grey u16", 1, "16"), ("grey f32", 1, "f32"))
+LINE = 100_000
+
+
+def measure(binary: Path, scratch: Path) -> list[Row]:
+    rows = []
+    steps = [f"moving-average --radius {radius}" for radius in RADII]
+    for name, channels, depth in PIXEL_TYPES:
+        options = f"--size 4000x4000 --channels {channels} --depth {depth} --device cpu".split()
+        first, *others = (record["ms"]["kernels"] for record in bench(binary, steps, *options))
+        rows.append(Row(steps[0], name, first))
+        for step, time in zip(steps[1:], others, strict=True):
+            rows.append(Row(step, name, time, note=f"{time / first:.2f}x radius {RADII[0]}"))
+    line = scratch / "line.pgm"
+    line.write_bytes(f"P5 {LINE} 1 255\n".encode() + bytes(x * x % 251 for x in range(LINE)))
+    for kernel in ("area", "cubic", "lanczos3"):
+        step = f"scale --size 1x{LINE} --filter {kernel}"
+        job = partial(output_of, binary, *step.split(), line, "-o", scratch / "column.pgm", "--device", "cpu", "-q")
+        rows.append(Row(step, f"{LINE}x1", median_ms(job), note="file to file"))
+    return rows
