@@ -39,7 +39,7 @@ def _matplotlib(name: str) -> Path:
 def _files(kind: str, *paths: Path) -> list[Picture]:
     def read(path: Path) -> Array:
         image = Image.open(path)
-        return np.atleast_3d(np.asarray(image.convert("L" if image.mode == "L" else "RGB"))) / np.float32(255)
+        return np.atleast_3d(np.divide(np.asarray(image.convert("L" if image.mode == "L" else "RGB")), np.float32(255)))
 
     return [Picture(path.stem, kind, read(path)) for path in paths]
 

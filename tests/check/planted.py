@@ -8,7 +8,7 @@ import subprocess
 import sys
 import tempfile
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -68,7 +68,7 @@ def cases(name: str, count: int) -> Iterator[Case]:
             if planted is None:
                 continue
             sides, figures = stored(rng, picture, planted), planted.figures
-            if np.array_equal(*sides) and sides[0].dtype == sides[1].dtype:
+            if np.array_equal(sides[0], sides[1]) and sides[0].dtype == sides[1].dtype:
                 continue
             if rng.random() < 0.5:
                 undone = {"angle": np.negative, "stride": np.positive, "gain": np.reciprocal, "zoom": np.reciprocal}
@@ -78,7 +78,7 @@ def cases(name: str, count: int) -> Iterator[Case]:
 
 
 def has_figures(found: dict[str, Any], figures: dict[str, float]) -> bool:
-    checks = {
+    checks: dict[str, Callable[[float], bool]] = {
         "angle": lambda angle: abs((found["angle"] - angle + 180) % 360 - 180) < 0.25,
         "stride": lambda stride: found["stride"]["samples"] == stride,
         "gain": lambda gain: abs(found["gain"] / gain - 1) < 0.03,

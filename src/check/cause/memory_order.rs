@@ -5,6 +5,8 @@ use super::evidence::{Evidence, MIN_PROBES, mean, median, thin, variance};
 
 /// Strides are tried up to that of floats indexed by their pitch in bytes, and this many samples more.
 const MAX_PADDING: usize = 2048;
+/// Longer rows have too many strides to try.
+const MAX_ROW: usize = 1 << 18;
 
 /// One sample of the image that is looked for in the other's memory.
 #[derive(Clone, Copy)]
@@ -69,7 +71,7 @@ pub(super) fn layout(evidence: &Evidence) -> Option<Cause> {
 pub(super) fn pitch(evidence: &Evidence) -> Option<Cause> {
     let (row, channels) = (evidence.pair.layout.row_len(), evidence.pair.layout.channels);
     let slack = f64::max(2.0 * evidence.noise, evidence.peak / 256.0);
-    if evidence.pair.max_error(0..row / 8) > slack {
+    if row > MAX_ROW || evidence.pair.max_error(0..row / 8) > slack {
         return None;
     }
     let mut fits = Vec::new();

@@ -1,4 +1,5 @@
-//! Why two images differ. Each hypothesis is tried on a few thousand pixels, whatever the images' size.
+//! Why two images differ. Each hypothesis is tried on a few thousand pixels or on small copies,
+//! whatever the images' size.
 
 mod color;
 mod evidence;

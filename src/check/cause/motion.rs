@@ -130,6 +130,16 @@ impl Motion {
         mean(self.errors(view, points, target).map(|[before, _]| before * before))
     }
 
+    /// Whether it leaves too little for another motion to explain.
+    pub fn is_exact(self, view: &ScaledPair, pixels: &[[i64; 2]]) -> bool {
+        let points = view.points(pixels);
+        let fits = |target| {
+            self.misfit(view, &points, target)
+                .is_some_and(|fit| fit.error < 1e-3 * self.error_before(view, &points, target))
+        };
+        fits(1) || fits(0)
+    }
+
     /// The least share of the difference that it leaves in any view, if it is convincing there.
     pub fn unexplained(self, views: &[ScaledPair], pixels: &[[i64; 2]]) -> Option<f64> {
         let share = |view: &ScaledPair, target: usize| {

@@ -48,7 +48,7 @@ fn candidates(views: &[ScaledPair], pixels: &[[i64; 2]], size: [i64; 2], radius:
         scored.sort_by(|a, b| a.0.total_cmp(&b.0));
         let bound = f64::min(0.9, scored.first().map_or(0.0, |(score, _)| 3.0 * score + 0.01));
         motions.clear();
-        // After the second view, only the best of each kind goes on.
+        // From the second view on, only the best of each kind goes on.
         for (_, motion) in scored.into_iter().filter(|&(score, _)| score < bound) {
             if level == 0 || motions.iter().all(|kept| kept.kind != motion.kind) {
                 motions.push(motion);
@@ -67,14 +67,17 @@ pub(super) fn shift_rotation_or_zoom(evidence: &Evidence) -> Option<Cause> {
     if size.iter().any(|&side| side < MIN_SIDE) {
         return short_shift;
     }
-    let (views, radius) = (ScaledPair::pyramid(evidence), size[0].max(size[1]) as f64 / 2.0);
     let probes = evidence.spread().iter().take(384).copied().chain(thin(evidence.suspects(), 256));
     let pixels: Vec<[i64; 2]> = probes.map(|probe| probe.at).collect();
     let rival = match short_shift {
         Some(Cause::Shift { x, y }) => Some(Motion { offset: [-x, -y], ..Motion::none(MotionKind::Shift) }),
         _ => None,
     };
+    if rival.is_some_and(|rival| rival.is_exact(&ScaledPair::new(evidence, 1), &pixels)) {
+        return short_shift;
+    }
 
+    let (views, radius) = (ScaledPair::pyramid(evidence), size[0].max(size[1]) as f64 / 2.0);
     let is_shift = |motion: &Motion| motion.kind == MotionKind::Shift;
     let is_felt = |motion: &Motion| match is_shift(motion) {
         true => motion.offset.iter().any(|pixels| pixels.abs() > 0.125),

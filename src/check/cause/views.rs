@@ -31,7 +31,8 @@ impl<'a> ScaledPair<'a> {
         views
     }
 
-    fn new(evidence: &'a Evidence<'a>, cell: i64) -> Self {
+    /// Reads one pixel of each cell, as it is asked for.
+    pub fn new(evidence: &'a Evidence<'a>, cell: i64) -> Self {
         let (size, centre) =
             (evidence.size().map(|side| (side + cell - 1) / cell), evidence.size().map(|side| side as f64 / 2.0));
         Self { evidence, cell, size, centre, stored: Vec::new() }
@@ -53,8 +54,9 @@ impl<'a> ScaledPair<'a> {
     fn sampled(&self, side: usize, [x, y]: [i64; 2]) -> f64 {
         let (image, taps) = (self.evidence.pair.sides()[side], self.cell.min(3));
         let offsets = [1, 3, 5].map(|half_taps| half_taps * self.cell / (2 * taps));
-        let offsets = || offsets.into_iter().take(taps as usize);
-        mean(offsets().flat_map(|dy| offsets().map(move |dx| image.grey([x * self.cell + dx, y * self.cell + dy]))))
+        let offsets = &offsets[..taps as usize];
+        let row = |dy: &i64| offsets.iter().map(|dx| image.grey([x * self.cell + dx, y * self.cell + dy])).sum::<f64>();
+        offsets.iter().map(row).sum::<f64>() / (taps * taps) as f64
     }
 
     /// A cell and those to its right and below, by rows.

@@ -46,15 +46,13 @@ pub(super) fn compare(
     let (mut left, mut right) = (left?, right?);
     record.ms.decode.0 += start.elapsed();
     let counts = [&left, &right].map(|file| file.as_ref().filter(|file| file.is_listed()).map(|file| file.page_count));
-    let (shared, has_pages) = (
-        counts[0].min(counts[1]).unwrap_or(1),
-        counts[0].min(counts[1]).is_some() && counts.iter().any(|&count| count > Some(1)),
-    );
+    let counts = counts[0].zip(counts[1]).map_or([1; 2], Into::into);
+    let (shared, has_pages) = (counts[0].min(counts[1]), counts != [1; 2]);
 
     let (mut failed, mut unread) = (Vec::new(), None);
     let mut judge_page = |number: u32| -> Result<JudgedPage> {
-        let (start, read) =
-            (Instant::now(), |file: &mut Option<CheckedFile>| file.as_mut().map(|file| file.page(number)));
+        let start = Instant::now();
+        let read = |file: &mut Option<CheckedFile>| file.as_mut().map(|file| file.page(number));
         let (left, right) = rayon::join(|| read(&mut left), || read(&mut right));
         let pages = [left.transpose()?.flatten(), right.transpose()?.flatten()];
         record.ms.decode.0 += start.elapsed();
@@ -71,7 +69,7 @@ pub(super) fn compare(
     let remarks = &mut worst.verdict.remarks;
     if has_pages {
         record.pages = Some(shared);
-        remarks.extend(remarks_on_pages(counts.map(Option::unwrap_or_default), &failed, unread.is_none()));
+        remarks.extend(remarks_on_pages(counts, &failed, unread.is_none()));
     }
     if let (Some(left), Some(right), Some(what)) = (&left, &right, unread) {
         remarks.push(FileRemark::by_bytes(&what, left.has_bytes_of(right)?));
