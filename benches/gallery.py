@@ -27,8 +27,8 @@ PHOTOS = 12
 LINES = 100_000
 
 
-def scaled(widths: tuple[int, ...], *arguments: str) -> list[str]:
-    sizes = ["--width", ",".join(map(str, widths)), "--filter", "lanczos3", "--quality", "80"]
+def scaled(widths: tuple[int, ...], *arguments: str, kernel: str = "lanczos3") -> list[str]:
+    sizes = ["--width", ",".join(map(str, widths)), "--filter", kernel, "--quality", "80"]
     return [BINARY, "scale", "-q", *sizes, "-o", "out/{stem}-{width}.jpg", *arguments]
 
 
@@ -45,9 +45,11 @@ def by_vips(processes: int, names: list[str]) -> list[str]:
 
 
 def gallery() -> None:
-    print("One JPEG")
-    race({"largest width": scaled(WIDTHS[-1:], PHOTO), "three widths": scaled(WIDTHS, PHOTO)}, rounds=7)
-    print(f"{PHOTOS} JPEGs at three widths. vipsthumbnail decodes at a fraction, as --fast-decode does")
+    for kernel in ("cubic", "lanczos3"):
+        print(f"One JPEG, {kernel}")
+        largest, three = (scaled(widths, PHOTO, kernel=kernel) for widths in (WIDTHS[-1:], WIDTHS))
+        race({"largest width": largest, "three widths": three}, rounds=7)
+    print(f"{PHOTOS} JPEGs at three widths, lanczos3. vipsthumbnail decodes at a fraction, as --fast-decode does")
     names = [shutil.copy(PHOTO, f"{index}.jpg") for index in range(PHOTOS)]
     commands = {
         "texresample": scaled(WIDTHS, *names),

@@ -18,6 +18,7 @@ mod pages;
 mod pipes;
 mod published;
 mod sample;
+mod storage;
 mod usage;
 
 use common::{Scratch, pgm};

@@ -137,3 +137,11 @@ fn a_worker_answers_each_line_before_the_next_and_only_lines_in_flight_clash() {
     drop(requests);
     assert!(worker.wait().unwrap().code() == Some(2) && scratch.read("late.pgm") == tile(5));
 }
+
+#[test]
+fn lines_that_are_only_read_ahead_do_not_clash() {
+    let scratch = with_tiles();
+    let lines = [line("a.pgm", "x.pgm", &["flip --vertical"]), line("x.pgm", "y.pgm", &["flip --vertical"])];
+    let run = scratch.pipe("chain --manifest - --jobs 1", lines.concat().repeat(20).as_bytes()).exits(0);
+    assert!(run.records().len() == 40 && scratch.read("y.pgm") == tile(1));
+}

@@ -9,7 +9,7 @@ use super::progress::Progress;
 use anyhow::Result;
 use std::collections::VecDeque;
 use std::iter::Peekable;
-use std::sync::mpsc::{Receiver, SyncSender};
+use std::sync::mpsc::{self, Receiver, Sender, SyncSender};
 
 /// How many lines are read ahead of the workers. Those that are ready can share a launch on the GPU.
 pub const LINES_AHEAD: usize = 256;
@@ -52,23 +52,34 @@ impl Iterator for ListFeed<'_> {
     }
 }
 
-/// Takes what [`PipeReader::read`] sends.
+/// What a [`PipeReader`] sends.
+pub enum PipeItem {
+    Line(Vec<FileJob>),
+    /// The reader waits until this is dropped: once all earlier lines have started, and a worker wants another.
+    Turn {
+        _waiter: Sender<()>,
+    },
+}
+
 pub struct PipeFeed {
-    pub lines: Receiver<Vec<FileJob>>,
-    pub ready: VecDeque<Vec<FileJob>>,
+    pub items: Receiver<PipeItem>,
+    pub ready: VecDeque<PipeItem>,
 }
 
 impl Iterator for PipeFeed {
     type Item = Vec<FileJob>;
 
     fn next(&mut self) -> Option<Vec<FileJob>> {
-        let next = self.ready.pop_front().or_else(|| self.lines.recv().ok());
-        self.ready.extend(self.lines.try_iter().take(LINES_AHEAD - self.ready.len()));
-        next
+        loop {
+            if let PipeItem::Line(jobs) = self.ready.pop_front().or_else(|| self.items.recv().ok())? {
+                self.ready.extend(self.items.try_iter().take(LINES_AHEAD - self.ready.len()));
+                return Some(jobs);
+            }
+        }
     }
 
     fn size_hint(&self) -> (usize, Option<usize>) {
-        (self.ready.len(), None)
+        (self.ready.len() - usize::from(matches!(self.ready.back(), Some(PipeItem::Turn { .. }))), None)
     }
 }
 
@@ -82,26 +93,39 @@ pub struct PipeReader<'a> {
 
 impl PipeReader<'_> {
     /// Answers bad and skipped lines at once, and sends on the others.
-    pub fn read(&self, manifest: Manifest, feed: SyncSender<Vec<FileJob>>) {
-        let is_ours =
-            |line: &Result<Vec<FileJob>, _>| line.as_ref().map_or(true, |jobs| jobs[0].input.is_in(self.files));
-        for line in manifest.filter(is_ours) {
-            let admitted = line.and_then(|mut jobs| {
-                let claimed = self.claim(&mut jobs);
-                if claimed.is_err() || jobs.iter().all(|job| job.skip.is_some()) {
-                    self.claims.release(jobs[0].input.line);
+    pub fn read(&self, manifest: Manifest, feed: SyncSender<PipeItem>) {
+        for line in manifest {
+            let mut jobs = match line.and_then(|jobs| self.admit(jobs, &feed)) {
+                Ok(jobs) => jobs,
+                Err(entry) => {
+                    self.progress.refused(entry);
+                    Vec::new()
                 }
-                claimed.map_err(|error| BadEntry { input: jobs[0].input.clone(), error }).map(|()| jobs)
-            });
-            let mut jobs = admitted.unwrap_or_else(|entry| {
-                self.progress.refused(entry);
-                Vec::new()
-            });
+            };
             self.progress.pass_over(&mut jobs);
-            if self.progress.stdout_failed() || !jobs.is_empty() && feed.send(jobs).is_err() {
+            if self.progress.stdout_failed() || !jobs.is_empty() && feed.send(PipeItem::Line(jobs)).is_err() {
                 return;
             }
         }
+    }
+
+    /// Gives no jobs for another shard's line.
+    fn admit(&self, mut jobs: Vec<FileJob>, feed: &SyncSender<PipeItem>) -> Result<Vec<FileJob>, BadEntry> {
+        let input = jobs[0].input.clone();
+        if !input.is_in(self.files) {
+            return Ok(Vec::new());
+        }
+        // A line that was only read ahead may have ended by the time that this one could start.
+        let claimed = self.claim(&mut jobs).or_else(|_| {
+            self.claims.release(input.line);
+            let (_waiter, turn) = mpsc::channel();
+            let _ = feed.send(PipeItem::Turn { _waiter }).map(|()| turn.recv());
+            self.claim(&mut jobs)
+        });
+        if claimed.is_err() || jobs.iter().all(|job| job.skip.is_some()) {
+            self.claims.release(input.line);
+        }
+        claimed.map(|()| jobs).map_err(|error| BadEntry { input, error })
     }
 
     fn claim(&self, jobs: &mut [FileJob]) -> Result<()> {

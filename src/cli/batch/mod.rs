@@ -106,11 +106,11 @@ fn run(
         let feed: Feed = match pipe {
             Some(manifest) => {
                 engine.ready()?;
-                let ((sender, lines), reader) =
+                let ((sender, items), reader) =
                     (mpsc::sync_channel(LINES_AHEAD), PipeReader { files, claims, checks, progress });
                 let reading = std::thread::Builder::new().spawn_scoped(scope, move || reader.read(manifest, sender));
                 reading.context("could not start threads; lower --jobs")?;
-                Box::new(PipeFeed { lines, ready: Default::default() })
+                Box::new(PipeFeed { items, ready: Default::default() })
             }
             None => Box::new(ListFeed::new(jobs, progress)),
         };
