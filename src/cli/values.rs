@@ -2,6 +2,7 @@
 //!
 //! The fuzzer includes this file by its path, so it uses only `std` and the library.
 
+use std::collections::HashSet;
 use std::str::FromStr;
 use texresample::MAX_SIDE;
 use texresample::engine::PageChoice;
@@ -72,8 +73,9 @@ pub fn side(text: &str) -> Parsed<u32> {
 pub fn sides(text: &str) -> Parsed<Box<[u32]>> {
     let sides = text.split(COMMA).map(side).collect::<Parsed<Box<[u32]>>>();
     let sides = sides.map_err(|advice| format!("{advice}, or a list such as 320,640"))?;
-    match sides.iter().enumerate().find(|&(place, side)| sides[..place].contains(side)) {
-        Some((_, side)) => Err(format!("{side} is listed twice")),
+    let mut seen = HashSet::new();
+    match sides.iter().copied().find(|&side| !seen.insert(side)) {
+        Some(side) => Err(format!("{side} is listed twice")),
         None => Ok(sides),
     }
 }
