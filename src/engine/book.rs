@@ -6,15 +6,15 @@ use super::source::PageSources;
 use super::task::Pixels;
 use super::volume::Volume;
 use super::worker::{self, Run};
-use super::{Candidate, Destination, Observer, Outcome, Output, Request, Source, lock};
+use super::{Candidate, Destination, DeviceChoice, Observer, Outcome, Output, Request, Source, lock};
 use crate::error::Result;
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::{Condvar, Mutex, PoisonError};
 
 /// A page that is ready waits for the earlier ones. So only this many may have started since the oldest unfinished
-/// one, or more if they are so small that it takes more to fill a launch.
-const PAGES_PER_THREAD: u64 = 3;
+/// one. A GPU gets more if they are so small that it takes more to fill a launch.
+const PAGES_PER_THREAD: u64 = 4;
 const SMALL_PAGES_BYTES: u64 = 16 << 20;
 const MAX_SMALL_PAGES: u64 = 512;
 
@@ -71,7 +71,8 @@ impl Run<'_> {
         let bindery = Bindery { outer: self.observer, pages, loose_places, shelf, page_bound: Condvar::new() };
 
         let page_bytes = first.layout().bytes();
-        let window = (SMALL_PAGES_BYTES / page_bytes)
+        let wants_gpu = matches!(self.engine.devices.choice, DeviceChoice::Gpu(_) | DeviceChoice::PreferGpu);
+        let window = (u64::from(wants_gpu) * SMALL_PAGES_BYTES / page_bytes)
             .min(MAX_SMALL_PAGES)
             .max(PAGES_PER_THREAD * rayon::current_num_threads() as u64)
             .min(self.engine.budget.limit / 4 / page_bytes)

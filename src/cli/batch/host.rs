@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-/// The memory that this process may use: the machine's, or less in a container or a Slurm job.
+/// The memory that this process may use: the machine's, or less in a container, a Slurm job or under `ulimit -d`.
 pub fn memory_limit() -> u64 {
     const WHEN_UNKNOWN: u64 = 8 << 30;
     let text = |path: &Path| fs::read_to_string(path).unwrap_or_default();
@@ -11,6 +11,9 @@ pub fn memory_limit() -> u64 {
         .lines()
         .find_map(|line| line.strip_prefix("MemTotal:")?.trim_end_matches("kB").trim().parse::<u64>().ok());
     let mut limit = installed.map_or(WHEN_UNKNOWN, |kibibytes| kibibytes << 10);
+    let own_limits = text(Path::new("/proc/self/limits"));
+    let data = own_limits.lines().find_map(|line| line.strip_prefix("Max data size")?.split_whitespace().next());
+    limit = data.and_then(|bytes| bytes.parse().ok()).map_or(limit, |max| limit.min(max));
     for membership in text(Path::new("/proc/self/cgroup")).lines() {
         let (root, file, group) = match membership.splitn(3, ':').collect::<Vec<_>>()[..] {
             [_, "", group] => ("/sys/fs/cgroup", "memory.max", group),
