@@ -15,9 +15,9 @@ pub(super) fn neighbours([x, y]: [i64; 2]) -> [[i64; 2]; 9] {
 
 /// The [`neighbours`] in grey.
 #[derive(Clone, Copy)]
-struct Surroundings([f64; 9]);
+struct GreyWindow([f64; 9]);
 
-impl Surroundings {
+impl GreyWindow {
     fn centre(self) -> f64 {
         self.0[4]
     }
@@ -39,13 +39,13 @@ impl Surroundings {
 #[derive(Clone, Copy)]
 struct FilterProbe {
     at: [i64; 2],
-    jagged: Surroundings,
-    smooth: Surroundings,
+    jagged: GreyWindow,
+    smooth: GreyWindow,
 }
 
 impl FilterProbe {
-    fn errors(&self) -> Surroundings {
-        Surroundings(std::array::from_fn(|index| self.jagged.0[index] - self.smooth.0[index]))
+    fn errors(&self) -> GreyWindow {
+        GreyWindow(std::array::from_fn(|index| self.jagged.0[index] - self.smooth.0[index]))
     }
 
     fn error(&self) -> f64 {
@@ -58,7 +58,7 @@ pub(super) fn nearest(evidence: &Evidence) -> Option<Cause> {
     let is_inside = |at: &[i64; 2]| (0..2).all(|axis| (REACH..size[axis] - REACH).contains(&at[axis]));
     let pixels: Vec<[i64; 2]> = thin(evidence.all(), 1024).map(|probe| probe.at).filter(is_inside).collect();
     let around = sides
-        .map(|side| pixels.iter().map(|&at| Surroundings(neighbours(at).map(|at| side.grey(at)))).collect::<Vec<_>>());
+        .map(|side| pixels.iter().map(|&at| GreyWindow(neighbours(at).map(|at| side.grey(at)))).collect::<Vec<_>>());
     let roughness = around.each_ref().map(|around| mean(around.iter().map(|place| place.roughness())));
     let [jagged, smooth] = if roughness[1] > roughness[0] { [1, 0] } else { [0, 1] };
     let probe =
