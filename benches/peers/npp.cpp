@@ -1,13 +1,13 @@
 // Times NPP on the images that kernels_gpu.py and warps.py give texresample, and in the same way.
 // Usage: npp kernels CHANNELS SAMPLES SMALL_SAMPLES, for raw 8-bit images of 8192 and 4096 pixels a side,
 //     or npp warps CHANNELS SAMPLES MAP, for a map of 8192 x 8192 x 2 floats.
+#include "npp_context.h"
+
 #include <algorithm>
 #include <cmath>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
-#include <cuda_runtime.h>
-#include <npp.h>
 #include <vector>
 
 constexpr int SIDE = 8192, REPEATS = 11;
@@ -51,19 +51,6 @@ static float* upload_gaussian(int sigma) {
     return upload(taps);
 }
 
-static NppStreamContext default_stream() {
-    cudaDeviceProp card;
-    cudaGetDeviceProperties(&card, 0);
-    NppStreamContext context = {};
-    context.nMultiProcessorCount = card.multiProcessorCount;
-    context.nMaxThreadsPerMultiProcessor = card.maxThreadsPerMultiProcessor;
-    context.nMaxThreadsPerBlock = card.maxThreadsPerBlock;
-    context.nSharedMemPerBlock = card.sharedMemPerBlock;
-    context.nCudaDevAttrComputeCapabilityMajor = card.major;
-    context.nCudaDevAttrComputeCapabilityMinor = card.minor;
-    return context;
-}
-
 int main(int count, char** arguments) {
     require(count == 5, "reading the arguments");
     const int channels = atoi(arguments[2]);
@@ -71,7 +58,9 @@ int main(int count, char** arguments) {
     const size_t bytes = size_t(SIDE) * SIDE * channels;
     Npp8u* large = upload(last_values<Npp8u>(arguments[3], bytes));
     Npp8u *output = allocate(2 * bytes), *spare = allocate(2 * bytes);
-    const NppStreamContext stream = default_stream();
+    cudaDeviceProp card;
+    cudaGetDeviceProperties(&card, 0);
+    const NppStreamContext stream = npp_context(card, nullptr);
     cudaEvent_t start, end;
     cudaEventCreate(&start), cudaEventCreate(&end);
 

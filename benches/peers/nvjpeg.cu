@@ -4,8 +4,8 @@
 //     nvcc -O2 -std=c++17 nvjpeg.cu -lnvjpeg -lnppig -lnppc -o nvjpeg && ./nvjpeg IN OUT hardware|hybrid THREADS BATCH
 //
 // It prints the seconds that it worked for once the libraries had started.
-#include <cuda_runtime.h>
-#include <npp.h>
+#include "npp_context.h"
+
 #include <nvjpeg.h>
 
 #include <algorithm>
@@ -50,14 +50,7 @@ class Pipeline {
     Pipeline(nvjpegHandle_t decoding, nvjpegHandle_t encoding, const cudaDeviceProp& card, int batch)
         : decoding(decoding), encoding(encoding), files(batch) {
         check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "stream");
-        context.hStream = stream;
-        context.nStreamFlags = cudaStreamNonBlocking;
-        context.nMultiProcessorCount = card.multiProcessorCount;
-        context.nMaxThreadsPerMultiProcessor = card.maxThreadsPerMultiProcessor;
-        context.nMaxThreadsPerBlock = card.maxThreadsPerBlock;
-        context.nSharedMemPerBlock = card.sharedMemPerBlock;
-        context.nCudaDevAttrComputeCapabilityMajor = card.major;
-        context.nCudaDevAttrComputeCapabilityMinor = card.minor;
+        context = npp_context(card, stream);
         check(nvjpegJpegStateCreate(decoding, &decoder), "decoder");
         check(nvjpegDecodeBatchedInitialize(decoding, decoder, batch, 1, NVJPEG_OUTPUT_RGBI), "batch");
         check(nvjpegEncoderStateCreate(encoding, &encoder, stream), "encoder");
