@@ -44,14 +44,40 @@ template <int LANES> INLINE Pixel<LANES> levels_of(const Format& format, uint4 s
     return pixel;
 }
 
-// `BYTES` says that there is a table, which spares the code for the curve.
-template <int LANES, bool BYTES = false> INLINE Pixel<LANES> decode(const Format& format, Pixel<LANES> pixel) {
-    if (format.linear) UNROLLED for (int lane = 0; lane < LANES; lane++) {
-        if (!is_color<LANES>(format, lane)) break;
-        pixel[lane] = BYTES || format.linear_levels ? format.linear_levels[u8(__float_as_uint(pixel[lane] + INTEGER_SHIFT))] : linearize(pixel[lane], format.maxval);
-    }
+template <int LANES> INLINE Pixel<LANES> weighed(const Format& format, Pixel<LANES> pixel) {
     if (LANES > 1 && format.weighted) UNROLLED for (int lane = 0; lane < COLORS<LANES>; lane++) pixel[lane] *= pixel[LANES - 1];
     return pixel;
+}
+
+template <int LANES> INLINE Pixel<LANES> decode(const Format& format, Pixel<LANES> pixel) {
+    if (format.linear) UNROLLED for (int lane = 0; lane < LANES; lane++) {
+        if (!is_color<LANES>(format, lane)) break;
+        pixel[lane] = format.linear_levels ? format.linear_levels[u8(__float_as_uint(pixel[lane] + INTEGER_SHIFT))] : linearize(pixel[lane], format.maxval);
+    }
+    return weighed(format, pixel);
+}
+
+// A format that has `linear_levels`, with all that follows from that as constants.
+INLINE Format as_linear_bytes(Format format) { return format.depth = U8, format.linear = 1, format; }
+
+// Whether `working_of` serves the format.
+INLINE bool needs_no_curve(const Format& format) { return !format.linear || format.linear_levels; }
+
+// `decode`, straight from stored samples and without the code for the curve.
+template <int LANES> INLINE Pixel<LANES> working_of(const Format& format, uint4 stored) {
+    Pixel<LANES> pixel = levels_of<LANES>(format, stored);
+    if (format.linear) UNROLLED for (int lane = 0; lane < LANES; lane++) {
+        if (is_color<LANES>(format, lane)) pixel[lane] = __ldg(format.linear_levels + word_of(stored, lane));
+    }
+    return weighed(format, pixel);
+}
+
+// The same for several pixels, with one choice of format for all.
+template <int LANES, int COUNT> INLINE Array<Pixel<LANES>, COUNT> working_of(const Format& format, const uint4 (&stored)[COUNT]) {
+    Array<Pixel<LANES>, COUNT> working;
+    if (format.linear) UNROLLED for (int index = 0; index < COUNT; index++) working[index] = working_of<LANES>(as_linear_bytes(format), stored[index]);
+    else UNROLLED for (int index = 0; index < COUNT; index++) working[index] = working_of<LANES>(format, stored[index]);
+    return working;
 }
 
 template <int LANES> INLINE Pixel<LANES> encode(const Format& format, Pixel<LANES> pixel) {
@@ -77,7 +103,45 @@ INLINE u32 round_byte(float level) {
 #endif
 }
 
-INLINE bool is_plain_full_bytes(const Format& format) { return format.depth == U8 && format.maxval == 255.0f && is_plain(format); }
+INLINE bool is_full_bytes(const Format& format) { return format.depth == U8 && format.maxval == 255.0f; }
+
+// The hardware's own functions, which are good to about two units in the last place.
+#ifdef __CUDA_ARCH__
+#define APPROXIMATE(name, instruction, on_host)                          \
+    INLINE float name(float x) {                                         \
+        asm(instruction ".approx.ftz.f32 %0, %0;" : "+f"(x));            \
+        return x;                                                        \
+    }
+#else
+#define APPROXIMATE(name, instruction, on_host) INLINE float name(float x) { return on_host; }
+#endif
+APPROXIMATE(rough_log2, "lg2", log2f(x))
+APPROXIMATE(rough_exp2, "ex2", exp2f(x))
+APPROXIMATE(rough_reciprocal, "rcp", 1.0f / x)
+
+// A word whose low byte is `delinearize(level, 255)`, rounded, for a fifth of the work. The estimate is within
+// DOUBT of that function, so where it lies any nearer to halfway between two bytes, this clears `is_sure`.
+INLINE u32 estimate_byte(float level, bool& is_sure) {
+    constexpr float DOUBT = 1.0f / 4096;
+    float linear = __saturatef(level * (1.0f / 255.0f));
+    float curved = fmaf(rough_exp2(rough_log2(linear) * (1.0f / 2.4f)), 255.0f * 1.055f, 255.0f * -0.055f);
+    float estimate = linear <= 0.0031308f ? linear * (255.0f * 12.92f) : curved, shifted = estimate + INTEGER_SHIFT;
+    is_sure &= fabsf(estimate - (shifted - INTEGER_SHIFT)) < 0.5f - DOUBT;
+    return __float_as_uint(shifted);
+}
+
+// Colours over alpha, by the steps of the GPU's own division but with one reciprocal for all. They need an alpha
+// that is not tiny, or this clears `is_sure`.
+template <int LANES> INLINE Pixel<LANES> unweighted(Pixel<LANES> pixel, bool& is_sure) {
+    float alpha = pixel[LANES - 1], rough = rough_reciprocal(alpha);
+    float reciprocal = alpha <= 0.0f ? 0.0f : fmaf(rough, fmaf(-alpha, rough, 1.0f), rough);
+    is_sure &= alpha <= 0.0f || alpha > 1e-10f;
+    UNROLLED for (int lane = 0; lane < COLORS<LANES>; lane++) {
+        float quotient = pixel[lane] * reciprocal;
+        pixel[lane] = fmaf(reciprocal, fmaf(-alpha, quotient, pixel[lane]), quotient);
+    }
+    return pixel;
+}
 
 // Stores one pixel of T. `x` and `y` count from the target's corner, as in all stores.
 template <int LANES, typename T> INLINE void store_as(const Target& target, int x, int y, uint4 stored) {
@@ -103,7 +167,7 @@ template <int LANES> INLINE uint4 rounded(const Format& format, Pixel<LANES> lev
     return make_uint4(words[0], words[1], words[2], words[3]);
 }
 
-// For a target that `is_plain_full_bytes`.
+// For a target that `is_full_bytes`.
 template <int LANES> INLINE void store_bytes(const Target& target, int x, int y, Pixel<LANES> levels) {
     u32 bytes[4] = {};
     UNROLLED for (int lane = 0; lane < LANES; lane++) bytes[lane] = round_byte(levels[lane]);
@@ -118,7 +182,29 @@ template <int LANES> INLINE void store_levels(const Target& target, int x, int y
 }
 
 template <int LANES> INLINE void store_working(const Target& target, int x, int y, Pixel<LANES> working) {
-    store_levels(target, x, y, encode(target.format, working));
+    const Format& format = target.format;
+    if (is_full_bytes(format)) {
+        if (is_plain(format)) return store_bytes(target, x, y, working);
+        bool is_sure = true;
+        Pixel<LANES> levels = LANES > 1 && format.weighted ? unweighted(working, is_sure) : working;
+        u32 bytes[4] = {};
+        if (format.linear) UNROLLED for (int lane = 0; lane < LANES; lane++) {
+            bytes[lane] = is_color<LANES>(format, lane) ? estimate_byte(levels[lane], is_sure) : round_byte(levels[lane]);
+        } else UNROLLED for (int lane = 0; lane < LANES; lane++) bytes[lane] = round_byte(levels[lane]);
+        if (is_sure) return store_as<LANES, u8>(target, x, y, make_uint4(bytes[0], bytes[1], bytes[2], bytes[3]));
+    }
+    store_levels(target, x, y, encode(format, working));
+}
+
+// Hides the sum from the compiler, which would work each row's address out afresh in five instructions.
+INLINE u8* advanced(u8* pointer, i64 bytes) {
+#ifdef __CUDA_ARCH__
+    asm("add.s64 %0, %0, %1;" : "+l"(pointer) : "l"(bytes));
+    __builtin_assume(__isGlobal(pointer));
+    return pointer;
+#else
+    return pointer + bytes;
+#endif
 }
 
 INLINE void store_chunk(const Target& target, int chunk, int y, uint4 bytes) {

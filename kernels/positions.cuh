@@ -39,21 +39,18 @@ INLINE int pixel_of(i64 fixed) { return int(fixed >> FRACTION_BITS); }
 // For each tap, its weight as a polynomial in the position's fraction, from the constant up.
 using Polynomials = float[6][12];
 
-template <int TAPS> INLINE Array<float, TAPS> weights_at(const Polynomials& polynomials, u32 fixed, float scale) {
+template <int TAPS> INLINE Array<float, TAPS> weights_at(const Polynomials& polynomials, u32 fixed) {
     constexpr int TERMS = TAPS == 6 ? 12 : TAPS;
-    float fraction = float(fixed & ((1 << FRACTION_BITS) - 1)) * (1.0f / (1 << FRACTION_BITS));
+    // Read as a float, an integer below 2^24 is itself times 2^-149.
+    float fraction = __uint_as_float(fixed & ((1 << FRACTION_BITS) - 1)) * 0x1p125f;
     Array<float, TAPS> weights;
     UNROLLED for (int tap = 0; tap < TAPS; tap++) {
         float sum = polynomials[tap][TERMS - 1];
         UNROLLED for (int term = TERMS - 2; term >= 0; term--) sum = fmaf(sum, fraction, polynomials[tap][term]);
-        weights[tap] = sum * scale;
+        weights[tap] = sum;
     }
     return weights;
 }
-
-struct Box {
-    int left, top, right, bottom;
-};
 
 // The first and last pixels among the corners that each group of four threads has. The whole warp must call it.
 INLINE Box box_round(Position corner) {

@@ -1,51 +1,5 @@
 // A separable filter from weight tables, columns first: src/pass/resample.
-#include "source.cuh"
-
-constexpr int TAP_BLOCK = 64;
-
-struct alignas(8) Taps {
-    int first, count;
-};
-
-// Target columns that one block computes, and the source columns under them, from a whole chunk.
-struct alignas(16) Strip {
-    int left, right, source_left, source_right;
-};
-
-// The tables cover the target's columns and rows.
-struct Resample {
-    Table<Taps> across;
-    Table<Taps> down;
-    // Tap after tap, so that neighbouring threads read neighbouring weights.
-    Table<float> across_weights;
-    // Row after row, `down_stride` apart.
-    Table<float> down_weights;
-    Table<Strip> strips;
-    int down_stride;
-    // In an enlargement, the source rows from a block to one that starts about when it ends. Else 0.
-    int rows_ahead;
-};
-
-template <int LANES, typename Value> INLINE Pixel<LANES> weighted_sum(int count, const float* weights, int step, Value value) {
-    Array<double, LANES> total;
-    UNROLLED for (int lane = 0; lane < LANES; lane++) total[lane] = -0.0;
-    Pixel<LANES> sum;
-    ROLLED for (int first = 0; first < count; first += TAP_BLOCK) {
-        sum = {};
-        ROLLED for (int tap = first; tap < min(first + TAP_BLOCK, count); tap++) sum = multiply_add(weights[i64(tap) * step], value(tap), sum);
-        if (count <= TAP_BLOCK) return sum;
-        UNROLLED for (int lane = 0; lane < LANES; lane++) total[lane] += double(sum[lane]);
-    }
-    UNROLLED for (int lane = 0; lane < LANES; lane++) sum[lane] = float(total[lane]);
-    return sum;
-}
-
-template <int LANES> INLINE Pixel<LANES> filter_down(const Source& source, const Resample& resample, int x, int y) {
-    Taps taps = resample.down[y];
-    int column = column_of(source, x);
-    return weighted_sum<LANES>(taps.count, resample.down_weights + i64(y) * resample.down_stride, 1,
-                               [&](int tap) { return working_texel<LANES>(source, column, row_of(source, taps.first + tap)); });
-}
+#include "weights.cuh"
 
 // Filters of any length, in two kernels, with the vertical sums under the single strip in scratch memory.
 // A block takes 256 pixels of one row.
@@ -131,28 +85,18 @@ template <bool PLAIN> INLINE void filter_words_down(const Source& source, Strip 
             }
             UNROLLED for (int index = 0; index < BATCH * PIXELS; index++) {
                 Pixel<4> values;
-                UNROLLED for (int lane = 0; lane < 4; lane++) values[lane] = PLAIN ? __uint_as_float(__byte_perm(words[index], 0, 0x4440 + lane)) : byte_as_float(words[index], lane);
+                if (PLAIN) UNROLLED for (int lane = 0; lane < 4; lane++) values[lane] = __uint_as_float(__byte_perm(words[index], 0, 0x4440 + lane));
+                else values = weighed_quad<4>(source.format, source.format.linear ? linear_quad<4>(source.format, words[index]) : byte_quad(words[index]));
                 float weight = weights[tap + index / PIXELS] * (PLAIN ? SUBNORMAL_IN : STAGED_SCALE<u8>);
-                sums[index % PIXELS] = multiply_add(weight, PLAIN ? values : decode<4, true>(source.format, values), sums[index % PIXELS]);
+                sums[index % PIXELS] = multiply_add(weight, values, sums[index % PIXELS]);
             }
             tap += BATCH, row += BATCH * source.pitch;
         };
         ROLLED while (PLAIN && tap + 4 <= taps.count) add_batch(Array<u32, 4 * PIXELS>{});
-        if (PLAIN && tap + 2 <= taps.count) add_batch(Array<u32, 2 * PIXELS>{});
+        ROLLED while (tap + 2 <= taps.count) add_batch(Array<u32, 2 * PIXELS>{});
         ROLLED while (tap < taps.count) add_batch(Array<u32, PIXELS>{});
         UNROLLED for (int pixel = 0; pixel < PIXELS; pixel++) ((Staged<4>*)staged)[x + 32 * pixel] = {sums[pixel]};
     }
-}
-
-// Hides the sum from the compiler, which would work each row's address out afresh in five instructions.
-INLINE u8* advanced(u8* pointer, i64 bytes) {
-#ifdef __CUDA_ARCH__
-    asm("add.s64 %0, %0, %1;" : "+l"(pointer) : "l"(bytes));
-    __builtin_assume(__isGlobal(pointer));
-    return pointer;
-#else
-    return pointer + bytes;
-#endif
 }
 
 // Both directions in one kernel, for filters of at most TAP_BLOCK taps. A block takes ROWS rows of a strip.
@@ -224,7 +168,7 @@ template <int LANES, typename T> INLINE void fused(const Source& source, const T
             current = next, next = *(weight += target.width);
             add_tap(current);
         }
-        if (rows == ROWS && is_plain_full_bytes(target.format)) {
+        if (rows == ROWS && is_full_bytes(target.format) && is_plain(target.format)) {
             Target below = {target.data + top * target.pitch + x * LANES};
             UNROLLED for (int row = 0; row < ROWS; row++) store_bytes(below, 0, 0, sums[row]), below.data = advanced(below.data, target.pitch);
             continue;

@@ -36,6 +36,15 @@ INLINE bool holds(const Source& source, int left, int top, int right, int bottom
            top >= source.top && bottom <= min(source.top + source.held_height, source.height);
 }
 
+struct Box {
+    int left, top, right, bottom;
+};
+
+INLINE Box held_part(const Source& source, Box box) {
+    return {max(box.left, source.left), max(box.top, source.top), min(box.right, min(source.left + source.held_width, source.width)),
+            min(box.bottom, min(source.top + source.held_height, source.height))};
+}
+
 INLINE uint4 background(const Source& source) {
     return make_uint4(source.background[0], source.background[1], source.background[2], source.background[3]);
 }
@@ -69,6 +78,9 @@ template <int LANES> INLINE Pixel<LANES> working_texel(const Source& source, int
 INLINE uint4 held_chunk(const Source& source, int chunk, int row) {
     return tex2D<uint4>(source.chunks, float(chunk), float(row) + source.first_row);
 }
+
+// The bytes before a held row. Without signs, this is one instruction.
+INLINE u64 row_offset(const Source& source, u32 row) { return u64(row) * u32(source.pitch); }
 
 // Asks for a byte, and those round it, without tying up a register until they come.
 INLINE void prefetch(const u8* byte) {

@@ -1,5 +1,5 @@
 // 3x3 neighbourhoods: Sobel (src/pass/sobel), and the moving average of radius 1 on plain bytes.
-#include "source.cuh"
+#include "quads.cuh"
 #include "tone.cuh"
 
 enum Measure { L1, L2, ONLY_X, ONLY_Y };
@@ -11,42 +11,76 @@ struct Stencil {
     int is_narrow;
 };
 
-INLINE float finish(const Stencil& stencil, const Format& format, float gx, float gy) {
-    float measure = stencil.measure == L1 ? fabsf(gx) + fabsf(gy) : stencil.measure == ONLY_X ? gx : gy;
-    if (stencil.measure == L2) measure = float(sqrt(double(gx) * double(gx) + double(gy) * double(gy)));
+INLINE float measure_of(const Stencil& stencil, float gx, float gy) { return stencil.measure == L1 ? fabsf(gx) + fabsf(gy) : stencil.measure == ONLY_X ? gx : gy; }
+
+// The stored sample for two gradients, whatever the options.
+OUTLINED u32 finish(Stencil stencil, Format format, float gx, float gy) {
+    float measure = stencil.measure == L2 ? float(sqrt(double(gx) * double(gx) + double(gy) * double(gy))) : measure_of(stencil, gx, gy);
     float magnitude = format.linear ? delinearize(fabsf(measure), format.maxval) : fabsf(measure);
-    return apply(stencil.tone, format, format.depth == F32 ? copysignf(magnitude, measure) : magnitude);
+    float level = apply(stencil.tone, format, format.depth == F32 ? copysignf(magnitude, measure) : magnitude);
+    return format.depth == F32 ? __float_as_uint(level) : u32(level);
 }
 
-// Any format. A block takes 64 x 32 pixels; a thread slides down eight rows of one column.
+// Any format. A block takes 32 quads of 64 rows; a thread slides down eight rows of one quad.
 template <int LANES, bool SHARED> INLINE void sobel(const Source& source, const Target& target, const Stencil& stencil) {
-    __shared__ Pixel<LANES> tile[SHARED ? 34 : 1][SHARED ? 66 : 1];
-    int left = target.left + blockIdx.x * 64 - 1, top = target.top + blockIdx.y * 32 - 1;
+    constexpr int PIXELS = 4 / LANES, WIDTH = 32 * PIXELS, ROWS = 8;
+    __shared__ Quad tile[SHARED ? 8 * ROWS + 2 : 1][34];
+    const Format& format = target.format;
+    int left = blockIdx.x * WIDTH, top = blockIdx.y * 8 * ROWS;
     if (SHARED) {
-        for (int cell = threadIdx.x; cell < 34 * 66; cell += 256) {
-            tile[cell / 66][cell % 66] = working_texel<LANES>(source, column_of(source, left + cell % 66), row_of(source, top + cell / 66));
-        }
+        Box box = {target.left + left - 1, target.top + top - 1, target.left + min(left + WIDTH, target.width) + 1, target.top + min(top + 8 * ROWS, target.height) + 1};
+        stage<FloatCell<LANES>, 34>(source, box, 34 * PIXELS, (FloatCell<LANES>*)tile);
         __syncthreads();
     }
-    int tile_x = threadIdx.x % 64, first_y = threadIdx.x / 64 * 8, x = blockIdx.x * 64 + tile_x;
+    int quad = threadIdx.x % 32, x = left + quad * PIXELS, first = top + threadIdx.x / 32 * ROWS, columns[PIXELS + 2];
     if (x >= target.width) return;
-    int columns[3];
-    UNROLLED for (int side = 0; side < 3; side++) columns[side] = column_of(source, left + tile_x + side);
-    Pixel<LANES> differences[2] = {}, sums[2] = {}, centre = {};
-    ROLLED for (int tile_y = first_y; tile_y < first_y + 10; tile_y++) {
-        int y = blockIdx.y * 32 + tile_y - 2, row = row_of(source, top + tile_y);
-        if (y >= target.height) return;
-        Pixel<LANES> across[3], levels = centre;
-        UNROLLED for (int side = 0; side < 3; side++) across[side] = SHARED ? tile[tile_y][tile_x + side] : working_texel<LANES>(source, columns[side], row);
-        UNROLLED for (int lane = 0; lane < LANES; lane++) {
-            if (!is_color<LANES>(source.format, lane)) break;
-            float difference = across[2][lane] - across[0][lane], sum = fmaf(across[1][lane], 2.0f, across[0][lane] + across[2][lane]);
-            if (tile_y >= first_y + 2) levels[lane] = finish(stencil, target.format, fmaf(differences[1][lane], 2.0f, differences[0][lane] + difference), sum - sums[0][lane]);
-            differences[0][lane] = differences[1][lane], differences[1][lane] = difference;
-            sums[0][lane] = sums[1][lane], sums[1][lane] = sum;
+    if (!SHARED) UNROLLED for (int pixel = 0; pixel < PIXELS + 2; pixel++) columns[pixel] = column_of(source, target.left + x + pixel - 1);
+    bool is_inside = !SHARED && source.texels && needs_no_curve(source.format) && (columns[0] | columns[PIXELS + 1]) >= 0;
+    bool is_simple = is_neutral(stencil.tone) && stencil.measure != L2 && (!format.linear || is_full_bytes(format));
+    // Of finite gradients, without a choice for each.
+    float keep_x = stencil.measure != ONLY_Y, keep_y = stencil.measure != ONLY_X;
+    auto magnitude = [&](float gx, float gy) { return fmaf(fabsf(gx), keep_x, fabsf(gy) * keep_y); };
+    float differences[2][4] = {}, sums[2][4] = {}, centre[4] = {};
+    ROLLED for (int y = first - 2; y < min(first + ROWS, target.height); y++) {
+        // The quad in the row below, with a pixel on each side.
+        float values[4 + 2 * LANES], gx[4], gy[4];
+        if (SHARED) {
+            const Quad* own = &tile[y + 2 - top][quad + 1];
+            Quad middle = *own;
+            FloatCell<LANES> before = ((const FloatCell<LANES>*)own)[-1], after = ((const FloatCell<LANES>*)own)[PIXELS];
+            UNROLLED for (int index = 0; index < 4; index++) values[LANES + index] = middle[index];
+            UNROLLED for (int lane = 0; lane < LANES; lane++) values[lane] = before.working[lane], values[LANES + 4 + lane] = after.working[lane];
+        } else {
+            int row = row_of(source, target.top + y + 1);
+            uint4 stored[PIXELS + 2];
+            Array<Pixel<LANES>, PIXELS + 2> working;
+            if (is_inside && row != OUTSIDE) {
+                UNROLLED for (int pixel = 0; pixel < PIXELS + 2; pixel++) stored[pixel] = held_texel(source, columns[pixel], row);
+                working = working_of<LANES>(source.format, stored);
+            } else UNROLLED for (int pixel = 0; pixel < PIXELS + 2; pixel++) working[pixel] = working_texel<LANES>(source, columns[pixel], row);
+            UNROLLED for (int index = 0; index < 4 + 2 * LANES; index++) values[index] = working[index / LANES][index % LANES];
         }
-        if (tile_y >= first_y + 2) store_levels(target, x, y, levels);
-        centre = across[1];
+        Array<u32, 4> stored;
+        UNROLLED for (int index = 0; index < 4; index++) {
+            float difference = values[index + 2 * LANES] - values[index], sum = fmaf(values[index + LANES], 2.0f, values[index] + values[index + 2 * LANES]);
+            gx[index] = fmaf(differences[1][index], 2.0f, differences[0][index] + difference), gy[index] = sum - sums[0][index];
+            differences[0][index] = differences[1][index], differences[1][index] = difference;
+            sums[0][index] = sums[1][index], sums[1][index] = sum;
+            stored[index] = __float_as_uint(format.depth == F32 ? centre[index] : centre[index] + INTEGER_SHIFT);
+            centre[index] = values[index + LANES];
+        }
+        if (y < first) continue;
+        auto each_color = [&](auto sample) {
+            UNROLLED for (int index = 0; index < 4; index++) {
+                if (is_color<LANES>(format, index % LANES)) stored[index] = sample(gx[index], gy[index]);
+            }
+        };
+        bool is_sure = is_simple;
+        if (format.linear) each_color([&](float gx, float gy) { return estimate_byte(magnitude(gx, gy), is_sure); });
+        else if (format.depth == F32) each_color([&](float gx, float gy) { return __float_as_uint(measure_of(stencil, gx, gy)); });
+        else each_color([&](float gx, float gy) { return __float_as_uint(fminf(magnitude(gx, gy), format.maxval) + INTEGER_SHIFT); });
+        if (!is_sure) each_color([&](float gx, float gy) { return finish(stencil, format, gx, gy); });
+        store_stored<4>(target, x / PIXELS, y, make_uint4(stored[0], stored[1], stored[2], stored[3]));
     }
 }
 
@@ -167,7 +201,7 @@ template <int LANES, typename T> INLINE void on_words(const Source& source, cons
             float after = __uint_as_float(index / LANES >= own.pixels - 1 ? word_of(row[2], lane) : sample_of<T>(row[1], (index + LANES) % SAMPLES));
             float difference = after - before, sum = fmaf(__uint_as_float(sample_of<T>(row[1], index)), 2.0f, before + after);
             float gx = fmaf(differences[1][index], 2.0f, differences[0][index] + difference), gy = sum - sums[0][index];
-            float measure = stencil.measure == L1 ? fabsf(gx) + fabsf(gy) : stencil.measure == ONLY_X ? gx : gy;
+            float measure = measure_of(stencil, gx, gy);
             levels[index] = lane >= COLORS<LANES> ? sample_of<T>(centre, index)
                             : sizeof(T) == 4      ? __float_as_uint(measure) : min(__float_as_uint(fabsf(measure)), u32(target.format.maxval));
             differences[0][index] = differences[1][index], differences[1][index] = difference;

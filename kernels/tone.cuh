@@ -18,6 +18,8 @@ template <int LANES, typename T> INLINE Sums<LANES> add(Sums<LANES> sums, Array<
 
 INLINE Tone neutral_tone() { return {1.0, 0.0, 0, 0}; }
 
+INLINE bool is_neutral(const Tone& tone) { return tone.gain == 1.0 && !tone.has_threshold && !tone.truncates; }
+
 INLINE float apply(const Tone& tone, const Format& format, double value) {
     double level;
     if (format.depth == F32) {

@@ -1,12 +1,14 @@
 // Warps with full weights. A block stages its tile's source in shared memory, so that each texel is
-// fetched and decoded about twice rather than once for every tap. The tiles are sized for positions that do not
+// fetched about twice rather than once for every tap. The tiles are sized for positions that do not
 // shrink the image, which the host checks.
 #include "positions.cuh"
+#include "quads.cuh"
 
 struct ExactFilter {
-    Polynomials polynomials;
-    // Cells in a staged row. The host picks the number that spreads a turned row over the memory banks.
-    int stride;
+    // For cells of subnormals, the host has scaled them by SUBNORMAL_OUT and SUBNORMAL_IN.
+    Polynomials across, down;
+    // From -2 to 2. So many more cells in a staged row spread a turned row of the largest cells over the memory banks.
+    int skew;
 };
 
 struct WarpPositions {
@@ -15,144 +17,110 @@ struct WarpPositions {
 
 using ExactWarp = Both<ExactFilter, WarpPositions>;
 
-// A staged pixel, as working values.
-template <int LANES_> struct alignas(4 * LANES_) FloatCell {
-    static constexpr int LANES = LANES_;
-    static constexpr float WEIGHT_SCALE = 1.0f, SUM_SCALE = 1.0f;
-    Pixel<LANES> working;
+enum Coding { PLAIN, WEIGHTED, LINEAR_RGB };
 
-    static INLINE FloatCell of(const Source& source, uint4 stored) { return {decode(source.format, levels_of<LANES>(source.format, stored))}; }
-    static INLINE FloatCell at(const Source& source, int x, int y) { return {decode(source.format, extended_levels<LANES>(source, x, y))}; }
-    static INLINE FloatCell in_chunk(uint4 chunk, int pixel) {
-        FloatCell cell;
-        UNROLLED for (int lane = 0; lane < LANES; lane++) cell.working[lane] = byte_as_float(word_of(chunk, (pixel * LANES + lane) / 4), (pixel * LANES + lane) % 4);
-        return cell;
-    }
-    INLINE Pixel<LANES> values() const { return working; }
-};
-
-// A staged pixel of four plain bytes: a quarter of the shared-memory traffic.
-struct ByteCell {
+// A staged pixel of four bytes: a quarter of the shared-memory traffic of floats. Unless they are in linear light,
+// its values are subnormals.
+template <Coding CODING> struct ByteCell {
     static constexpr int LANES = 4;
-    static constexpr float WEIGHT_SCALE = SUBNORMAL_IN, SUM_SCALE = SUBNORMAL_OUT;
     u32 bytes;
 
-    static INLINE ByteCell of(const Source&, uint4 stored) { return {pack_bytes(stored.x, stored.y, stored.z, stored.w)}; }
-    static INLINE ByteCell at(const Source& source, int x, int y) { return of(source, texel<4>(source, column_of(source, x), row_of(source, y))); }
-    static INLINE ByteCell in_chunk(uint4 chunk, int pixel) { return {word_of(chunk, pixel)}; }
-    INLINE Pixel<4> values() const {
-        Pixel<4> subnormals;
-        UNROLLED for (int lane = 0; lane < 4; lane++) subnormals[lane] = __uint_as_float(__byte_perm(bytes, 0, 0x4440 + lane));
-        return subnormals;
+    template <int COUNT, typename Row> static INLINE Array<Quad, COUNT> quads(const Source& source, int column, Row row) {
+        Array<Quad, COUNT> quads;
+        UNROLLED for (int index = 0; index < COUNT; index++) {
+            float4 words = __ldg((const float4*)(source.data + 4 * column + row_offset(source, row(index))));
+            quads[index] = {words.x, words.y, words.z, words.w};
+        }
+        return quads;
     }
-};
-
-// A staged pixel of four bytes whose colours are weighted by alpha: each product fits 16 bits.
-struct alignas(8) WeightedCell {
-    static constexpr int LANES = 4;
-    static constexpr float WEIGHT_SCALE = SUBNORMAL_IN, SUM_SCALE = SUBNORMAL_OUT;
-    u32 red_blue, green_alpha;
-
-    static INLINE WeightedCell weigh(u32 bytes) {
+    static INLINE ByteCell at(const Source& source, int x, int y) {
+        uint4 stored = texel<4>(source, column_of(source, x), row_of(source, y));
+        return {pack_bytes(stored.x, stored.y, stored.z, stored.w)};
+    }
+    static INLINE bool is_weighted(const Format&) { return CODING == WEIGHTED; }
+    INLINE Pixel<4> values(const Format& input) const {
+        if (CODING == LINEAR_RGB) {
+            Quad linear = linear_quad<4>(input, bytes);
+            return {linear[0], linear[1], linear[2], 0.0f};
+        }
         u32 alpha = bytes >> 24;
-        return {(bytes & 0x00ff00ff) * alpha, (bytes >> 8 & 255) * alpha + (alpha << 16)};
-    }
-    static INLINE WeightedCell of(const Source& source, uint4 stored) { return weigh(ByteCell::of(source, stored).bytes); }
-    static INLINE WeightedCell at(const Source& source, int x, int y) { return weigh(ByteCell::at(source, x, y).bytes); }
-    static INLINE WeightedCell in_chunk(uint4 chunk, int pixel) { return weigh(word_of(chunk, pixel)); }
-    INLINE Pixel<4> values() const {
-        return {__uint_as_float(red_blue & 0xffff), __uint_as_float(green_alpha & 0xffff), __uint_as_float(red_blue >> 16), __uint_as_float(green_alpha >> 16)};
+        auto color = [&](int lane) { return __uint_as_float(__byte_perm(bytes, 0, 0x4440 + lane) * (CODING == WEIGHTED ? alpha : 1)); };
+        return {color(0), color(1), color(2), __uint_as_float(alpha)};
     }
 };
 
-template <typename Cell> INLINE void stage(const Source& source, Box box, int stride, Cell* cells) {
-    int width = box.right - box.left, height = box.bottom - box.top;
-    bool inside = source.texels && holds(source, box.left, box.top, box.right, box.bottom);
-    if (sizeof(Cell) < 16 && inside && source.format.depth == U8 && (Cell::LANES == 4 || is_plain(source.format))) {
-        // A thread takes every fourth chunk of one row. All its fetches are in flight before the first is used.
-        constexpr int PIXELS = 16 / Cell::LANES, STEPS = (53 / PIXELS + 5) / 4;
-        int y = threadIdx.x / 4, held_left = box.left - source.left, first = threadIdx.x % 4 * PIXELS - held_left % PIXELS;
-        if (y >= height) return;
-        uint4 chunks[STEPS] = {};
-        UNROLLED for (int step = 0; step < STEPS; step++) {
-            if (first + 4 * step * PIXELS < width) chunks[step] = held_chunk(source, u32(held_left + first) / PIXELS + 4 * step, box.top - source.top + y);
-        }
-        UNROLLED for (int step = 0; step < STEPS; step++) {
-            int x = first + 4 * step * PIXELS;
-            if (x < width) UNROLLED for (int pixel = 0; pixel < PIXELS; pixel++) {
-                if (u32(x + pixel) < u32(width)) cells[y * stride + x + pixel] = Cell::in_chunk(chunks[step], pixel);
-            }
-        }
-    } else if (inside) {
-        for (int x = threadIdx.x % 16; x < width; x += 16) {
-            // No box is taller than 64 rows. All four fetches are in flight before the first is used.
-            uint4 stored[4];
-            UNROLLED for (int step = 0; step < 4; step++) {
-                int y = threadIdx.x / 16 + 16 * step;
-                if (y < height) stored[step] = held_texel(source, box.left - source.left + x, box.top - source.top + y);
-            }
-            UNROLLED for (int step = 0; step < 4; step++) {
-                int y = threadIdx.x / 16 + 16 * step;
-                if (y < height) cells[y * stride + x] = Cell::of(source, stored[step]);
-            }
-        }
-    } else {
-        ROLLED for (int y = threadIdx.x / 16; y < height; y += 16) {
-            ROLLED for (int x = threadIdx.x % 16; x < width; x += 16) cells[y * stride + x] = Cell::at(source, box.left + x, box.top + y);
-        }
-    }
-}
-
-// Tiles are 32 wide, and 32 or, for the largest cells, 16 high. src/pass/warp/cuda.rs has the same sizes.
+// Tiles are square, and as large as shared memory allows. src/pass/warp/cuda.rs has the same sizes.
 template <typename Cell, int TAPS> INLINE void interpolate(const Source& source, const Target& target, const ExactWarp& warp) {
-    constexpr int LANES = Cell::LANES, HEIGHT = sizeof(Cell) == 16 ? 16 : 32;
-    __shared__ Cell cells[HEIGHT == 16 ? 47 * 45 : 65 * 54];
-    int left = blockIdx.x * 32, top = blockIdx.y * HEIGHT, x = left + threadIdx.x % 32;
-    int bottom = x < target.width ? min(top + HEIGHT, target.height) : top;
-    Box box = footprint<TAPS>(source, target, warp.positions, left, top, 32, HEIGHT);
+    constexpr int LANES = Cell::LANES, CELLS = QUAD_CELLS<Cell>, TILE = CELLS == 4 ? 64 : 32;
+    // The longest side of a footprint, and the most quads that it touches across.
+    constexpr int SPAN = int((TILE - 1) * 1.4143) + TAPS + 3, ACROSS = (SPAN + 2 * CELLS - 2) / CELLS;
+    // With these strides, and warps that take patches so wide, about two threads meet on a memory bank at any angle.
+    constexpr int STRIDE = CELLS == 4 ? 4 * ACROSS : CELLS == 2 ? 54 : 56, PATCH = CELLS == 2 ? 8 : 16;
+    __shared__ Quad staged[SPAN * (CELLS == 1 ? STRIDE + 2 : STRIDE) / CELLS];
+    int stride = CELLS == 1 ? STRIDE + warp.skew : STRIDE, left = blockIdx.x * TILE, top = blockIdx.y * TILE;
+    int patch = threadIdx.x / 32, x = left + patch % (TILE / PATCH) * PATCH + threadIdx.x % PATCH;
+    int first = top + patch / (TILE / PATCH) * (32 / PATCH) + threadIdx.x % 32 / PATCH, bottom = x < target.width ? min(top + TILE, target.height) : top;
+    Box box = footprint<TAPS>(source, target, warp.positions, left, top, TILE, TILE);
     if (shows_only_background(source, box)) {
-        for (int y = top + threadIdx.x / 32; y < bottom; y += 8) store_stored<LANES>(target, x, y, background(source));
+        ROLLED for (int y = first; y < bottom; y += 256 / TILE) store_stored<LANES>(target, x, y, background(source));
         return;
     }
-    // From the first tap that the box holds, positions fit 32 bits. Exact warps have no bias.
+    // From the first tap that is staged, positions fit 32 bits. Exact warps have no bias.
     Position column = !warp.positions.columns.is_null() ? warp.positions.columns[min(x, target.width - 1)] : Position{};
-    u32 column_x = u32(column.x) - (u32(box.left + TAPS / 2 - 1) << FRACTION_BITS), column_y = u32(column.y) - (u32(box.top + TAPS / 2 - 1) << FRACTION_BITS);
-    stage(source, box, warp.stride, cells);
+    u32 column_x = u32(column.x) - (u32((box.left & -CELLS) + TAPS / 2 - 1) << FRACTION_BITS), column_y = u32(column.y) - (u32(box.top + TAPS / 2 - 1) << FRACTION_BITS);
+    __shared__ uint2 rows[TILE];
+    if (threadIdx.x < TILE && !warp.positions.columns.is_null()) {
+        Position row = warp.positions.rows[min(top + int(threadIdx.x), target.height - 1)];
+        rows[threadIdx.x] = make_uint2(u32(row.x), u32(row.y));
+    }
+    stage<Cell, ACROSS>(source, box, stride, (Cell*)staged);
     __syncthreads();
 
-    bool stores_bytes = is_plain_full_bytes(target.format);
-    ROLLED for (int y = top + threadIdx.x / 32; y < bottom; y += 8) {
-        Position position = !warp.positions.columns.is_null() ? warp.positions.rows[y] : position_of(source, target, warp.positions, x, y);
-        u32 fixed_x = u32(position.x) + column_x, fixed_y = u32(position.y) + column_y;
-        Array<float, TAPS> across = weights_at<TAPS>(warp.polynomials, fixed_x, Cell::SUM_SCALE), down = weights_at<TAPS>(warp.polynomials, fixed_y, Cell::WEIGHT_SCALE);
-        const Cell* square = cells + (fixed_y >> FRACTION_BITS) * warp.stride + (fixed_x >> FRACTION_BITS);
+    auto sample = [&](uint2 row) {
+        u32 fixed_x = row.x + column_x, fixed_y = row.y + column_y;
+        Array<float, TAPS> across = weights_at<TAPS>(warp.across, fixed_x), down = weights_at<TAPS>(warp.down, fixed_y);
+        const Cell* square = (const Cell*)staged + (fixed_y >> FRACTION_BITS) * stride + (fixed_x >> FRACTION_BITS);
         Pixel<LANES> sum = {};
         UNROLLED for (int column = 0; column < TAPS; column++) {
             Pixel<LANES> column_sum = {};
             UNROLLED for (int row = 0; row < TAPS; row++) {
-                Cell cell = square[row * warp.stride + column];
-                column_sum = multiply_add(down[row], cell.values(), column_sum);
+                Cell cell = square[row * stride + column];
+                column_sum = multiply_add(down[row], cell.values(source.format), column_sum);
             }
             sum = multiply_add(across[column], column_sum, sum);
         }
-        if (stores_bytes) store_bytes(target, x, y, sum);
-        else store_working(target, x, y, sum);
+        return sum;
+    };
+    // Short filters of the common formats have a loop without calls or choices. It leaves the rest of its column at a pixel in doubt.
+    int y = first;
+    if (TAPS < 6 && !warp.positions.columns.is_null() && is_full_bytes(target.format) && !target.format.linear) {
+        Target pixel = {target.data + y * target.pitch + x * LANES};
+        bool is_sure = true, is_weighted = LANES > 1 && Cell::is_weighted(target.format);
+        ROLLED for (; y < bottom; y += 256 / TILE, pixel.data = advanced(pixel.data, 256 / TILE * target.pitch)) {
+            Pixel<LANES> sum = sample(rows[y - top]);
+            store_bytes(pixel, 0, 0, is_weighted ? unweighted(sum, is_sure) : sum);
+            if (!is_sure) break;
+        }
+    }
+    ROLLED for (; y < bottom; y += 256 / TILE) {
+        uint2 row = rows[y - top];
+        if (warp.positions.columns.is_null()) {
+            Position position = position_of(source, target, warp.positions, x, y);
+            row = make_uint2(u32(position.x), u32(position.y));
+        }
+        store_working(target, x, y, sample(row));
     }
 }
 
-#define KERNELS_FOR_TAPS(TAPS)                                                \
-    KERNEL(taps##TAPS##_1, 256, ExactWarp, interpolate<FloatCell<1>, TAPS>)   \
-    KERNEL(taps##TAPS##_2, 256, ExactWarp, interpolate<FloatCell<2>, TAPS>)   \
-    KERNEL(taps##TAPS##_bytes_4, 256, ExactWarp, interpolate<ByteCell, TAPS>)
+#define KERNELS_FOR_TAPS(TAPS)                                                       \
+    KERNEL(taps##TAPS##_1, 256, ExactWarp, interpolate<FloatCell<1>, TAPS>)          \
+    KERNEL(taps##TAPS##_2, 256, ExactWarp, interpolate<FloatCell<2>, TAPS>)          \
+    KERNEL(taps##TAPS##_4, 256, ExactWarp, interpolate<FloatCell<4>, TAPS>)          \
+    KERNEL(taps##TAPS##_bytes_4, 256, ExactWarp, interpolate<ByteCell<PLAIN>, TAPS>) \
+    KERNEL(taps##TAPS##_weighted_4, 256, ExactWarp, interpolate<ByteCell<WEIGHTED>, TAPS>)
 
-KERNEL(taps2_4, 256, ExactWarp, interpolate<FloatCell<4>, 2>)
-KERNEL(taps4_4, 256, ExactWarp, interpolate<FloatCell<4>, 4>)
-KERNEL(taps6_4, 256, ExactWarp, interpolate<FloatCell<4>, 6>)
-KERNEL(taps2_weighted_4, 256, ExactWarp, interpolate<WeightedCell, 2>)
-KERNEL(taps4_weighted_4, 256, ExactWarp, interpolate<WeightedCell, 4>)
-KERNEL(taps6_weighted_4, 256, ExactWarp, interpolate<WeightedCell, 6>)
-KERNELS_FOR_TAPS(6)
-#undef MIN_BLOCKS
-#define MIN_BLOCKS 6
+// With more taps, looking each one up would cost more than staging floats.
+KERNEL(taps2_linear_4, 256, ExactWarp, interpolate<ByteCell<LINEAR_RGB>, 2>)
 KERNELS_FOR_TAPS(2)
 KERNELS_FOR_TAPS(4)
+KERNELS_FOR_TAPS(6)

@@ -159,11 +159,6 @@ template <int LANES> struct ByteTile {
     }
 };
 
-INLINE Box held_part(const Source& source, Box box) {
-    return {max(box.left, source.left), max(box.top, source.top), min(box.right, min(source.left + source.held_width, source.width)),
-            min(box.bottom, min(source.top + source.held_height, source.height))};
-}
-
 // Turned fetches miss the cache a few bytes at a time, so whole lines are asked for first, up to 128 pixels across.
 template <int LANES> INLINE void prefetch_box(const Source& source, Box held) {
     constexpr int LINE = 32 * LANES, LINES = 4;

@@ -1,4 +1,5 @@
 // Warps by any matrix or map, as in src/pass/warp/remap/. Nothing here depends on how far apart the samples lie.
+#include "quads.cuh"
 #include "warp_fetch.cuh"
 
 enum PointKind { AFFINE, PERSPECTIVE, MAP };
@@ -101,25 +102,60 @@ template <int TAPS> INLINE float next_weight(Array<float, TAPS>& weights) {
 
 using ExactRemap = Both<Weights, Points>;
 
-template <int LANES, int TAPS> INLINE void exact(const Source& source, const Target& target, const ExactRemap& remap) {
-    average<LANES>(source, target, remap, [&](Position position) {
-        Array<float, TAPS> across = weights_at<TAPS>(remap.polynomials, u32(position.x), 1.0f), down = weights_at<TAPS>(remap.polynomials, u32(position.y), 1.0f);
-        int left = pixel_of(position.x) - (TAPS / 2 - 1), top = pixel_of(position.y) - (TAPS / 2 - 1);
-        bool is_quick = source.texels && !source.format.linear && holds(source, left, top, left + TAPS, top + TAPS);
-        Pixel<LANES> sum = {};
-        ROLLED for (int x = left; x < left + TAPS; x++) {
-            Pixel<LANES> column = {};
-            if (is_quick) {
-                uint4 stored[TAPS];
-                UNROLLED for (int tap = 0; tap < TAPS; tap++) stored[tap] = held_texel(source, x - source.left, top + tap - source.top);
-                UNROLLED for (int tap = 0; tap < TAPS; tap++) column = multiply_add(down[tap], decode(source.format, levels_of<LANES>(source.format, stored[tap])), column);
-            } else {
-                ROLLED for (int y = top; y < top + TAPS; y++) column = multiply_add(next_weight(down), decode(source.format, extended_levels<LANES>(source, x, y)), column);
-            }
-            sum = multiply_add(next_weight(across), column, sum);
+template <int LANES, int TAPS> INLINE Pixel<LANES> sample_exactly(const Source& source, const Polynomials& polynomials, Position position) {
+    Array<float, TAPS> across = weights_at<TAPS>(polynomials, u32(position.x)), down = weights_at<TAPS>(polynomials, u32(position.y));
+    int left = pixel_of(position.x) - (TAPS / 2 - 1), top = pixel_of(position.y) - (TAPS / 2 - 1);
+    bool is_quick = source.texels && needs_no_curve(source.format) && holds(source, left, top, left + TAPS, top + TAPS);
+    Pixel<LANES> sum = {};
+    ROLLED for (int x = left; x < left + TAPS; x++) {
+        Pixel<LANES> column = {};
+        if (is_quick) {
+            uint4 stored[TAPS];
+            UNROLLED for (int tap = 0; tap < TAPS; tap++) stored[tap] = held_texel(source, x - source.left, top + tap - source.top);
+            Array<Pixel<LANES>, TAPS> working = working_of<LANES>(source.format, stored);
+            UNROLLED for (int tap = 0; tap < TAPS; tap++) column = multiply_add(down[tap], working[tap], column);
+        } else {
+            ROLLED for (int y = top; y < top + TAPS; y++) column = multiply_add(next_weight(down), decode(source.format, extended_levels<LANES>(source, x, y)), column);
         }
-        return sum;
-    });
+        sum = multiply_add(next_weight(across), column, sum);
+    }
+    return sum;
+}
+
+template <int LANES, int TAPS> INLINE void exact(const Source& source, const Target& target, const ExactRemap& remap) {
+    average<LANES>(source, target, remap, [&](Position position) { return sample_exactly<LANES, TAPS>(source, remap.polynomials, position); });
+}
+
+// One linear sample for each pixel of four bytes, in tiles 32 wide and 128 high. A warp takes 8 x 4.
+INLINE void exact_words(const Source& source, const Target& target, const ExactRemap& remap) {
+    int x = blockIdx.x * 32 + threadIdx.x % 8 + threadIdx.x / 32 % 4 * 8, top = blockIdx.y * 128;
+    if (x >= target.width) return;
+    Box held = held_part(source, {0, 0, source.width, source.height});
+    double column = double(target.left + x);
+    u64 last_offset = 1ull << 63;
+    ROLLED for (int y = top + threadIdx.x / 8 % 4 + threadIdx.x / 128 * 4; y < min(top + 128, target.height); y += 8) {
+        Position bits = remap.map.is_null() ? anchored<PERSPECTIVE>(remap, column, double(target.top + y), remap.anchor, remap.anchor) : anchored_sample(target, remap, x, y);
+        Position position = position_in(bits);
+        int left = pixel_of(position.x), upper = pixel_of(position.y);
+        Pixel<4> sum = {};
+        if (!is_visible(bits)) {
+            sum = working_of<4>(source.format, background(source));
+        } else if (left < held.left || left + 1 >= held.right || upper < held.top || upper + 1 >= held.bottom) {
+            sum = sample_exactly<4, 2>(source, remap.polynomials, position);
+        } else {
+            // The thread's next texels most likely lie as far on again.
+            u64 offset = row_offset(source, upper - source.top) + 4 * u32(left - source.left), guess = 2 * offset - last_offset;
+            if (guess < row_offset(source, source.held_height)) prefetch(source.data + guess);
+            last_offset = offset;
+            Array<Quad, 4> corners = byte_quads<4, 4>(source.format, [&](int corner) { return __ldg((const u32*)(source.data + offset + corner % 2 * source.pitch) + corner / 2); });
+            Array<float, 2> across = weights_at<2>(remap.polynomials, u32(position.x)), down = weights_at<2>(remap.polynomials, u32(position.y));
+            if (source.format.weighted) UNROLLED for (int corner = 0; corner < 4; corner++) corners[corner] = weighed_quad<4>(source.format, corners[corner]);
+            UNROLLED for (int side = 0; side < 2; side++) {
+                sum = multiply_add<4>(across[side], multiply_add<4>(down[1], corners[2 * side + 1], multiply_add<4>(down[0], corners[2 * side], {})), sum);
+            }
+        }
+        store_working(target, x, y, sum);
+    }
 }
 
 // Whether the block's tile is well in front of the horizon and in range. If so, `box` holds all that it reads.
@@ -198,6 +234,7 @@ template <int LANES, PointKind KIND> INLINE void linear_bytes(const Source& sour
 KERNEL_FOR_LANES(remap_nearest, 256, Own<Points>, nearest)
 KERNEL_FOR_LANES(remap_linear, 256, Own<Points>, linear)
 KERNEL_FOR_LANES(remap_cubic, 256, Own<Points>, cubic)
+KERNEL(remap_words_4, 256, ExactRemap, exact_words)
 KERNEL_FOR_LANES_OF(remap_taps2, 256, ExactRemap, exact, 2)
 KERNEL_FOR_LANES_OF(remap_taps4, 256, ExactRemap, exact, 4)
 KERNEL_FOR_LANES_OF(remap_taps6, 256, ExactRemap, exact, 6)

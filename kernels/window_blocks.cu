@@ -103,9 +103,7 @@ template <int LANES> INLINE void down(const Source& source, const Target& target
     } else if (inside && source.format.linear_levels) {
         sum_blocks(long_batch, [&](int y) {
             auto bytes = stored(y, u8(0));
-            Pixel<LANES> pixel;
-            UNROLLED for (int lane = 0; lane < LANES; lane++) pixel[lane] = byte_as_float(bytes[lane], 0);
-            return decode<LANES, true>(source.format, pixel);
+            return working_of<LANES>(as_linear_bytes(source.format), make_uint4(bytes[0], bytes[1 % LANES], bytes[2 % LANES], bytes[3 % LANES]));
         });
     } else {
         sum_blocks(Array<u8, 1>{}, [&](int y) { return working_texel<LANES>(source, column < source.held_width ? column : OUTSIDE, row_of(source, y)); });

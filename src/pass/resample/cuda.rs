@@ -3,15 +3,20 @@ use crate::backend::cuda::{DevicePtr, GpuJob, PassKernel};
 use crate::error::Result;
 use crate::memory;
 use crate::pass::len;
-use crate::sampling::weights::Taps;
+use crate::sampling::weights::{Taps, Weights};
 use bytemuck::{Pod, Zeroable};
+use std::ops::Range;
 
 /// The fused kernel's rows for each block, and the source samples that it holds of each.
 const ROWS: usize = 8;
 const CAPACITY: usize = 1024;
 /// About how many output rows the GPU works on at once.
 const ROWS_IN_FLIGHT: usize = 48 * ROWS;
+/// The samples of a row that a block of the convolution gives at most, and the taps that it takes at a time.
+const CONVOLVED: usize = 896;
+const TAP_GROUP: usize = 8;
 
+const CONVOLVE: PassKernel<(), ConvolutionTables> = PassKernel::new("convolve", "convolve");
 const FUSED: PassKernel<(), ResampleTables> = PassKernel::by_sample("resample", "fused");
 const LONG_DOWN: PassKernel<(), ResampleTables> = PassKernel::new("resample", "long_down");
 const LONG_ACROSS: PassKernel<(), ResampleTables> = PassKernel::new("resample", "long_across");
@@ -28,12 +33,35 @@ struct ResampleTables {
     rows_ahead: i32,
 }
 
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+struct ConvolutionTables {
+    tables: ResampleTables,
+    even: [[i32; 2]; 2],
+    shared: [DevicePtr<f32>; 2],
+}
+
+/// The outputs round the middle one that have its weights, each a pixel on from the last, if any others do.
+fn even_outputs(weights: &Weights) -> Option<Range<usize>> {
+    let (len, middle) = (weights.taps.len(), weights.taps.len() / 2);
+    let (first, model) = weights.of(middle);
+    let is_even = |&output: &usize| weights.of(output) == (first + output as i64 - middle as i64, model);
+    let (before, after) = ((0..middle).rev().take_while(is_even).count(), (middle..len).take_while(is_even).count());
+    (before + after > 1).then_some(middle - before..middle + after)
+}
+
 pub(super) fn run(Resample { across, down, .. }: &Resample, job: &mut GpuJob) -> Result<()> {
     let ([width, height], lanes, chunk) = (job.size(), job.lanes(), job.chunk_pixels());
     let (columns, [left, top]) = (job.area[0].clone(), job.area.each_ref().map(|range| range.start as usize));
     let fuses = across.stride.max(down.stride) <= TAP_BLOCK;
-    let strips =
-        if fuses { across.strips(columns, 2048, (CAPACITY / lanes - (chunk - 1)) as i64) } else { vec![columns] };
+    let suits_runs = across.stride.max(down.stride) > TAP_GROUP / 2 && across.stride * lanes <= CONVOLVED;
+    let even = suits_runs.then(|| Some([even_outputs(across)?, even_outputs(down)?])).flatten();
+    let widest = (CAPACITY / lanes - (chunk - 1)) as i64;
+    let strips = match even {
+        Some(_) => across.strips(columns, (CONVOLVED / lanes) as i64, widest),
+        None if fuses => across.strips(columns, 2048, widest),
+        None => vec![columns],
+    };
     let strips: Vec<[i32; 4]> = strips
         .into_iter()
         .map(|strip| {
@@ -57,7 +85,16 @@ pub(super) fn run(Resample { across, down, .. }: &Resample, job: &mut GpuJob) ->
         down_stride: down.stride as i32,
         rows_ahead: if height > source_rows { (ROWS_IN_FLIGHT * source_rows / height) as i32 } else { 0 },
     };
-    if fuses {
+    if let Some([even_across, even_down]) = even {
+        let mut axis = |weights: &Weights, even: Range<usize>, corner: usize| -> Result<_> {
+            let mut shared = [&[0.0; TAP_GROUP - 1], weights.of(even.start).1].concat();
+            shared.resize(shared.len().next_multiple_of(TAP_GROUP), 0.0);
+            Ok(([even.start, even.end].map(|output| output as i32 - corner as i32), job.table(&shared)?))
+        };
+        let axes = [axis(across, even_across, left)?, axis(down, even_down, top)?];
+        let tables = ConvolutionTables { tables, even: axes.map(|axis| axis.0), shared: axes.map(|axis| axis.1) };
+        job.launch(CONVOLVE, [strips.len(), height.div_ceil(ROWS)], 256, (), tables);
+    } else if fuses {
         job.launch(FUSED, [strips.len(), height.div_ceil(ROWS)], 256, (), tables);
     } else {
         let read = len(&(strips[0][2].into()..strips[0][3].into()));

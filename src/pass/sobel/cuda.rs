@@ -30,11 +30,12 @@ pub(super) fn run(sobel: &Gradients, job: &mut GpuJob) -> Result<()> {
     let input = job.frame.input;
     let is_simple = input.coding.is_plain() && sobel.tone == ToneCurve::NEUTRAL && sobel.measure != Measure::L2;
     let reads_words = is_simple && input.layout.depth != Depth::U8 && reads_chunks;
+    let tile = [128 / job.lanes(), 64];
     match sobel.variant {
         Some(Variant::Texture) | None if reads_bytes => on_chunks(ON_BYTES, stencil, job),
         Some(Variant::Texture) | None if reads_words => on_chunks(ON_WORDS, stencil, job),
-        Some(Variant::Texture) => job.launch_tiles(FROM_TEXTURE, [64, 32], 256, stencil, ()),
-        Some(Variant::Shared) | None => job.launch_tiles(FROM_SHARED, [64, 32], 256, stencil, ()),
+        Some(Variant::Texture) => job.launch_tiles(FROM_TEXTURE, tile, 256, stencil, ()),
+        Some(Variant::Shared) | None => job.launch_tiles(FROM_SHARED, tile, 256, stencil, ()),
     }
     Ok(())
 }

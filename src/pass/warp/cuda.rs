@@ -3,7 +3,7 @@ use crate::backend::cuda::{DevicePtr, GpuJob, PassKernel};
 use crate::error::Result;
 use crate::image::Depth;
 use crate::sampling::polynomial::Polynomials;
-use crate::sampling::texture;
+use crate::sampling::{Coding, texture};
 use bytemuck::{Pod, Zeroable};
 
 const NEAREST: PassKernel<(), TextureWarp> = PassKernel::new("warp_texture", "nearest");
@@ -14,6 +14,8 @@ const CUBIC: PassKernel<(), TextureWarp> = PassKernel::new("warp_texture", "cubi
 const FLOAT_CELLS: [&str; 3] = ["taps2", "taps4", "taps6"];
 const BYTE_CELLS: [&str; 3] = ["taps2_bytes", "taps4_bytes", "taps6_bytes"];
 const WEIGHTED_CELLS: [&str; 3] = ["taps2_weighted", "taps4_weighted", "taps6_weighted"];
+/// The powers of two by which weights across and down make up for bytes that are read as subnormal floats.
+const SUBNORMAL_SCALES: [i32; 2] = [29, 120];
 
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -37,8 +39,9 @@ struct TextureWarp {
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
 struct ExactFilter {
-    polynomials: Polynomials,
-    stride: i32,
+    across: Polynomials,
+    down: Polynomials,
+    skew: i32,
 }
 
 pub(super) fn run(warp: &GridWarp, job: &mut GpuJob) -> Result<()> {
@@ -64,19 +67,31 @@ pub(super) fn run(warp: &GridWarp, job: &mut GpuJob) -> Result<()> {
 
 fn launch_exact(warp: &GridWarp, taps: usize, polynomials: &Polynomials, positions: DevicePositions, job: &mut GpuJob) {
     let input = job.frame.input;
-    let (stems, tile, stride) = match job.lanes() {
-        4 if input.is_plain_bytes() => (BYTE_CELLS, [32, 32], 64),
-        4 if input.layout.depth == Depth::U8 && input.coding.weighted && !input.coding.linear => {
-            (WEIGHTED_CELLS, [32, 32], 64)
-        }
-        4 => (FLOAT_CELLS, [32, 16], 46),
-        _ => (FLOAT_CELLS, [32, 32], 64),
+    let looks_up = taps == 2 && input.layout.channels == 3;
+    let has_bytes = job.lanes() == 4 && input.layout.depth == Depth::U8 && (looks_up || !input.coding.linear);
+    let (stem, scales) = match input.coding {
+        _ if !has_bytes => (FLOAT_CELLS[taps / 2 - 1], [0, 0]),
+        Coding { linear: true, .. } => ("taps2_linear", [0, 0]),
+        Coding { weighted: true, .. } => (WEIGHTED_CELLS[taps / 2 - 1], SUBNORMAL_SCALES),
+        _ => (BYTE_CELLS[taps / 2 - 1], SUBNORMAL_SCALES),
     };
-    // With an odd stride, a step down also moves a bank on, in the direction that a step across does.
+    let [across, down] = scales.map(|power| polynomials.map(|terms| terms.map(|term| libm::ldexpf(term, power))));
+    let tile = if has_bytes || job.lanes() == 1 { 64 } else { 32 };
+    let kernel: PassKernel<ExactFilter, DevicePositions> = PassKernel::new("warp_exact", stem);
+    let skew = if job.lanes() == 4 && !has_bytes { skew(warp, job) } else { 0 };
+    job.launch_tiles(kernel, [tile; 2], 256, ExactFilter { across, down, skew }, positions);
+}
+
+/// How many memory banks a step down the source should move on, so that eight neighbours seldom share one.
+fn skew(warp: &GridWarp, job: &GpuJob) -> i32 {
     let (here, next) = (warp.position(0, 0), warp.position(1.min(job.area[0].end - 1), 0));
-    let stride = if (next[0] < here[0]) == (next[1] < here[1]) { stride + 1 } else { stride - 1 };
-    let kernel: PassKernel<ExactFilter, DevicePositions> = PassKernel::new("warp_exact", stems[taps / 2 - 1]);
-    job.launch_tiles(kernel, tile, 256, ExactFilter { polynomials: *polynomials, stride }, positions);
+    let [across, down] = [0, 1].map(|axis| (next[axis] - here[axis]) as f64);
+    let banks = match (down / across).abs() {
+        0.75..1.6 => 2,
+        1.6.. => 1,
+        _ => 0,
+    };
+    if (across < 0.0) == (down < 0.0) { banks } else { -banks }
 }
 
 fn upload_positions(warp: &GridWarp, job: &mut GpuJob) -> Result<DevicePositions> {

@@ -5,6 +5,7 @@ use crate::image::{Depth, Layout};
 use crate::pass::cuda::ToneArgument;
 use crate::pass::tone::ToneCurve;
 use crate::pass::{Frame, len, sobel};
+use crate::sampling::Side;
 use bytemuck::{Pod, Zeroable};
 use std::ops::Range;
 
@@ -15,9 +16,19 @@ const MIN_ROWS: usize = 16;
 /// The sums that a block holds of a row, when it sums across in shared memory.
 const CAPACITY: usize = 3072;
 
+/// The threads of the kernel for linear light. Each takes four pixels.
+const LINEAR_THREADS: usize = 256;
+/// Working values of bytes in linear light have 35 bits between them, so that f64 sums so many exactly.
+const EXACT_LINEAR_COUNT: f64 = (1 << 18) as f64;
+/// The samples across, and the rows, of a block of the kernels for floats.
+const FLOAT_TILE: [usize; 2] = [1024, 16];
+
 const MARGINS: PassKernel<RunningWindow, i32> = PassKernel::by_sample("window_running", "margins");
 const RUNNING: PassKernel<RunningWindow, i32> = PassKernel::by_sample("window_running", "running");
 const RUNNING_IN_PAIRS: PassKernel<RunningWindow, i32> = PassKernel::by_sample("window_running", "running_in_pairs");
+const LINEAR_RUNNING: PassKernel<LinearWindow, i32> = PassKernel::new("window_linear", "running");
+const FLOAT_MARKS: PassKernel<FloatWindow, ()> = PassKernel::new("window_floats", "marks");
+const FLOAT_MEANS: PassKernel<FloatWindow, ()> = PassKernel::new("window_floats", "float_means");
 const DOWN: PassKernel<BlockSums, u64> = PassKernel::new("window_blocks", "down");
 const ACROSS_SHORT: PassKernel<BlockSums, u64> = PassKernel::new("window_blocks", "across_short");
 const ACROSS_LONG: PassKernel<BlockSums, u64> = PassKernel::new("window_blocks", "across_long");
@@ -48,6 +59,26 @@ struct RunningWindow {
     padding: i32,
 }
 
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+struct LinearWindow {
+    tone: ToneArgument,
+    radii: [i32; 2],
+    team: i32,
+    halo: i32,
+    count: i32,
+    padding: i32,
+}
+
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+struct FloatWindow {
+    tone: ToneArgument,
+    count: f64,
+    inverse_count: f64,
+    radii: [i32; 2],
+}
+
 /// The chunks that a window reaches into on each side, if a block of the running kernel has room for them.
 pub(super) fn halo(window: &Window, frame: &Frame) -> Option<usize> {
     let halo = (window.reach[0].radius as usize + 1).div_ceil(chunk_pixels(frame.input.layout));
@@ -56,10 +87,17 @@ pub(super) fn halo(window: &Window, frame: &Frame) -> Option<usize> {
 
 pub(super) fn run(window: &Window, job: &mut GpuJob) -> Result<()> {
     let in_integers = job.largest_whole_value().is_some_and(|largest| window.sums_fit(largest.max(3), 32));
+    let (Side { layout, coding }, len) = (job.frame.input, window.reach[0].len() as usize);
+    let is_walked = window.reach.iter().all(|reach| reach.count == 0);
+    let is_exact = layout.depth == Depth::U8 && layout.channels % 2 == 1 && window.count <= EXACT_LINEAR_COUNT;
     if window.is_mean_of_nine(&job.frame) && job.reads_chunks() {
         sobel::mean_of_nine(job);
     } else if let Some(halo) = halo(window, &job.frame).filter(|_| in_integers) {
         by_running_sums(window, halo, job)?;
+    } else if is_walked && coding.linear && is_exact && len <= 3 * LINEAR_THREADS {
+        in_linear_light(window, job)?;
+    } else if is_walked && !coding.linear && layout.depth == Depth::F32 && len * job.lanes() <= FLOAT_TILE[0] * 7 / 8 {
+        of_floats(window, job);
     } else {
         by_block_sums(window, job);
     }
@@ -72,10 +110,9 @@ fn by_running_sums(window: &Window, halo: usize, job: &mut GpuJob) -> Result<()>
     let widest = (8 * halo).clamp(MAX_THREADS / 2, MAX_THREADS).next_power_of_two();
     let strips = width.div_ceil(pixels).div_ceil(widest - 2 * halo);
     let threads = (width.div_ceil(pixels).div_ceil(strips) + 2 * halo).next_multiple_of(32);
-    // A block first sums a whole window of rows, so blocks are as tall as they can be while filling the GPU.
     let in_pairs = threads <= MAX_THREADS / 2 && job.frame.input.layout.depth == Depth::U8;
     let kernel = if in_pairs { RUNNING_IN_PAIRS } else { RUNNING };
-    let rows = height.div_ceil((job.resident_blocks(kernel, threads)? / (strips * job.images)).max(1)).max(8);
+    let rows = block_rows(job, job.resident_blocks(kernel, threads)?, strips);
 
     // Prefix sums are stored quad by quad, each with a place for every thread.
     let quads = (pixels * lanes / 4) as i32;
@@ -108,6 +145,11 @@ fn by_running_sums(window: &Window, halo: usize, job: &mut GpuJob) -> Result<()>
     Ok(())
 }
 
+/// A block first sums a whole window of rows, so blocks are as tall as they can be while filling the GPU.
+fn block_rows(job: &GpuJob, resident_blocks: usize, strips: usize) -> usize {
+    job.size()[1].div_ceil((resident_blocks / (strips * job.images)).max(1)).max(8)
+}
+
 /// A multiplier that divides any sum of `count` samples by that, and the byte of the high word where the quotient starts.
 fn exact_reciprocal(count: u32, layout: Layout) -> Option<(u32, u32)> {
     let (count, largest_sum) = (u64::from(count), u64::from(count) * (u64::from(layout.maxval) + 1));
@@ -118,10 +160,37 @@ fn exact_reciprocal(count: u32, layout: Layout) -> Option<(u32, u32)> {
     })
 }
 
+fn in_linear_light(window: &Window, job: &mut GpuJob) -> Result<()> {
+    let ([width, height], radii) = (job.size(), window.reach.map(|reach| reach.radius));
+    let halo = radii[0] / 4 + 1;
+    let team = if halo <= 4 { 32 } else { LINEAR_THREADS as i32 };
+    let strips = (width.div_ceil(4 * (team - 2 * halo) as usize) * team as usize).div_ceil(LINEAR_THREADS);
+    let rows = block_rows(job, job.resident_blocks(LINEAR_RUNNING, LINEAR_THREADS)?, strips);
+    let shared = LinearWindow { tone: window.tone.into(), radii, team, halo, count: window.count as i32, padding: 0 };
+    job.launch(LINEAR_RUNNING, [strips, height.div_ceil(rows)], LINEAR_THREADS, shared, rows as i32);
+    Ok(())
+}
+
+fn of_floats(window: &Window, job: &mut GpuJob) {
+    let ([samples, rows], radii) = (FLOAT_TILE, window.reach.map(|reach| reach.radius));
+    let (pixels, columns) = (samples / job.lanes(), len(&job.window[0]) + 1);
+    let shared =
+        FloatWindow { tone: window.tone.into(), count: window.count, inverse_count: window.count.recip(), radii };
+    job.need_scratch(2 * job.size()[1].div_ceil(rows) * columns * job.lanes() * size_of::<f64>());
+    if radii[1] > 0 {
+        let grid = [columns.div_ceil(pixels), 2 * blocks(&job.area[1], &window.reach[1])];
+        job.launch(FLOAT_MARKS, grid, 256, shared, ());
+    }
+    job.launch_tiles(FLOAT_MEANS, [pixels - 2 * radii[0] as usize, rows], 256, shared, ());
+}
+
+/// How many blocks of windows the centres in `range` lie in.
+fn blocks(range: &Range<i64>, reach: &Reach) -> usize {
+    ((range.end - 1) / reach.len() - range.start / reach.len() + 1) as usize
+}
+
 fn by_block_sums(window: &Window, job: &mut GpuJob) {
     let ([width, height], pixel_bytes) = (job.size(), job.lanes() * size_of::<f64>());
-    let blocks =
-        |range: &Range<i64>, reach: &Reach| ((range.end - 1) / reach.len() - range.start / reach.len() + 1) as usize;
     let stride = len(&job.window[0]) + 1;
     // The windows of a block reach into the next.
     let blocks_across = (CAPACITY / job.lanes() / window.reach[0].len() as usize).saturating_sub(1);

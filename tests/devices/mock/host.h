@@ -48,6 +48,7 @@ inline float __uint_as_float(unsigned bits) { return same_bits<float>(bits); }
 inline long long __double_as_longlong(double value) { return same_bits<long long>(value); }
 inline double __longlong_as_double(long long bits) { return same_bits<double>(bits); }
 inline unsigned __float2uint_rz(float value) { return !(value > 0) ? 0 : value >= 4294967296.0f ? ~0u : unsigned(value); }
+inline float __saturatef(float value) { return value > 0 ? min(value, 1.0f) : 0; }
 inline int __ffs(unsigned bits) { return __builtin_ffs(bits); }
 inline int __ffsll(unsigned long long bits) { return __builtin_ffsll(bits); }
 inline int __clz(unsigned bits) { return bits ? __builtin_clz(bits) : 32; }

@@ -1,6 +1,7 @@
 use super::{PointMap, Points, Remap};
 use crate::backend::cuda::{DevicePtr, GpuJob, PassKernel};
 use crate::error::Result;
+use crate::image::Depth;
 use crate::memory;
 use crate::pass::len;
 use crate::pass::warp::{FetchPair, Interpolation};
@@ -48,9 +49,12 @@ pub(super) fn run(remap: &Remap, job: &mut GpuJob) -> Result<()> {
             ("remap_cubic", 32)
         }
         Interpolation::Exact { taps, polynomials } => {
-            let kernel =
-                PassKernel::<Polynomials, _>::new(FILE, ["remap_taps2", "remap_taps4", "remap_taps6"][taps / 2 - 1]);
-            job.launch_tiles(kernel, [32; 2], 256, **polynomials, points);
+            let has_words = job.lanes() == 4 && job.frame.input.layout.depth == Depth::U8;
+            let (stem, tile) = match taps {
+                2 if has_words && samples == [1; 2] => ("remap_words", [32, 128]),
+                _ => (["remap_taps2", "remap_taps4", "remap_taps6"][taps / 2 - 1], [32; 2]),
+            };
+            job.launch_tiles(PassKernel::<Polynomials, _>::new(FILE, stem), tile, 256, **polynomials, points);
             return Ok(());
         }
     };
