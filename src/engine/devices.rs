@@ -3,7 +3,7 @@
 use super::policy::{Decision, GpuState, Policy, Work};
 use super::{Observer, lock};
 use crate::backend::cpu::Level;
-use crate::backend::cuda::Gpu;
+use crate::backend::cuda::{Gpu, has_kernel_cache};
 use crate::error::{Error, Result};
 use crate::graph::Host;
 use std::fmt;
@@ -66,7 +66,7 @@ impl Devices {
             host: if choice == DeviceChoice::Reference { Host::Reference } else { Host::Simd(Level::best()) },
             gpu: Arc::default(),
             opened_at: OnceLock::new(),
-            policy: LazyLock::new(|| Mutex::new(Policy::new(rayon::current_num_threads()))),
+            policy: LazyLock::new(|| Mutex::new(Policy::new(rayon::current_num_threads(), has_kernel_cache()))),
             gpu_given_up: false.into(),
             gpu_warnings_shown: false.into(),
         };

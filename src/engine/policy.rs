@@ -1,11 +1,13 @@
 //! When `--device auto` starts the GPU, and which jobs it sends there. Arithmetic only: no clocks, no devices.
 
-/// What the GPU costs, in seconds, as measured on an H200 in a machine with 16 cores and PCIe 5.
+/// What the GPU costs, in seconds, as measured on the slower of some H100 and H200 machines with 16 cores and PCIe 5.
 mod cost {
     /// Starting the driver, making a context and checking the texture unit.
-    pub const START: f64 = 0.30;
+    pub const START: f64 = 0.45;
+    /// Compiling a batch's kernels, where the driver has kept none.
+    pub const COMPILING: f64 = 2.0;
     /// What a process that has touched the driver takes longer to exit.
-    pub const EXIT: f64 = 0.15;
+    pub const EXIT: f64 = 0.2;
     /// The calling thread's time to move a byte in or out.
     pub const PER_BYTE: f64 = 0.15e-9;
     /// Launches and waits, for each job.
@@ -16,6 +18,8 @@ mod cost {
     pub const MARGIN: f64 = 1.5;
     /// How many seconds of measured work count as much as the plans' own estimates.
     pub const TRUST: f64 = 0.02;
+    /// A thread's first job, if it is shorter than this, is mostly page faults.
+    pub const WARMING_UP: f64 = 0.05;
 }
 
 /// What of one job the GPU could do: its passes, and those codecs that it has.
@@ -35,9 +39,8 @@ impl Work {
     pub fn share_of_group(&self) -> f64 {
         const MAX_FILES: f64 = 256.0;
         const BYTES: [f64; 2] = [12e6, 64e6];
-        static BYTES_A_SECOND: std::sync::LazyLock<f64> =
-            std::sync::LazyLock::new(|| std::env::var("TUNE").map_or(4e9, |text| text.parse().unwrap()));
-        (self.bytes as f64 / (BYTES[0] + self.latency * *BYTES_A_SECOND).min(BYTES[1])).max(1.0 / MAX_FILES)
+        const BYTES_A_SECOND: f64 = 5e9;
+        (self.bytes as f64 / (BYTES[0] + self.latency * BYTES_A_SECOND).min(BYTES[1])).max(1.0 / MAX_FILES)
     }
 }
 
@@ -63,6 +66,10 @@ pub enum Decision {
 #[derive(Debug, Default)]
 pub struct Policy {
     threads: usize,
+    /// How long after its start the GPU takes its share of a batch.
+    delay: f64,
+    /// How many of the next short jobs to learn nothing from.
+    cold_jobs: usize,
     /// The jobs that were decided, and what the GPU would have saved on them.
     decided: usize,
     savings: f64,
@@ -74,12 +81,17 @@ pub struct Policy {
 }
 
 impl Policy {
-    pub fn new(threads: usize) -> Self {
-        Self { threads, ..Self::default() }
+    pub fn new(threads: usize, has_kernel_cache: bool) -> Self {
+        let delay = cost::START + if has_kernel_cache { 0.0 } else { cost::COMPILING };
+        Self { threads, delay, cold_jobs: threads, ..Self::default() }
     }
 
     /// Notes that the CPU took `measured` over `work`, and `codecs` over the rest of that job.
     pub fn observe(&mut self, work: Work, measured: f64, codecs: f64) {
+        if self.cold_jobs > 0 && measured + codecs < cost::WARMING_UP {
+            self.cold_jobs -= 1;
+            return;
+        }
         self.finished += 1;
         self.estimated += work.cpu_seconds;
         self.measured += measured;
@@ -120,8 +132,8 @@ impl Policy {
         let whole_job = (self.measured + self.codecs + on_cpu) / (self.finished + 1) as f64;
         let threads = self.threads as f64;
         // The CPU goes on while the driver starts, and the start takes one core from it.
-        let done_meanwhile = cost::START * threads / whole_job.max(saving);
-        ((jobs_left as f64 - done_meanwhile).max(0.0) * saving - cost::START) / threads
+        let done_meanwhile = self.delay * threads / whole_job.max(saving);
+        ((jobs_left as f64 - done_meanwhile).max(0.0) * saving - self.delay) / threads
     }
 }
 
@@ -138,20 +150,20 @@ mod tests {
     #[test]
     fn one_ordinary_file_never_starts_the_gpu() {
         for work in [SMALL, LIGHT, HEAVY] {
-            assert_eq!(Policy::new(16).decide(work, 16.0, 0, GpuState::Closed), Decision::Cpu);
+            assert_eq!(Policy::new(16, true).decide(work, 16.0, 0, GpuState::Closed), Decision::Cpu);
         }
     }
 
     #[test]
     fn one_file_that_repays_the_start_uses_it() {
-        let huge = Work { cpu_seconds: 30.0, bytes: 5 << 30 };
-        assert_eq!(Policy::new(2).decide(huge, 2.0, 0, GpuState::Closed), Decision::Gpu);
-        assert_eq!(Policy::new(64).decide(huge, 64.0, 0, GpuState::Closed), Decision::Cpu);
+        let huge = Work { cpu_seconds: 30.0, bytes: 5 << 30, latency: 0.0 };
+        assert_eq!(Policy::new(2, true).decide(huge, 2.0, 0, GpuState::Closed), Decision::Gpu);
+        assert_eq!(Policy::new(64, true).decide(huge, 64.0, 0, GpuState::Closed), Decision::Cpu);
     }
 
     #[test]
     fn only_a_long_and_heavy_batch_opens_it() {
-        let first = |work, jobs_left| Policy::new(16).decide(work, 1.0, jobs_left, GpuState::Closed);
+        let first = |work, jobs_left| Policy::new(16, true).decide(work, 1.0, jobs_left, GpuState::Closed);
         assert_eq!(first(HEAVY, 300), Decision::CpuAndOpen);
         assert_eq!(first(HEAVY, 8), Decision::Cpu);
         assert_eq!(first(LIGHT, 100_000), Decision::Cpu);
@@ -160,7 +172,7 @@ mod tests {
 
     #[test]
     fn an_open_gpu_takes_only_what_is_cheaper_there() {
-        let mut policy = Policy::new(16);
+        let mut policy = Policy::new(16, true);
         assert_eq!(policy.decide(HEAVY, 1.0, 50, GpuState::Open), Decision::Gpu);
         assert_eq!(policy.decide(LIGHT, 1.0, 50, GpuState::Open), Decision::Cpu);
     }
@@ -169,7 +181,7 @@ mod tests {
     fn ordinary_jobs_do_not_wait_for_it() {
         let work = Work { cpu_seconds: 0.2, ..HEAVY };
         for seconds in [0.0, 0.29, 5.0] {
-            assert_eq!(Policy::new(16).decide(work, 1.0, 300, GpuState::Opening(seconds)), Decision::Cpu);
+            assert_eq!(Policy::new(16, true).decide(work, 1.0, 300, GpuState::Opening(seconds)), Decision::Cpu);
         }
     }
 
@@ -177,17 +189,28 @@ mod tests {
     fn a_long_latency_is_only_worth_it_in_a_group() {
         let mask = Work { cpu_seconds: 0.001, bytes: 1 << 16, latency: 0.002 };
         let large = Work { cpu_seconds: 0.2, bytes: 12 << 20, latency: 0.07 };
-        let decide = |work, cores, jobs_left| Policy::new(16).decide(work, cores, jobs_left, GpuState::Open);
+        let decide = |work, cores, jobs_left| Policy::new(16, true).decide(work, cores, jobs_left, GpuState::Open);
         assert_eq!([decide(mask, 1.0, 1000), decide(mask, 1.0, 20)], [Decision::Gpu, Decision::Cpu]);
         assert_eq!([decide(large, 1.0, 0), decide(large, 16.0, 0)], [Decision::Gpu, Decision::Cpu]);
     }
 
     #[test]
+    fn a_short_batch_does_not_open_it_for_slow_first_jobs_or_with_kernels_to_compile() {
+        let (pgm, png) = (Work { cpu_seconds: 0.002, ..SMALL }, Work { cpu_seconds: 0.017, ..SMALL });
+        let mut policy = Policy::new(16, true);
+        (0..16).for_each(|_| policy.observe(pgm, 0.03, 0.0));
+        assert_eq!(policy.decide(pgm, 1.0, 1000, GpuState::Closed), Decision::Cpu);
+        let first = |has_cache, jobs_left| Policy::new(16, has_cache).decide(png, 1.0, jobs_left, GpuState::Closed);
+        assert_eq!(first(false, 1000), Decision::Cpu);
+        assert_eq!([first(true, 1000), first(false, 5000)], [Decision::CpuAndOpen; 2]);
+    }
+
+    #[test]
     fn measured_times_correct_the_estimates() {
-        let mut slow_machine = Policy::new(16);
+        let mut slow_machine = Policy::new(16, true);
         (0..20).for_each(|_| slow_machine.observe(LIGHT, 0.1, 0.05));
         assert_eq!(slow_machine.decide(LIGHT, 1.0, 1000, GpuState::Closed), Decision::CpuAndOpen);
-        let mut fast_machine = Policy::new(16);
+        let mut fast_machine = Policy::new(16, true);
         (0..20).for_each(|_| fast_machine.observe(HEAVY, 0.01, 0.05));
         assert_eq!(fast_machine.decide(HEAVY, 1.0, 1000, GpuState::Closed), Decision::Cpu);
     }

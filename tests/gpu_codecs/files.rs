@@ -97,22 +97,26 @@ fn a_group_that_does_not_fit_is_split_down_to_tiles() {
 #[test]
 #[ignore = "needs make and a C++ compiler"]
 fn verify_covers_the_codecs() {
-    let scratch = photographs(1, "jpg");
-    let job = "rotate --angle 0 in/00.jpg --device gpu --verify --json";
-    let record = &run(&scratch, &[], &format!("{job} -o out.jpg")).exits(0).records()[0];
-    assert_eq!((codecs(record), &record["verify"]["passed"]), (["gpu"; 2], &true.into()));
+    // What the GPU codes lies between a mark with some bytes after it, and the file's last bytes.
+    for (format, mark, uncoded) in [("jpg", &[0xff, 0xda][..], 14 + 2), ("png", b"IDAT", 10 + 30), ("ppm", b"255\n", 4)]
+    {
+        let scratch = photographs(1, format);
+        let job = format!("rotate --angle 0 in/00.{format} --device gpu --verify --json");
+        let record = &run(&scratch, &[], &format!("{job} -o out.{format}")).exits(0).records()[0];
+        assert_eq!((codecs(record), &record["verify"]["passed"]), (["gpu"; 2], &true.into()));
 
-    // With no pass between the codecs, only the decoder can be to blame for the pixels.
-    let source = Image::open(scratch.path("in/00.jpg")).unwrap().layout();
-    let pixel_bytes = (source.width * 4).next_multiple_of(32) * source.height;
-    run(&scratch, &[("MOCK_CUDA_CORRUPT", &pixel_bytes.to_string())], &format!("{job} -o wrong.png")).exits(1);
-    assert!(!scratch.path("wrong.png").exists());
+        // With no pass between the codecs, only the decoder can be to blame for the pixels.
+        let source = Image::open(scratch.path(format!("in/00.{format}"))).unwrap().layout();
+        let pixel_bytes = (source.width * 4).next_multiple_of(32) * source.height;
+        run(&scratch, &[("MOCK_CUDA_CORRUPT", &pixel_bytes.to_string())], &format!("{job} -o wrong.bmp")).exits(1);
 
-    // Coded data lies between the scan's header of 14 bytes and the end marker.
-    let file = scratch.read("out.jpg");
-    let coded_bytes = file.len() - file.windows(2).rposition(|marker| marker == [0xff, 0xda]).unwrap() - 16;
-    let spoilt = run(&scratch, &[("MOCK_CUDA_CORRUPT", &coded_bytes.to_string())], &format!("{job} -o wrong.jpg"));
-    assert!(matches!(spoilt.code, Some(1 | 3)) && !scratch.path("wrong.jpg").exists(), "{}", spoilt.stderr);
+        let file = scratch.read(format!("out.{format}"));
+        let coded_bytes = file.len() - file.windows(mark.len()).position(|bytes| bytes == mark).unwrap() - uncoded;
+        let spoilt =
+            run(&scratch, &[("MOCK_CUDA_CORRUPT", &coded_bytes.to_string())], &format!("{job} -o wrong.{format}"));
+        assert!(matches!(spoilt.code, Some(1 | 3)), "{format}: {}", spoilt.stderr);
+        assert!(!scratch.files("").iter().any(|name| name.starts_with("wrong")));
+    }
 }
 
 #[test]
@@ -166,7 +170,7 @@ fn auto_does_not_wait_for_a_kernel_that_is_being_compiled() {
     (0..300).for_each(|index| {
         std::fs::hard_link(scratch.path("coffee.png"), scratch.path(format!("in/{index}.png"))).unwrap()
     });
-    let settings = [("MOCK_CUDA_STUCK", "png_tokens"), ("MOCK_CUDA_LOG", "log")];
+    let settings = [("MOCK_CUDA_STUCK", "png_tokens"), ("MOCK_CUDA_LOG", "log"), ("CUDA_CACHE_PATH", ".")];
     let records = run(&scratch, &settings, "crop --size 8x8 in -o out --jobs 1 --json").exits(0).records();
     assert!(records.len() == 300 && records.iter().all(|record| codecs(record) == ["cpu"; 2]));
     assert!(String::from_utf8(scratch.read("log")).unwrap().contains("stuck"), "the GPU was tried");

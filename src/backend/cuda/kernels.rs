@@ -3,7 +3,9 @@
 use super::driver::{Context, Module};
 use crate::error::Result;
 use std::collections::HashMap;
+use std::env;
 use std::marker::PhantomData;
+use std::path::PathBuf;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Condvar, Mutex, PoisonError};
 use std::time::{Duration, Instant};
@@ -39,6 +41,13 @@ pub(super) struct KernelName {
     pub argument_bytes: usize,
     /// Whether a pass's kernel reads one task among its parameters, rather than a table of them.
     pub alone: bool,
+}
+
+/// Whether the driver has kept any compiled kernels for this user. A new machine or container has none.
+pub(crate) fn has_kernel_cache() -> bool {
+    let usual = || Some(env::home_dir()?.join(".nv/ComputeCache"));
+    let folder = env::var_os("CUDA_CACHE_PATH").map(PathBuf::from).or_else(usual);
+    env::var_os("CUDA_CACHE_DISABLE").is_none_or(|value| value != "1") && folder.is_some_and(|folder| folder.is_dir())
 }
 
 /// A module and its kernel. Each is loaded by a thread of its own, so that nobody has to wait for it to the end.

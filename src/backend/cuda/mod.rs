@@ -23,7 +23,7 @@ mod texture;
 
 pub(crate) use batches::{Batches, PassRecipe, ReadyLaunches};
 pub(crate) use job::{GpuJob, PassKernel};
-pub(crate) use kernels::CudaKernel;
+pub(crate) use kernels::{CudaKernel, has_kernel_cache};
 pub(crate) use lane::Lane;
 pub(crate) use pinned::PinnedBuffer;
 pub(crate) use pointer::DevicePtr;

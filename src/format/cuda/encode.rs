@@ -27,7 +27,7 @@ pub(crate) fn encoding_cost(
 
 /// A file that the GPU is to encode, with what the host writes before its pixels.
 pub(crate) enum GpuHead {
-    Jpeg(JpegHead),
+    Jpeg(Box<JpegHead>),
     Png(PngHead),
     Netpbm(Vec<u8>),
 }
@@ -40,7 +40,7 @@ impl GpuHead {
         match format {
             Format::Jpeg => {
                 let head = JpegHead::new(outline, options).ok()?;
-                jpeg::encoding_bytes(&head).map(|bytes| (Self::Jpeg(head), bytes))
+                jpeg::encoding_bytes(&head).map(|bytes| (Self::Jpeg(head.into()), bytes))
             }
             Format::Png => {
                 let head = PngHead::new(outline, options).ok()?;
@@ -126,7 +126,7 @@ pub(crate) fn encode(lane: &mut Lane, images: &[(Surface, &GpuHead)]) -> Result<
     let (mut jpegs, mut pngs, mut netpbms) = (Vec::new(), Vec::new(), Vec::new());
     for &(surface, head) in images {
         match head {
-            GpuHead::Jpeg(head) => jpegs.push((surface, head)),
+            GpuHead::Jpeg(head) => jpegs.push((surface, &**head)),
             GpuHead::Png(head) => pngs.push((surface, head)),
             GpuHead::Netpbm(_) => netpbms.push(surface),
         }

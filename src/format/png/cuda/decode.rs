@@ -61,12 +61,13 @@ pub(in crate::format::png) fn decoding_cost(layout: Layout, storage: &PngStorage
     // For each byte of the stream, and each that it inflates to.
     const CPU_SECONDS: [f64; 2] = [11e-9, 0.6e-9];
     const GPU_SECONDS: [f64; 2] = [3e-9, 1e-9];
+    const LEAST_GPU_SECONDS: f64 = 1e-3;
     let (bytes, inflated) = (storage.stream_bytes, inflated_bytes(layout, storage));
     let [cpu_seconds, latency] =
         [CPU_SECONDS, GPU_SECONDS].map(|each| each[0] * bytes as f64 + each[1] * inflated as f64);
     let is_taken =
         !storage.interlaced && storage.bits >= 8 && bytes < MAX_STREAM_BYTES && inflated < MAX_INFLATED_BYTES;
-    is_taken.then_some(CodecCost { bytes, cpu_seconds, latency, holds_file: false })
+    is_taken.then_some(CodecCost { bytes, cpu_seconds, latency: LEAST_GPU_SECONDS + latency, holds_file: false })
 }
 
 impl PngStream<'_> {

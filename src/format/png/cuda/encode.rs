@@ -98,7 +98,7 @@ fn filtered_room(layout: Layout, rows: usize) -> usize {
 
 /// `None` where the CPU would compress most of such a file anyway.
 pub(crate) fn encoding_cost(layout: Layout, compression: Compression, is_flat: bool) -> Option<CodecCost> {
-    const CPU_SECONDS_A_BYTE: f64 = 1.2e-9;
+    const CPU_SECONDS_A_BYTE: f64 = 0.9e-9;
     let cpu_seconds = layout.bytes() as f64 * CPU_SECONDS_A_BYTE;
     let is_for_gpu = compression == Compression::Fast || compression == Compression::Default && !is_flat;
     is_for_gpu.then_some(CodecCost { bytes: layout.bytes() / 3, cpu_seconds, ..CodecCost::default() })
