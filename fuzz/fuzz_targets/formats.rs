@@ -21,6 +21,13 @@ fn written(image: &Image, format: Format) -> Vec<u8> {
     file
 }
 
+/// With all NaNs as one.
+fn sample_bytes(image: &Image) -> Vec<u8> {
+    let pixels = image.pixels().unwrap();
+    let Samples::F32(values) = pixels.samples() else { return pixels.bytes().into() };
+    values.iter().flat_map(|&value| if value.is_nan() { f32::NAN } else { value }.to_ne_bytes()).collect()
+}
+
 fn segment(marker: u8, parts: &[&[u8]]) -> Vec<u8> {
     let data = parts.concat();
     [&[0xff, marker][..], &(data.len() as u16 + 2).to_be_bytes(), &data].concat()
@@ -103,7 +110,7 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
         let findings = &second.findings;
         assert!(findings.damage.is_empty() || may_look_short, "{format}: {findings:?}");
         if format == first.format && format != Format::Jpeg {
-            assert_eq!(second.image.pixels().unwrap().bytes(), first.image.pixels().unwrap().bytes(), "{format}");
+            assert_eq!(sample_bytes(&second.image), sample_bytes(&first.image), "{format}");
         }
     }
 });
