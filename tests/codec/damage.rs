@@ -161,3 +161,17 @@ fn the_webp_encoder_never_aborts_for_want_of_memory() {
     assert_eq!(runs.peek().unwrap().code, Some(2));
     runs.find(|run| run.code != Some(2) || !run.stderr.contains("out of memory")).unwrap().exits(0);
 }
+
+#[test]
+fn an_exr_block_that_counts_too_much_is_refused_unread() {
+    let mut file = encoded(&noise(Layout::new(40, 9, 1, Depth::F32)), Format::Exr);
+    // Its one block becomes one of DWAA, with 16 TiB in its first section.
+    let method = find(&file, b"compression\0\x01\0\0\0").unwrap() + 16;
+    file[method] = 8;
+    let table = find(&file, b"screenWindowWidth").unwrap() + 33;
+    file.truncate(table + 12);
+    file.extend(88_u32.to_le_bytes());
+    file.extend([1, 1_u64 << 44, 0, 0, 0, 0, 0, 0, 0, 0, 0].map(u64::to_le_bytes).as_flattened());
+    let error = decode(&file).unwrap_err().to_string();
+    assert!(error.contains("counts more samples"), "{error}");
+}

@@ -8,10 +8,11 @@ use crate::format::leftovers::Leftovers;
 use crate::format::{Findings, Format, Worth, damaged, truncated};
 use crate::image::{Depth, Layout, StoredDepth, check_size};
 use exr::block::UncompressedBlock;
-use exr::block::chunk::Chunk;
+use exr::block::chunk::{Chunk, CompressedBlock};
 use exr::compression::Compression as ExrCompression;
 use exr::meta::MetaData;
 use exr::meta::attribute::{ChannelDescription, SampleType};
+use exr::meta::header::Header as ExrHeader;
 use rayon::prelude::*;
 use std::io::{Seek, SeekFrom};
 use std::sync::{Mutex, PoisonError};
@@ -124,6 +125,9 @@ impl ExrReader {
         if !place.is_some_and(|place| place.tile_index == expected && place.is_largest_resolution_level()) {
             return Err(damaged(Format::Exr, "a block is not where its table says"));
         }
+        if matches!(part.compression, ExrCompression::DWAA(_) | ExrCompression::DWAB(_)) {
+            check_dwa_counts(part, &chunk.compressed_block)?;
+        }
         let block = UncompressedBlock::decompress_chunk(chunk, &self.meta, false).map_err(exr_error)?;
         if block.data.len() != block.index.pixel_size.area() * part.channels.bytes_per_pixel {
             return Err(damaged(Format::Exr, "a block has the wrong size"));
@@ -149,6 +153,23 @@ impl ExrReader {
         let part = &self.meta.headers[0];
         4 * (part.max_block_byte_size() as u64).min(self.layout.pixels() * part.channels.bytes_per_pixel as u64)
     }
+}
+
+/// A block of DWA starts with eleven counts, by which the crate allocates unchecked.
+fn check_dwa_counts(part: &ExrHeader, block: &CompressedBlock) -> Result<()> {
+    let stored = match block {
+        CompressedBlock::ScanLine(block) => &block.compressed_pixels_le,
+        CompressedBlock::Tile(block) => &block.compressed_pixels_le,
+        _ => return Ok(()),
+    };
+    let place = part.get_block_data_indices(block).and_then(|place| part.get_absolute_block_pixel_coordinates(place));
+    let (size, pixel_bytes) = (place.map_err(exr_error)?.size, part.channels.bytes_per_pixel);
+    let most = 2 * (size.width().next_multiple_of(8) * size.height().next_multiple_of(8) * pixel_bytes) as u64;
+    let is_plain = stored.len() == size.area() * pixel_bytes;
+    if is_plain || stored.as_chunks().0.iter().take(11).all(|&count| u64::from_le_bytes(count) <= most) {
+        return Ok(());
+    }
+    Err(damaged(Format::Exr, "a block counts more samples than it has"))
 }
 
 fn scatter<'a, const N: usize>(
