@@ -34,16 +34,18 @@ pub struct BenchArgs {
     /// The image to work on, which adds its decoding and encoding times [default: noise]
     #[arg(conflicts_with_all = ["group", "size", "channels", "depth"])]
     image: Option<PathBuf>,
-    /// An operation to time, with its options; may be repeated [default: a usual set]
+    /// An operation with its flags; may be repeated [default: a usual set]
     #[arg(long = "step", value_name = "OPERATION")]
     steps: Vec<String>,
-    /// Try all kinds of work on all kinds of image, and list the worst costs for a sample
+    /// Try all work on all kinds of image, and list the worst costs for a sample
     #[arg(long, conflicts_with_all = ["image", "steps", "group", "channels", "depth"])]
     sweep: bool,
-    /// The size of the noise [default: 4096x4096; about 500x360 in a group; by the device in a sweep]
+    /// The size of the noise
+    ///
+    /// By default 4096x4096, about 500x360 in a group, and in a sweep what suits the device.
     #[arg(long, value_name = "WxH", value_parser = values::size)]
     size: Option<[u32; 2]>,
-    /// Time this many images of mixed sizes together on the GPU, against the same pixels as one image
+    /// Time this many small images on the GPU, against the same pixels as one
     #[arg(long, value_name = "IMAGES", value_parser = clap::value_parser!(u32).range(1..=1_000_000))]
     group: Option<u32>,
     /// How many different sizes a group has; each needs tables of its own
@@ -56,7 +58,7 @@ pub struct BenchArgs {
     /// The depth of the noise
     #[arg(long, default_value = "8")]
     depth: Depth,
-    /// Report the median of this many runs; in a sweep 3 by default
+    /// Report the median of this many runs (in a sweep, of 3)
     #[arg(long, default_value_t = 5, default_value_if("sweep", "true", "3"))]
     #[arg(value_parser = clap::value_parser!(u16).range(1..))]
     repeats: u16,

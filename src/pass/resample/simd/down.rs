@@ -20,7 +20,7 @@ const STEP: usize = 8 * VECTORS;
 const LOOKAHEAD: i64 = 2;
 
 /// Bounds the rows that a thread keeps decoded for a long filter.
-const MAX_DECODED_BYTES: usize = 16 << 20;
+const MAX_DECODED_BYTES: usize = 32 << 20;
 
 /// Filters one band, strip after strip.
 pub(super) struct Down<'a> {
@@ -66,6 +66,7 @@ impl<'a> Down<'a> {
 
     fn filter_quartets(&mut self, rows: Range<i64>, read: &Rect, sums: &mut [f32]) -> Result<()> {
         let (job, weights, stride) = (self.job, self.weights, self.decoded.stride);
+        let samples = len(&read[0]) * job.frame.input.layout.channels;
         let mut upcoming = job.lines_of(&self.upcoming(&rows, read));
         let lines = upcoming.count().div_ceil(len(&rows).div_ceil(ROWS));
         for (top, sums) in rows.clone().step_by(ROWS).zip(sums.chunks_exact_mut(ROWS * stride)) {
@@ -73,6 +74,10 @@ impl<'a> Down<'a> {
             let taps: [_; ROWS] =
                 std::array::from_fn(|row| weights.of((top as usize + row).min(rows.end as usize - 1)));
             let longest = taps.iter().fold(0, |longest, (_, weights)| weights.len().max(longest));
+            if longest > TAP_BLOCK {
+                // What follows each row is added up too. It must stay finite, since the next filter weights it by zero.
+                sums.chunks_exact_mut(stride).for_each(|row| row[samples..].fill(0.0));
+            }
             by_blocks(job, longest, sums, |start, sums| {
                 self.quartet.plan(taps.map(|(first, weights)| (first + start as i64, block_from(start, weights))));
                 self.quartet.filter(job, &read[0], sums, &mut upcoming, lines);
