@@ -42,5 +42,6 @@ fn a_worker_opens_the_gpu_once() {
     worker.env("MOCK_CUDA_LOG", "log").stdin(lines);
     let answers = Run::of(&mut worker).exits(0).records();
     assert_eq!(answers.iter().filter(|answer| answer["device"].as_str().unwrap().starts_with("gpu")).count(), 5);
-    assert_eq!(String::from_utf8(scratch.read("log")).unwrap().matches("cuInit").count(), 1);
+    // Opening asks how much memory there is.
+    assert_eq!(String::from_utf8(scratch.read("log")).unwrap().matches("cuMemGetInfo").count(), 1);
 }
