@@ -98,6 +98,7 @@ impl<'a> RowSlider<'a> {
 }
 
 /// The samples of a run of `columns`: in place, or else in `room`.
+#[allow(clippy::modulo_one, reason = "one channel is a case among four")]
 fn unfold<'a>(job: &CpuJob, columns: &'a [i32], (first, step): (usize, i64), room: &'a mut [i32]) -> &'a [i32] {
     let (channels, len) = (job.frame.input.layout.channels, room.len() - SPARE);
     if step == 1 {
