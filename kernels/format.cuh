@@ -44,9 +44,12 @@ template <int LANES> INLINE Pixel<LANES> levels_of(const Format& format, uint4 s
     return pixel;
 }
 
-template <int LANES> INLINE Pixel<LANES> weighed(const Format& format, Pixel<LANES> pixel) {
-    if (LANES > 1 && format.weighted) UNROLLED for (int lane = 0; lane < COLORS<LANES>; lane++) pixel[lane] *= pixel[LANES - 1];
-    return pixel;
+// The floats of one or more pixels, with colours times alpha if the format says so.
+template <int LANES, typename Samples> INLINE Samples weighed(const Format& format, Samples samples) {
+    if (LANES > 1 && format.weighted) UNROLLED for (int index = 0; index < sizeof samples / 4; index++) {
+        if (index % LANES < LANES - 1) samples[index] *= samples[index | (LANES - 1)];
+    }
+    return samples;
 }
 
 template <int LANES> INLINE Pixel<LANES> decode(const Format& format, Pixel<LANES> pixel) {
@@ -54,7 +57,7 @@ template <int LANES> INLINE Pixel<LANES> decode(const Format& format, Pixel<LANE
         if (!is_color<LANES>(format, lane)) break;
         pixel[lane] = format.linear_levels ? format.linear_levels[u8(__float_as_uint(pixel[lane] + INTEGER_SHIFT))] : linearize(pixel[lane], format.maxval);
     }
-    return weighed(format, pixel);
+    return weighed<LANES>(format, pixel);
 }
 
 // A format that has `linear_levels`, with all that follows from that as constants.
@@ -69,7 +72,7 @@ template <int LANES> INLINE Pixel<LANES> working_of(const Format& format, uint4 
     if (format.linear) UNROLLED for (int lane = 0; lane < LANES; lane++) {
         if (is_color<LANES>(format, lane)) pixel[lane] = __ldg(format.linear_levels + word_of(stored, lane));
     }
-    return weighed(format, pixel);
+    return weighed<LANES>(format, pixel);
 }
 
 // The same for several pixels, with one choice of format for all.

@@ -32,13 +32,6 @@ template <int LANES> OUTLINED Quad linearized(Quad quad, float maxval, int bands
     return quad;
 }
 
-template <int LANES> INLINE Quad weighed_quad(const Format& format, Quad quad) {
-    if (LANES > 1 && format.weighted) UNROLLED for (int index = 0; index < 4; index++) {
-        if (index % LANES < LANES - 1) quad[index] *= quad[index | (LANES - 1)];
-    }
-    return quad;
-}
-
 // The working values at a held column, which is a whole number of quads in, for each held row that `row` gives.
 // All loads are in flight before the first is used.
 template <int LANES, int COUNT, typename Row> INLINE Array<Quad, COUNT> working_quads(const Source& source, int column, Row row) {
@@ -60,7 +53,7 @@ template <int LANES, int COUNT, typename Row> INLINE Array<Quad, COUNT> working_
         }
         if (format.linear) UNROLLED for (int index = 0; index < COUNT; index++) quads[index] = linearized<LANES>(quads[index], format.maxval, format.bands);
     }
-    if (LANES > 1 && format.weighted) UNROLLED for (int index = 0; index < COUNT; index++) quads[index] = weighed_quad<LANES>(format, quads[index]);
+    if (LANES > 1 && format.weighted) UNROLLED for (int index = 0; index < COUNT; index++) quads[index] = weighed<LANES>(format, quads[index]);
     return quads;
 }
 

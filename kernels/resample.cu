@@ -86,7 +86,7 @@ template <bool PLAIN> INLINE void filter_words_down(const Source& source, Strip 
             UNROLLED for (int index = 0; index < BATCH * PIXELS; index++) {
                 Pixel<4> values;
                 if (PLAIN) UNROLLED for (int lane = 0; lane < 4; lane++) values[lane] = __uint_as_float(__byte_perm(words[index], 0, 0x4440 + lane));
-                else values = weighed_quad<4>(source.format, source.format.linear ? linear_quad<4>(source.format, words[index]) : byte_quad(words[index]));
+                else values = weighed<4>(source.format, source.format.linear ? linear_quad<4>(source.format, words[index]) : byte_quad(words[index]));
                 float weight = weights[tap + index / PIXELS] * (PLAIN ? SUBNORMAL_IN : STAGED_SCALE<u8>);
                 sums[index % PIXELS] = multiply_add(weight, values, sums[index % PIXELS]);
             }

@@ -132,7 +132,6 @@ INLINE void exact_words(const Source& source, const Target& target, const ExactR
     if (x >= target.width) return;
     Box held = held_part(source, {0, 0, source.width, source.height});
     double column = double(target.left + x);
-    u64 last_offset = 1ull << 63;
     ROLLED for (int y = top + threadIdx.x / 8 % 4 + threadIdx.x / 128 * 4; y < min(top + 128, target.height); y += 8) {
         Position bits = remap.map.is_null() ? anchored<PERSPECTIVE>(remap, column, double(target.top + y), remap.anchor, remap.anchor) : anchored_sample(target, remap, x, y);
         Position position = position_in(bits);
@@ -143,13 +142,11 @@ INLINE void exact_words(const Source& source, const Target& target, const ExactR
         } else if (left < held.left || left + 1 >= held.right || upper < held.top || upper + 1 >= held.bottom) {
             sum = sample_exactly<4, 2>(source, remap.polynomials, position);
         } else {
-            // The thread's next texels most likely lie as far on again.
-            u64 offset = row_offset(source, upper - source.top) + 4 * u32(left - source.left), guess = 2 * offset - last_offset;
-            if (guess < row_offset(source, source.held_height)) prefetch(source.data + guess);
-            last_offset = offset;
-            Array<Quad, 4> corners = byte_quads<4, 4>(source.format, [&](int corner) { return __ldg((const u32*)(source.data + offset + corner % 2 * source.pitch) + corner / 2); });
+            Array<Quad, 4> corners = byte_quads<4, 4>(source.format, [&](int corner) {
+                return __ldg((const u32*)(source.data + row_offset(source, upper - source.top + corner % 2)) + u32(left - source.left) + corner / 2);
+            });
             Array<float, 2> across = weights_at<2>(remap.polynomials, u32(position.x)), down = weights_at<2>(remap.polynomials, u32(position.y));
-            if (source.format.weighted) UNROLLED for (int corner = 0; corner < 4; corner++) corners[corner] = weighed_quad<4>(source.format, corners[corner]);
+            if (source.format.weighted) UNROLLED for (int corner = 0; corner < 4; corner++) corners[corner] = weighed<4>(source.format, corners[corner]);
             UNROLLED for (int side = 0; side < 2; side++) {
                 sum = multiply_add<4>(across[side], multiply_add<4>(down[1], corners[2 * side + 1], multiply_add<4>(down[0], corners[2 * side], {})), sum);
             }
