@@ -4,7 +4,7 @@ use crate::common::{Scratch, testdata};
 use std::collections::BTreeMap;
 use texresample::internal::{CheckOutcome, Level, check_fetches, check_passes, noise};
 use texresample::ops::{Alpha, Gaussian, MovingAverage, Rotate, Scale, Size, Sobel, Step};
-use texresample::{Depth, Device, Layout};
+use texresample::{Depth, Device, Filter, Layout};
 
 #[track_caller]
 pub fn assert_passed(outcomes: &[CheckOutcome]) {
@@ -55,6 +55,11 @@ pub fn assert_large_images_match_the_reference(devices: &[Device]) {
             );
         }
     };
+    let mean = |radius| {
+        let mut mean = MovingAverage::default();
+        mean.radius = radius;
+        Step::from(mean)
+    };
     for (channels, degrees) in
         (1..=4).flat_map(|channels| [0.01, 28.6, -45.0, 91.0, 180.2].map(|degrees| (channels, degrees)))
     {
@@ -66,12 +71,22 @@ pub fn assert_large_images_match_the_reference(devices: &[Device]) {
         gaussian.sigma = [sigma; 2];
         check((3300 / channels as u32, 90), channels, Depth::U8, gaussian.into(), Alpha::Independent);
     }
+    for (channels, depth, sigma) in
+        [(1, Depth::U8, [17.0, 9.0]), (2, Depth::U16, [1.0, 17.0]), (4, Depth::F32, [9.0, 2.0])]
+    {
+        let (mut gaussian, mut rotate) = (Gaussian::default(), Rotate::new(28.6));
+        (gaussian.sigma, rotate.filter) = (sigma, Filter::Spline);
+        check((1100 / channels as u32, 170), channels, depth, gaussian.into(), Alpha::Weighted);
+        check((1100 / channels as u32, 90), channels, depth, rotate.into(), Alpha::Weighted);
+    }
+    for channels in [1, 3] {
+        let means = [[1, 1], [15, 2], [102, 30]].map(mean);
+        for mut step in means.into_iter().chain([Rotate::new(28.6).into(), Sobel::default().into()]) {
+            step.linear_light = Some(true);
+            check((1100, 70), channels, Depth::U8, step, Alpha::Weighted);
+        }
+    }
     for (channels, depth) in [(1, Depth::U8), (4, Depth::U8), (2, Depth::U16), (1, Depth::F32), (3, Depth::F32)] {
-        let mean = |radius| {
-            let mut mean = MovingAverage::default();
-            mean.radius = radius;
-            Step::from(mean)
-        };
         for radius in [3, 102, 191, 401, 800] {
             check((3300, 5), channels, depth, mean([radius, 1]), Alpha::Independent);
         }

@@ -119,7 +119,7 @@ fn under_auto_the_cpu_takes_over_from_a_failed_gpu_with_one_warning() {
     // Heavy enough for one thread that `auto` waits for the GPU. Opening it takes six launches.
     let job = format!(
         "chain {} in --jobs 1",
-        "--step 'rotate --filter bspline --precision texture --edge mirror' ".repeat(80)
+        "--step 'rotate --filter bspline --precision texture --edge mirror' ".repeat(120)
     );
     let scratch = Scratch::new();
     scratch.copy("coffee.png", "in/first.png");
