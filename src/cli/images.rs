@@ -79,7 +79,7 @@ fn host_engine(max_pixels: u64) -> Engine {
     Engine::new(options)
 }
 
-/// The files that [`read_map`] has read for the command line. They are inputs too.
-pub fn maps() -> Vec<PathBuf> {
-    MAPS.lock().unwrap_or_else(PoisonError::into_inner).iter().cloned().collect()
+/// The files that [`read_map`] has read since the last call. They are inputs too.
+pub fn take_maps() -> BTreeSet<PathBuf> {
+    std::mem::take(&mut MAPS.lock().unwrap_or_else(PoisonError::into_inner))
 }

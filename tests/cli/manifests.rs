@@ -92,6 +92,14 @@ fn the_lines_of_a_file_may_not_clash() {
 }
 
 #[test]
+fn the_input_of_a_bad_line_is_not_overwritten() {
+    let scratch = with_tiles();
+    scratch.write("jobs.jsonl", line("a.pgm", "x.pgm", &["sharpen"]) + &line("b é.pgm", "a.pgm", &[]));
+    scratch.run("chain --manifest jobs.jsonl").exits(2).says("would overwrite the input a.pgm");
+    assert!(scratch.read("a.pgm") == tile(1));
+}
+
+#[test]
 fn lines_stay_within_the_output_folder_or_in_place() {
     let scratch = with_tiles();
     let unnamed = "{\"input\": \"a.pgm\"}\n";
@@ -144,4 +152,23 @@ fn lines_that_are_only_read_ahead_do_not_clash() {
     let lines = [line("a.pgm", "x.pgm", &["flip --vertical"]), line("x.pgm", "y.pgm", &["flip --vertical"])];
     let run = scratch.pipe("chain --manifest - --jobs 1", lines.concat().repeat(20).as_bytes()).exits(0);
     assert!(run.records().len() == 40 && scratch.read("y.pgm") == tile(1));
+}
+
+#[test]
+fn a_line_replaces_no_map_and_no_report_replaces_what_a_line_reads() {
+    let scratch = with_tiles();
+    scratch.ok("flip --vertical --channels grey-alpha --depth f32 a.pgm -o map.npy");
+    let (map, warp) = (scratch.read("map.npy"), ["warp --map ./map.npy"]);
+    for (line, flags) in [
+        (line("a.pgm", "map.npy", &warp), ""),
+        (line("a.pgm", "x.pgm", &warp), "--verify --device cpu --junit map.npy"),
+        (line("map.npy", "x.npy", &[]), "--verify --device cpu --report map.npy"),
+        (line("map.npy", "x.npy", &["sharpen"]), "--verify --device cpu --report map.npy"),
+    ] {
+        scratch.write("jobs.jsonl", &line);
+        for source in ["jobs.jsonl", "-"] {
+            scratch.pipe(&format!("chain --manifest {source} {flags}"), line.as_bytes()).exits(2).says("map.npy");
+            assert!(scratch.read("map.npy") == map, "{line} {source} {flags}");
+        }
+    }
 }

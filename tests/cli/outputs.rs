@@ -105,6 +105,25 @@ fn names_that_depend_on_the_image_overwrite_neither_each_other_nor_an_input() {
 }
 
 #[test]
+fn a_diff_or_an_output_that_is_named_late_replaces_no_input_and_no_stored_result() {
+    let scratch = Scratch::empty();
+    let kept = ["in/a.pgm", "in/a-18.pgm", "in/old/b.pgm", "out/old/b-18.pgm"];
+    kept.into_iter().zip(1..).for_each(|(name, seed)| scratch.write(name, tile(seed)));
+    let job = "scale --factor 2 -r in -o 'out/{dir}/{stem}-{width}.pgm' --device cpu";
+    scratch.run(&format!("{job} --against out/old")).exits(2).says("out/old/b-18.pgm would replace a stored result");
+    assert!(scratch.read(kept[3]) == tile(4));
+    scratch
+        .run(&format!("{job} --verify --diff in"))
+        .exits(2)
+        .says("--diff: writing in/a-18.pgm would overwrite an input");
+    assert!(scratch.read(kept[1]) == tile(2));
+    // Diffs in a folder of their own among the stored results may be written again.
+    for _ in 0..2 {
+        scratch.ok("scale --factor 2 in/a.pgm -o 'new/{stem}-{width}.pgm' --against out --diff out/diffs");
+    }
+}
+
+#[test]
 fn a_files_name_cannot_climb_out_of_the_output_folder() {
     let scratch = Scratch::empty();
     scratch.write("...pgm", tile(1));

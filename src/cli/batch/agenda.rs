@@ -7,8 +7,10 @@ use super::manifest::Manifest;
 use super::naming::Naming;
 use super::recipe::OutputRecipe;
 use crate::cli::check::Verify;
+use crate::cli::images;
 use crate::cli::steps::Alternatives;
 use anyhow::{Result, ensure};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 #[derive(Default)]
@@ -55,6 +57,12 @@ impl<'a> Agenda<'a> {
             Self { jobs, naming: Some(naming.clone()), is_one_file, from_folder, ignored, ..Self::default() };
         agenda.add(inputs.into_iter().map(|input| FileJob::all(input, &naming, &recipes, files)));
         Ok(agenda)
+    }
+
+    /// What no job reads and nothing may replace: the lists, the maps of the steps so far, and the bad entries' inputs.
+    pub fn take_other_inputs(&self, files: &FileArgs) -> Vec<PathBuf> {
+        let unread = self.bad_entries.iter().map(|entry| &entry.input.path).filter(|path| path.is_file());
+        files.files_from.iter().chain(&files.manifest).chain(unread).cloned().chain(images::take_maps()).collect()
     }
 
     fn add(&mut self, entries: impl Iterator<Item = Result<Vec<FileJob>, BadEntry>>) {

@@ -1,7 +1,6 @@
 //! The flags that say which files an operation reads and writes, and how the run goes.
 
 use crate::cli::device_choice::DeviceArg;
-use crate::cli::images;
 use crate::cli::raw::RawArg;
 use crate::cli::values::{self, Shard};
 use clap::{Args, ValueEnum, ValueHint, value_parser};
@@ -79,11 +78,6 @@ pub struct FileArgs {
 }
 
 impl FileArgs {
-    /// What the run reads beside images: its lists, and the maps of its steps.
-    pub fn other_inputs(&self) -> Vec<PathBuf> {
-        self.files_from.iter().chain(&self.manifest).cloned().chain(images::maps()).collect()
-    }
-
     pub fn encode_options(&self) -> EncodeOptions {
         let mut options = EncodeOptions::default();
         (options.quality, options.subsampling, options.progressive) =

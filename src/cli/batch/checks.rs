@@ -1,6 +1,7 @@
 //! The batch's side of `--verify` and `--against`: handing what the engine shows to the checker.
 
 use super::args::{FileArgs, RunArgs};
+use super::claims::Claims;
 use super::jobs::{FileJob, KnownNames};
 use super::naming::Naming;
 use crate::cli::check::{CheckArgs, CheckCase, CheckFindings, Checker, GpuRole, Made, ResultPart};
@@ -24,6 +25,7 @@ impl Checks {
     pub fn new(
         args: &CheckArgs,
         jobs: &[FileJob],
+        other_inputs: &[PathBuf],
         folder: Option<&Path>,
         files: &FileArgs,
         run: &RunArgs,
@@ -33,17 +35,18 @@ impl Checks {
         let is_known = |job: &&FileJob| job.known == KnownNames::All;
         let cases = jobs.iter().filter(is_known).map(|job| case(job, &job.output, folder));
         let reader = ImageReader::new(run.max_pixels, !files.no_auto_orient, files.raw.raw);
-        let Some(mut checker) = Checker::new(args, cases, is_batch, reader, files.encode_options())? else {
+        let Some(checker) = Checker::new(args, cases, is_batch, reader, files.encode_options())? else {
             return Ok(None);
         };
         let named_late = jobs.iter().filter(|job| !is_known(job)).map(|job| &job.input.path);
-        named_late.chain(&files.other_inputs()).try_for_each(|file| checker.spare(file))?;
+        named_late.chain(other_inputs).try_for_each(|file| checker.spare(file))?;
         Ok(Some(Self { checker, lacks_driver: false, folder: folder.map(Into::into) }))
     }
 
-    /// Refuses a name that came up late, if it or its diff would replace a file of the checks.
-    pub fn admit(&self, job: &FileJob, output: &Path) -> Result<()> {
-        self.checker.admit(case(job, output, self.folder.as_deref()))
+    /// Refuses a name that came up late, if it or its diff would replace another file of the run.
+    pub fn admit(&self, job: &FileJob, output: &Path, claims: &Claims) -> Result<()> {
+        let diff = self.checker.admit(case(job, output, self.folder.as_deref()))?;
+        diff.iter().try_for_each(|diff| claims.write(&job.input, diff, None).map(drop).context("--diff"))
     }
 
     pub fn check(&self, job: &FileJob, candidate: Candidate, files: &FileArgs) -> Result<CheckFindings> {

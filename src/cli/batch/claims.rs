@@ -59,14 +59,14 @@ impl Claims {
         }
     }
 
-    /// Claims a line's input, which other lines may read too.
-    pub fn read(&self, input: &Input) -> Result<()> {
-        let (target, file) = (resolve(&input.path), InputFile::at(&input.path));
+    /// Claims a file that `line` reads, and that other lines may read too.
+    pub fn read(&self, path: &Path, line: Option<u64>) -> Result<()> {
+        let (target, file) = (resolve(path), InputFile::at(path));
         let mut claimed = lock(&self.0);
         if let Some((writer, _)) = claimed.outputs.get(&target) {
             bail!("it is still being written, for {}; wait for that line's answer", writer.cited());
         }
-        claimed.inputs.insert((file, input.line));
+        claimed.inputs.insert((file, line));
         Ok(())
     }
 

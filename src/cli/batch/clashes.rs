@@ -11,7 +11,7 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 
 /// Takes all jobs of a run, those of other shards too, so that shards cannot overwrite each other.
-pub fn settle(jobs: &mut [FileJob], args: &FileArgs) -> Result<()> {
+pub fn settle(jobs: &mut [FileJob], other_inputs: &[PathBuf], args: &FileArgs) -> Result<()> {
     let mut resolver = Resolver::default();
     match jobs.first().map(|job| &*job.naming) {
         Some(Naming::Stdout) => return Ok(()),
@@ -22,7 +22,7 @@ pub fn settle(jobs: &mut [FileJob], args: &FileArgs) -> Result<()> {
     if args.in_place {
         return Ok(());
     }
-    refuse_overwritten_inputs(jobs, &mut resolver, &args.other_inputs())?;
+    refuse_overwritten_inputs(jobs, &mut resolver, other_inputs)?;
     args.manifest.iter().try_for_each(|_| refuse_inputs_yet_to_be_made(jobs, &mut resolver))
 }
 

@@ -6,9 +6,12 @@ use super::claims::Claims;
 use super::jobs::{BadEntry, FileJob, KnownNames};
 use super::manifest::Manifest;
 use super::progress::Progress;
-use anyhow::Result;
-use std::collections::VecDeque;
+use crate::cli::images;
+use crate::cli::terminal::shown;
+use anyhow::{Context, Result};
+use std::collections::{BTreeSet, VecDeque};
 use std::iter::Peekable;
+use std::path::PathBuf;
 use std::sync::mpsc::{self, Receiver, Sender, SyncSender};
 
 /// How many lines are read ahead of the workers. Those that are ready can share a launch on the GPU.
@@ -95,7 +98,8 @@ impl PipeReader<'_> {
     /// Answers bad and skipped lines at once, and sends on the others.
     pub fn read(&self, manifest: Manifest, feed: SyncSender<PipeItem>) {
         for line in manifest {
-            let mut jobs = match line.and_then(|jobs| self.admit(jobs, &feed)) {
+            let maps = images::take_maps();
+            let mut jobs = match line.and_then(|jobs| self.admit(jobs, &maps, &feed)) {
                 Ok(jobs) => jobs,
                 Err(entry) => {
                     self.progress.refused(entry);
@@ -110,17 +114,26 @@ impl PipeReader<'_> {
     }
 
     /// Gives no jobs for another shard's line.
-    fn admit(&self, mut jobs: Vec<FileJob>, feed: &SyncSender<PipeItem>) -> Result<Vec<FileJob>, BadEntry> {
+    fn admit(
+        &self,
+        mut jobs: Vec<FileJob>,
+        maps: &BTreeSet<PathBuf>,
+        feed: &SyncSender<PipeItem>,
+    ) -> Result<Vec<FileJob>, BadEntry> {
         let input = jobs[0].input.clone();
         if !input.is_in(self.files) {
             return Ok(Vec::new());
         }
-        // A line that was only read ahead may have ended by the time that this one could start.
-        let claimed = self.claim(&mut jobs).or_else(|_| {
-            self.claims.release(input.line);
-            let (_waiter, turn) = mpsc::channel();
-            let _ = feed.send(PipeItem::Turn { _waiter }).map(|()| turn.recv());
-            self.claim(&mut jobs)
+        // The maps have been read, so it is too late to wait for a line that writes one.
+        let claimed = self.claim_maps(maps, input.line).and_then(|()| {
+            // A line that was only read ahead may have ended by the time that this one could start.
+            self.claim(&mut jobs).or_else(|_| {
+                self.claims.release(input.line);
+                let (_waiter, turn) = mpsc::channel();
+                let _ = feed.send(PipeItem::Turn { _waiter }).map(|()| turn.recv());
+                self.claim_maps(maps, input.line)?;
+                self.claim(&mut jobs)
+            })
         });
         if claimed.is_err() || jobs.iter().all(|job| job.skip.is_some()) {
             self.claims.release(input.line);
@@ -128,13 +141,20 @@ impl PipeReader<'_> {
         claimed.map(|()| jobs).map_err(|error| BadEntry { input, error })
     }
 
+    fn claim_maps(&self, maps: &BTreeSet<PathBuf>, line: Option<u64>) -> Result<()> {
+        maps.iter().try_for_each(|map| {
+            self.checks.iter().try_for_each(|checks| checks.checker.spare(map))?;
+            self.claims.read(map, line).with_context(|| format!("--map {}", shown(map)))
+        })
+    }
+
     fn claim(&self, jobs: &mut [FileJob]) -> Result<()> {
         if !self.files.in_place {
-            self.claims.read(&jobs[0].input)?;
+            self.claims.read(&jobs[0].input.path, jobs[0].input.line)?;
         }
         for job in jobs.iter_mut().filter(|job| job.known == KnownNames::All) {
             self.claims.write(&job.input, &job.output, None)?;
-            self.checks.iter().try_for_each(|checks| checks.admit(job, &job.output))?;
+            self.checks.iter().try_for_each(|checks| checks.admit(job, &job.output, self.claims))?;
             job.resume(self.files);
         }
         Ok(())

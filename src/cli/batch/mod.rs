@@ -84,11 +84,12 @@ fn run(
         !(run.json && naming.is_some_and(Naming::is_stdout)),
         "--json and the image would share stdout; add -o FILE"
     );
-    clashes::settle(&mut jobs, files)?;
+    let other_inputs = &agenda.take_other_inputs(files);
+    clashes::settle(&mut jobs, other_inputs, files)?;
     // These too see all shards' files, so that they tell a batch from one file and find every clash.
-    let mut checks = Checks::new(check, &jobs, naming.and_then(Naming::folder), files, run)?;
+    let mut checks = Checks::new(check, &jobs, other_inputs, naming.and_then(Naming::folder), files, run)?;
     let names_late = jobs.iter().any(|job| job.known != KnownNames::All);
-    let claims = &Claims::of(if names_late { &jobs } else { &[] }, &files.other_inputs());
+    let claims = &Claims::of(if names_late { &jobs } else { &[] }, other_inputs);
     jobs.retain(|job| job.input.is_in(files));
     jobs.iter_mut().for_each(|job| job.resume(files));
 

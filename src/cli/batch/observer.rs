@@ -78,7 +78,7 @@ impl RunObserver<'_> {
         if !self.claims.write(&job.input, &path, job.recipe.ends_in_list.then_some((outcome.request, page, size)))? {
             return Ok((path, Some(Skip::SameSize)));
         }
-        self.checks.iter().try_for_each(|checks| checks.admit(job, &path))?;
+        self.checks.iter().try_for_each(|checks| checks.admit(job, &path, self.claims))?;
         let skip = jobs::is_done(&path, self.files).then_some(Skip::OutputExists);
         Ok((path, skip))
     }

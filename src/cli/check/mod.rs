@@ -18,10 +18,11 @@ pub use verdict::GpuRole;
 #[cfg(feature = "viewer")]
 pub use verdict::{figure, percent};
 
+use super::batch::location::resolve;
 use super::images::{self, ImageReader};
 use super::record::json_name;
 use super::terminal::{self, shown};
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use file::{CheckedFile, CheckedPage};
 use judge::{CheckSide, Judge};
 use paths::Footprint;
@@ -140,20 +141,26 @@ impl Checker {
         Ok(Some(Self { verify: args.verify, stored, reader, encode, judge, footprint: footprint.into() }))
     }
 
-    /// Refuses a case that was named late, as [`Self::new`] would have. It keeps no record of it.
-    pub fn admit(&self, case: CheckCase) -> Result<()> {
+    /// Refuses a case that was named late, as [`Self::new`] would have. It keeps no record of it, and gives the name of
+    /// any diff, for the caller to keep apart from the other cases' files.
+    pub fn admit(&self, case: CheckCase) -> Result<Option<PathBuf>> {
+        let stored = self.stored.as_ref().map(|stored| stored.path(&case, false));
+        stored.iter().map(PathBuf::as_path).chain([case.input]).try_for_each(|path| self.spare(path))?;
         let (diff, mut own) = (self.judge.diff_path(case.name), Footprint::default());
         diff.iter().try_for_each(|diff| own.claim("--diff", diff))?;
         guard(&mut own, &[case], self.stored.as_ref())?;
-        let mut footprint = self.footprint.lock().unwrap();
-        diff.iter().map(PathBuf::as_path).chain([case.output]).try_for_each(|path| footprint.spare(path))?;
-        let stored = self.stored.as_ref().map(|stored| stored.path(&case, false));
-        stored.iter().map(PathBuf::as_path).chain([case.input]).try_for_each(|path| footprint.spare_input(path))
+        for path in diff.iter().map(PathBuf::as_path).chain([case.output]) {
+            self.footprint.lock().unwrap().spare(path)?;
+            let is_stored = self.stored.as_ref().is_some_and(|stored| stored.may_hold(path, case.name));
+            ensure!(!is_stored, "writing {} would replace a stored result of --against", shown(path));
+        }
+        Ok(diff)
     }
 
-    /// Refuses a report or a diff that would replace `list`, which the run reads.
-    pub fn spare(&mut self, list: &Path) -> Result<()> {
-        self.footprint.get_mut().unwrap().spare_input(list)
+    /// Refuses a report or a diff that would replace `file`, which the run reads.
+    pub fn spare(&self, file: &Path) -> Result<()> {
+        self.judge.reports.spare(file);
+        self.footprint.lock().unwrap().spare_input(file)
     }
 
     /// Checks `result` against `reference`, which `--verify` requires, and then against the stored result.
@@ -215,6 +222,7 @@ impl Checker {
 
     /// Enters a file that ended in an error into the reports.
     pub fn note_error(&self, input: &Path, message: &str) {
+        self.judge.reports.spare(input);
         self.judge.reports.add_error(&json_name(input), message);
     }
 
@@ -251,6 +259,18 @@ impl Stored {
         let by_output = folder.join(case.name);
         let by_input = by_output.with_file_name(case.input.file_name().unwrap_or_default());
         if is_only_output && !by_output.exists() && by_input.is_file() { by_input } else { by_output }
+    }
+
+    /// Whether `path`, which is written for the case `name`, may be the stored result of another. A folder of outputs
+    /// or diffs within ours holds none.
+    fn may_hold(&self, path: &Path, name: &Path) -> bool {
+        let (Self::Folder(folder), Some(root)) = (self, path.ancestors().nth(name.components().count())) else {
+            return false;
+        };
+        let folder = resolve(folder);
+        path.is_file()
+            && resolve(path).starts_with(&folder)
+            && !resolve(root).parent().is_some_and(|above| above.starts_with(&folder))
     }
 }
 

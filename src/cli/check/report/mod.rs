@@ -8,13 +8,14 @@ mod pictures;
 use super::args::SharedCheckArgs;
 use super::paths::write_file;
 use super::verdict::CheckVerdict;
-use crate::cli::terminal::escaped;
-use anyhow::Result;
+use crate::cli::batch::location::{FileId, file_behind};
+use crate::cli::terminal::{escaped, shown};
+use anyhow::{Result, bail};
 use gallery::Gallery;
 use pictures::Quality;
 use std::cmp::Reverse;
-use std::path::PathBuf;
-use std::sync::Mutex;
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, OnceLock};
 use texresample::Image;
 
 /// The worst files get large pictures, and the next worst small ones, up to this many bytes of each kind.
@@ -24,6 +25,8 @@ pub(super) struct Reports {
     html: Option<PathBuf>,
     junit: Option<PathBuf>,
     is_batch: bool,
+    /// A file that the run turned out to read, and that a report would replace.
+    obstacle: OnceLock<PathBuf>,
     entries: Mutex<Vec<Entry>>,
     galleries: [(Quality, Gallery<Rank>); 2],
 }
@@ -66,7 +69,16 @@ impl Rank {
 impl Reports {
     pub fn new(args: &SharedCheckArgs, is_batch: bool) -> Self {
         let galleries = [Quality::Large, Quality::Small].map(|quality| (quality, Gallery::new(GALLERY_BYTES)));
-        Self { html: args.report.clone(), junit: args.junit.clone(), is_batch, entries: Mutex::default(), galleries }
+        let (html, junit) = (args.report.clone(), args.junit.clone());
+        Self { html, junit, is_batch, obstacle: OnceLock::new(), entries: Mutex::default(), galleries }
+    }
+
+    /// Keeps the reports from being written if one would replace `file`, which the run reads.
+    pub fn spare(&self, file: &Path) {
+        let mut existing = self.html.iter().chain(&self.junit).filter_map(|report| FileId::of(report));
+        if existing.any(|report| file_behind(file) == Some(report)) {
+            self.obstacle.get_or_init(|| file.into());
+        }
     }
 
     pub fn add_verdict(&self, title: &str, verdict: &CheckVerdict, images: Option<[&Image; 2]>) -> Result<()> {
@@ -99,6 +111,9 @@ impl Reports {
     }
 
     pub fn write(&self) -> Result<()> {
+        if let Some(file) = self.obstacle.get() {
+            bail!("no report is written, since one would replace {}, which this run reads", shown(file));
+        }
         let mut entries = self.entries.lock().unwrap();
         entries.sort_by(|a, b| a.rank.cmp(&b.rank));
         let pictures = |rank: &Rank| self.galleries.iter().find_map(|(_, gallery)| gallery.take(rank));
