@@ -3,9 +3,9 @@
 use super::files::outline_of;
 use super::task::{Job, Origin};
 use super::worker::Run;
-use super::{Candidate, Delivery};
+use super::{Candidate, Delivery, Destination};
 use crate::error::{Error, Result};
-use crate::format::{self, Findings, Worth};
+use crate::format::{self, Findings, Format, Worth};
 use crate::graph::{Graph, Host};
 use crate::image::{Image, Outline, Raster};
 use std::borrow::Cow;
@@ -110,9 +110,12 @@ impl Job {
         if !self.replaces_source {
             return Ok(());
         }
-        self.findings(origin)
-            .objection_to_replacing(self.encoding.strip)
-            .map_or(Ok(()), |why| Err(Error::WouldLose(why)))
+        let findings = self.findings(origin);
+        let Some(why) = findings.objection_to_replacing(self.encoding.strip) else { return Ok(()) };
+        let is_whole_file = matches!(self.destination, Destination::InPlace);
+        let has_pages = findings.has_later_images() && self.outcome.format.is_some_and(Format::holds_pages);
+        let remedy = if is_whole_file && has_pages { "; --pages all keeps every page" } else { "" };
+        Err(Error::WouldLose(why + remedy))
     }
 
     pub fn report_findings(&mut self, origin: &Origin) {

@@ -51,7 +51,9 @@ impl ImageInput<'_> {
                 return Err(invalid(match foreign_kind(&start) {
                     _ if start.is_empty() => "the file is empty".into(),
                     Some(kind) => format!("{kind} images are not supported; convert the file to PNG or TIFF first"),
-                    None => "not a Netpbm, PNG, JPEG, TIFF, WebP, GIF, BMP or TGA image, nor OpenEXR or NPY".into(),
+                    None => "not a Netpbm, PNG, JPEG, TIFF, WebP, GIF, BMP or TGA image, nor OpenEXR or NPY; \
+                             for bare samples, add --raw"
+                        .into(),
                 }));
             }
         };

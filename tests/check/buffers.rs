@@ -56,6 +56,22 @@ fn folders_give_their_arrays_of_pixels() {
 }
 
 #[test]
+fn a_channel_that_is_not_read_still_tells_two_exrs_apart() {
+    let scratch = Scratch::empty();
+    for (name, depth) in [("near.exr", 1), ("far.exr", 2)] {
+        let mut file = scratch.pipe("flip --vertical - --raw 1x1x4:u8 --format exr", &[9, 8, 7, depth]).exits(0).stdout;
+        // The list's first channel is A.
+        let list = file.windows(7).position(|bytes| bytes == b"chlist\0").unwrap();
+        file[list + 11] = b'0';
+        scratch.write(name, file);
+    }
+    scratch.run("compare near.exr far.exr").exits(1).says("bytes, which differ");
+    scratch.ok("compare near.exr near.exr");
+    scratch.ok("flip --vertical far.exr -o colours.npy");
+    scratch.ok("compare near.exr colours.npy").says("not compared: its other channels");
+}
+
+#[test]
 fn nans_stand_out_from_the_largest_error() {
     let scratch = Scratch::empty();
     scratch.write("a.raw", floats(40, |x, y| if x == 9 { f32::NAN } else { unit(x, y) }));

@@ -131,15 +131,23 @@ fn a_worker_answers_each_line_before_the_next_and_only_lines_in_flight_clash() {
     send("a.pgm", "{level}.pgm", &["scale --mips"]);
     assert_eq!([(); 4].map(|()| answer()["more"] == true), [true, true, true, false]);
 
+    // An older map has the name that the slow line will write.
+    scratch.ok("flip --vertical --channels grey-alpha --depth f32 a.pgm -o late.npy");
+    std::os::unix::fs::symlink("late.npy", scratch.path("late.pgm")).unwrap();
     send("slow", "late.pgm", &[]);
     for (input, output, cause) in [
         ("a.pgm", "late.pgm", "already the output of slow (line 5)"),
         ("late.pgm", "z.pgm", "still being written"),
         ("a.pgm", "a.pgm", "would overwrite an input"),
+        ("/dev/stdin", "z.pgm", "the pipe that the lines come from"),
     ] {
         send(input, output, &[]);
         assert!(answer()["error"].as_str().unwrap().contains(cause), "{cause}");
     }
+    send("a.pgm", "z.pgm", &["warp --map late.npy"]);
+    assert!(answer()["error"].as_str().unwrap().contains("--map late.npy: it is still being written"));
+    send("a.pgm", "z.pgm", &["sobel --quality 3"]);
+    assert!(answer()["error"].as_str().unwrap().contains("found. A step is"));
     scratch.write("slow", tile(5));
     assert_eq!(answer()["line"], 5);
     drop(requests);

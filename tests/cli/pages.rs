@@ -45,7 +45,8 @@ fn a_page_is_the_same_alone_apart_and_bound() {
 
     std::fs::remove_file(scratch.path("apart/7.pgm")).unwrap();
     scratch.ok("sobel --pages all book.tif -o 'apart/{page}.pgm' --skip-existing").says("wrote 1 file");
-    scratch.ok("sobel book.tif").says("only the first is used");
+    scratch.ok("sobel book.tif").says("only the first is used; --pages all takes them all");
+    scratch.run("sobel book.tif --in-place").exits(2).says("--pages all keeps every page");
     scratch.run("sobel --pages 41 book.tif").exits(2).says("40");
     scratch.run("sobel --pages 0 book.tif").exits(2).says("from 1");
     scratch.run("sobel --pages all book.tif -o one.png").exits(2).says("{page}");

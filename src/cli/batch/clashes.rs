@@ -91,6 +91,9 @@ fn refuse_overwritten_inputs(jobs: &[FileJob], resolver: &mut Resolver, other_in
             let (output, input) = (shown(&writer.output), shown(input));
             match writer.input.line {
                 Some(line) => bail!("line {line}: writing {output} would overwrite the input {input}"),
+                None if matches!(*writer.naming, Naming::Pattern(_)) => {
+                    bail!("writing {output} would overwrite the input {input}; give the results a folder of their own")
+                }
                 None => {
                     bail!("writing {output} would overwrite the input {input}; choose another -o, or use --in-place")
                 }

@@ -38,6 +38,8 @@ pub struct Manifest<'a> {
     /// `None` once it has failed.
     lines: Option<Box<dyn BufRead + Send>>,
     pub is_pipe: bool,
+    /// A line that read it would take the later lines for its image.
+    pipe: Option<FileId>,
     line: u64,
     args: &'a FileArgs,
     verify: Option<Verify>,
@@ -60,7 +62,9 @@ impl<'a> Manifest<'a> {
             Box::new(BufReader::new(File::open(path).with_context(|| format!("--manifest {}", shown(path)))?))
         };
         let (is_pipe, naming) = (file_behind(path).is_none(), naming.map(Arc::new));
-        Ok(Self { lines: Some(lines), is_pipe, line: 0, args, verify, naming, recipes, kept: HashMap::new() })
+        let pipe =
+            FileId::of(if streams::is_standard(path) { Path::new("/dev/stdin") } else { path }).filter(|_| is_pipe);
+        Ok(Self { lines: Some(lines), is_pipe, pipe, line: 0, args, verify, naming, recipes, kept: HashMap::new() })
     }
 
     /// The next line. After a fault that spoils all lines, there is no other.
@@ -90,6 +94,7 @@ impl<'a> Manifest<'a> {
         *input = line.input;
         ensure!(!input.as_os_str().is_empty(), r#"its "input" is empty"#);
         ensure!(!streams::is_standard(input), "a line cannot read stdin; for a file of that name, write ./-");
+        ensure!(self.pipe.is_none() || self.pipe != FileId::of(input), "it is the pipe that the lines come from");
         let recipes = match line.steps {
             Some(texts) => self.recipes_of(texts)?,
             None => self.recipes.clone().context(r#"it has no "steps", and there is no --step; [] only converts"#)?,
@@ -108,7 +113,7 @@ impl<'a> Manifest<'a> {
         if let Some(recipes) = self.kept.get(&texts) {
             return Ok(recipes.clone());
         }
-        let on_one_line = |reason: String| Vec::from_iter(reason.split_whitespace()).join(" ");
+        let on_one_line = |reason: String| Vec::from_iter(reason.replace("\n\n", ". ").split_whitespace()).join(" ");
         let stage = |text: &String| steps::stage(text).map_err(|reason| anyhow!("'{text}': {}", on_one_line(reason)));
         let recipes = OutputRecipe::all(&texts.iter().map(stage).collect::<Result<Vec<_>>>()?, self.verify)?;
         // Between two lines from a pipe, the caller may write another map under the same name.

@@ -118,7 +118,10 @@ impl RunObserver<'_> {
         record.warnings.extend(outcome.left_behind.iter().map(|what| format!("left behind: {what}")));
         // Whoever asks for one page knows of the others.
         let misses_pages = outcome.has_later_images && !(flags::given("--pages") && record.page.is_some());
-        let own_warnings = outcome.warnings.into_iter().chain(misses_pages.then(|| LATER_IMAGES.into())).collect();
+        let can_be_paged = outcome.source_format.is_some_and(|format| format.holds_pages() || format == Format::Gif);
+        let remedy = if can_be_paged && !flags::given("--pages") { "; --pages all takes them all" } else { "" };
+        let later = misses_pages.then(|| format!("{LATER_IMAGES}{remedy}"));
+        let own_warnings = outcome.warnings.into_iter().chain(later).collect();
         let report = FileReport { input: &job.input, record, own_warnings, check_lines, written };
         self.progress.finished(report, checked.and(delivered).map(|_| status), &mut notes.said)
     }

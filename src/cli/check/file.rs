@@ -38,6 +38,12 @@ impl CheckedPage {
         self.decoded.as_ref().ok().and_then(|(_, found)| found.source_format)
     }
 
+    /// Whether it is of an OpenEXR file with more numbers than were read, such as a depth channel.
+    pub fn is_part_of_exr(&self) -> bool {
+        self.format() == Some(Format::Exr)
+            && self.decoded.as_ref().is_ok_and(|(_, found)| !found.left_behind.is_empty())
+    }
+
     /// What the file holds that no comparison of pixels sees, as a plural noun.
     pub fn unread(&self) -> Option<String> {
         match &self.decoded {

@@ -8,6 +8,7 @@ use crate::cli::record::Record;
 use anyhow::Result;
 use std::path::PathBuf;
 use std::time::Instant;
+use texresample::engine::Format;
 
 /// How many failed pages a result line names.
 const NAMED_PAGES: usize = 10;
@@ -57,7 +58,7 @@ pub(super) fn compare(
         let pages = [left.transpose()?.flatten(), right.transpose()?.flatten()];
         record.ms.decode.0 += start.elapsed();
         record.warnings.extend(pages.iter().flatten().flat_map(|page| page.warnings.clone()));
-        unread = unread.take().or_else(|| pages.iter().flatten().find_map(CheckedPage::unread));
+        unread = unread.take().or_else(|| unread_in(&pages));
         let verdict = judge.compare(&sides(paths, &pages), GpuRole::NotAsked)?;
         let page = JudgedPage { verdict: CheckVerdict { page: has_pages.then_some(number), ..verdict }, pages };
         failed.extend(page.has_failed().then_some(number));
@@ -75,6 +76,13 @@ pub(super) fn compare(
         remarks.push(FileRemark::by_bytes(&what, left.has_bytes_of(right)?));
     }
     Ok(worst)
+}
+
+/// What only the files' bytes can compare. Against another format, an OpenEXR file stands for its picture alone.
+fn unread_in(pages: &[Option<CheckedPage>; 2]) -> Option<String> {
+    let found = || pages.iter().flatten();
+    let has_layers = found().all(|page| page.format() == Some(Format::Exr)) && found().any(CheckedPage::is_part_of_exr);
+    found().find_map(CheckedPage::unread).or_else(|| has_layers.then(|| "the parts that are not read".into()))
 }
 
 fn remarks_on_pages([left, right]: [u32; 2], failed: &[u32], are_all_read: bool) -> Vec<FileRemark> {
