@@ -57,7 +57,7 @@ pub(super) fn run(filter: &PillowAxis, job: &CpuJob, output: &mut [u8]) -> Resul
         let is_done = false;
         match axis {
             _ if is_done => {}
-            0 => with_channels!(channels, C => across::<C>(&band, output)),
+            0 => with_channels!(band.channels, C => across::<C>(&band, output)),
             _ => down(&band, output),
         }
         if divides {
