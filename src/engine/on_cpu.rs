@@ -13,6 +13,7 @@ use crate::graph::bands::{Banding, Fan, Outlet, StripShape};
 use crate::graph::{Graph, Host};
 use crate::image::{Image, Raster};
 use std::borrow::Cow;
+use std::cell::RefCell;
 use std::io::Cursor;
 use std::sync::Arc;
 use std::time::Instant;
@@ -86,14 +87,12 @@ impl Run<'_> {
 
     pub fn run_on_cpu(&self, mut task: Task, route: &CpuRoute, load: Load) {
         let (host, work, [decodes, encodes]) = (self.engine.devices.host, task.work(), task.gpu_codecs());
+        let (spent, outputs) = (RefCell::new(Times::default()), task.jobs.len() as u32);
         let conclude = |job: Job, result: Result<Delivery>| {
-            let Times { decode, process, encode, .. } = job.outcome.times;
-            let seconds =
-                |[decoding, encoding]: [bool; 2]| (decode * decoding.into() + encode * encoding.into()).as_secs_f64();
             if result.is_ok() {
-                // Bands give their times summed over their threads.
-                let working = process.as_secs_f64() * if route.is_banded() { 1.0 } else { load.cores };
-                self.engine.devices.observe(work, working + seconds([decodes, encodes]), seconds([!decodes, !encodes]));
+                // Each output shows the whole decoding.
+                let times = Times { decode: job.outcome.times.decode / outputs, ..job.outcome.times };
+                spent.borrow_mut().add_share(&times, 1);
             }
             self.finish(job, result);
         };
@@ -113,6 +112,14 @@ impl Run<'_> {
                 Err(error) => self.fail(task.jobs, &error),
             },
             _ => self.run_whole(task, &conclude),
+        }
+        let Times { decode, process, encode, .. } = spent.into_inner();
+        let seconds =
+            |[decoding, encoding]: [bool; 2]| (decode * decoding.into() + encode * encoding.into()).as_secs_f64();
+        if !decode.is_zero() {
+            // Bands give their times summed over their threads.
+            let working = process.as_secs_f64() * if route.is_banded() { 1.0 } else { load.cores };
+            self.engine.devices.observe(work, working + seconds([decodes, encodes]), seconds([!decodes, !encodes]));
         }
     }
 
