@@ -12,7 +12,7 @@ pub(super) use encode::CodedGroup;
 /// What it means to leave one file's decoding or encoding to the GPU, as far as a header tells.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct CodecCost {
-    /// What crosses the bus.
+    /// What crosses the bus at the most. The host holds as much meanwhile.
     pub bytes: u64,
     /// What one core would take instead.
     pub cpu_seconds: f64,

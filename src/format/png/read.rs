@@ -86,7 +86,7 @@ impl RowReader for PngReader {
     }
 
     fn gpu_cost(&self) -> Option<CodecCost> {
-        cuda::decoding_cost(self.layout, &self.storage)
+        cuda::decoding_cost(self.layout, &self.storage, self.inflater.file_len)
     }
 
     fn gpu_source(&mut self) -> Result<Option<GpuSource<'_>>> {

@@ -57,7 +57,7 @@ fn inflated_bytes(layout: Layout, storage: &PngStorage) -> usize {
 }
 
 /// `None` if the GPU does not take such a file.
-pub(in crate::format::png) fn decoding_cost(layout: Layout, storage: &PngStorage) -> Option<CodecCost> {
+pub(in crate::format::png) fn decoding_cost(layout: Layout, storage: &PngStorage, file_len: u64) -> Option<CodecCost> {
     // For each byte of the stream, and each that it inflates to.
     const CPU_SECONDS: [f64; 2] = [11e-9, 0.6e-9];
     const GPU_SECONDS: [f64; 2] = [3e-9, 1e-9];
@@ -67,7 +67,12 @@ pub(in crate::format::png) fn decoding_cost(layout: Layout, storage: &PngStorage
         [CPU_SECONDS, GPU_SECONDS].map(|each| each[0] * bytes as f64 + each[1] * inflated as f64);
     let is_taken =
         !storage.interlaced && storage.bits >= 8 && bytes < MAX_STREAM_BYTES && inflated < MAX_INFLATED_BYTES;
-    is_taken.then_some(CodecCost { bytes, cpu_seconds, latency: LEAST_GPU_SECONDS + latency, holds_file: false })
+    is_taken.then_some(CodecCost {
+        bytes: file_len,
+        cpu_seconds,
+        latency: LEAST_GPU_SECONDS + latency,
+        holds_file: false,
+    })
 }
 
 impl PngStream<'_> {

@@ -66,7 +66,7 @@ pub(super) struct Inflater {
     is_last_block: bool,
     /// The Adler-32 of the bytes so far.
     checksum: u32,
-    file_len: u64,
+    pub file_len: u64,
     codes: Codes,
     shortcuts: LazyShortcuts,
     level: Level,
