@@ -65,6 +65,11 @@ template <int LANES> INLINE void filter_strip_down(const Source& source, const C
     held.right = max(held.right & -PIXELS, held.left);
     Taps taps = filter.down[top];
     bool is_even = top >= filter.even_down.start && top + rows <= filter.even_down.end && holds(source, source.left, taps.first, source.left, taps.first + taps.count + rows - 1);
+    // So few warps fit that nothing would hide the wait for each later group's rows.
+    int byte = (((held.left - source.left) * LANES << source.format.depth) & -128) + threadIdx.x % 32 * 128;
+    if (is_even && byte < (held.right - source.left) * LANES << source.format.depth) {
+        ROLLED for (int row = GROUP + threadIdx.x / 32; row < taps.count + rows - 1; row += 8) prefetch(source, byte, taps.first - source.top + row);
+    }
     if (x >= held.left && x < held.right) {
         if (is_even) {
             int first_row = taps.first - source.top, last_row = first_row + taps.count + rows - 2;
@@ -92,7 +97,13 @@ template <int LANES> INLINE void filter_strip_down(const Source& source, const C
     if (row < rows && (held.left > strip.source_left || held.right < strip.source_right)) {
         ROLLED for (int loose = strip.source_left + threadIdx.x % 32; loose < strip.source_right; loose += 32) {
             if (loose >= held.left && loose < held.right) continue;
-            Pixel<LANES> sum = filter_down<LANES>(source, filter, loose, top + row);
+            int column = column_of(source, loose);
+            // Even rows need no locating, so several can be fetched at once.
+            auto value = [&](int tap) {
+                return working_of<LANES>(source.format, column == OUTSIDE ? background(source) : held_texel(source, column, taps.first - source.top + row + tap));
+            };
+            Pixel<LANES> sum = is_even && source.texels && needs_no_curve(source.format) ? weighted_sum<LANES, 4>(taps.count, filter.shared_down + GROUP - 1, 1, value)
+                                                                                         : filter_down<LANES>(source, filter, loose, top + row);
             UNROLLED for (int lane = 0; lane < LANES; lane++) staged.sample(loose - strip.source_left, row, lane) = sum[lane];
         }
     }
@@ -109,7 +120,9 @@ template <int LANES> INLINE void convolve(const Source& source, const Target& ta
     __shared__ StagedRows<LANES> staged;
     constexpr int PIXELS = 4 / LANES, LINE_THREADS = 256 / staged.LINES;
     Strip strip = filter.strips[blockIdx.x];
-    int top = blockIdx.y * ROWS, rows = min(ROWS, target.height - top);
+    // The slow rows at the top and bottom come halfway, so that the GPU does not end by waiting for them.
+    int bands = (target.height + ROWS - 1) / ROWS, band = blockIdx.y + bands / 2;
+    int top = (band < bands ? band : band - bands) * ROWS, rows = min(ROWS, target.height - top);
     int start = min(max(strip.left, filter.even_across.start), strip.right), end = max(min(strip.right, filter.even_across.end), start);
     Taps even = filter.across[min(start, strip.right - 1)];
     filter_strip_down<LANES>(source, filter, strip, top, rows, staged);
@@ -125,7 +138,7 @@ template <int LANES> INLINE void convolve(const Source& source, const Target& ta
     ROLLED for (int uneven = strip.left + own; uneven < strip.right - (end - start); uneven += LINE_THREADS) {
         int x = uneven < start ? uneven : uneven + end - start;
         Taps taps = filter.across[x];
-        store(x, weighted_sum<4>(taps.count, filter.across_weights + x, target.width, [&](int tap) { return quads[taps.first - strip.source_left + tap]; }));
+        store(x, weighted_sum<4, GROUP>(taps.count, filter.across_weights + x, target.width, [&](int tap) { return quads[taps.first - strip.source_left + tap]; }));
     }
     Array<Quad, RUN> sums = {};
     if (start + own * RUN < end) sums = filter_run<RUN>(even.count, filter.shared_across, [&](int tap) {
@@ -143,7 +156,22 @@ template <int LANES> INLINE void convolve(const Source& source, const Target& ta
             Quad quad = quads[own + x];
             if (start + own + x < end) UNROLLED for (int pixel = 0; pixel < PIXELS; pixel++) ((FloatCell<LANES>*)(first + pixel * target.pitch))[x] = {pixel_in<LANES>(quad, pixel)};
         }
-    } else ROLLED for (int x = start + own; x < end; x += LINE_THREADS) store(x, Quad(quads[x - start]));
+        return;
+    }
+    // Without a branch between them, the estimates of several pixels overlap. A bit marks each that was sure.
+    u32 stored = 0;
+    if (LANES == 4 && is_linear_rgb(target.format) && line < rows) UNROLLED for (int index = 0; index < RUN; index++) {
+        int x = own + index * LINE_THREADS;
+        Quad quad = quads[x];
+        bool is_sure = start + x < end;
+        uint4 bytes = {estimate_byte(quad[0], is_sure), estimate_byte(quad[1], is_sure), estimate_byte(quad[2], is_sure), 0};
+        if (is_sure) store_as<4, u8>(target, start + x, top + line, bytes), stored |= 1 << index;
+    }
+    ROLLED for (u32 pending = ((1 << RUN) - 1) & ~stored; pending; pending &= pending - 1) {
+        int x = own + (__ffs(pending) - 1) * LINE_THREADS;
+        if (start + x >= end) break;
+        store(start + x, Quad(quads[x]));
+    }
 }
 
 #undef MIN_BLOCKS

@@ -73,8 +73,10 @@ INLINE Box footprint(const Source& source, const Target& target, const Positions
     return {box.left - before, box.top - before, box.right + after, box.bottom + after};
 }
 
-// Plain integers keep a constant exactly, so far from the image there is nothing to work out.
+// Plain integers keep a constant exactly, and every format keeps zeros, so far from the image there is nothing to work out.
 INLINE bool shows_only_background(const Source& source, Box box) {
     bool outside = box.right <= 0 || box.bottom <= 0 || box.left >= source.width || box.top >= source.height;
-    return outside && source.edge == BORDER && source.format.depth != F32 && is_plain(source.format);
+    bool is_zero = true;
+    UNROLLED for (int lane = 0; lane < 4; lane++) is_zero &= lane >= source.format.channels || !source.background[lane];
+    return outside && source.edge == BORDER && (is_zero || (source.format.depth != F32 && is_plain(source.format)));
 }

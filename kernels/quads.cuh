@@ -15,6 +15,8 @@ template <int LANES> INLINE Quad linear_quad(const Format& format, u32 word) {
     return quad;
 }
 
+INLINE bool is_linear_rgb(const Format& format) { return is_full_bytes(format) && format.channels == 3 && format.linear && !format.weighted; }
+
 // The working values of the words that `load` gives, but for any weighting.
 template <int LANES, int COUNT, typename Load> INLINE Array<Quad, COUNT> byte_quads(const Format& format, Load load) {
     u32 words[COUNT];
@@ -74,7 +76,7 @@ template <typename Cell> constexpr int QUAD_CELLS = 16 / sizeof(Cell);
 // The block's 256 threads stage a box of the extended source, in rows of `stride` cells that start at a whole quad.
 // It is at most ACROSS quads wide.
 template <typename Cell, int ACROSS> INLINE void stage(const Source& source, Box box, int stride, Cell* cells) {
-    constexpr int CELLS = QUAD_CELLS<Cell>, STEP = 256 / ACROSS, BATCH = 4;
+    constexpr int CELLS = QUAD_CELLS<Cell>, STEP = 256 / ACROSS, BATCH = 5;
     int first = threadIdx.x / ACROSS, place = threadIdx.x % ACROSS * CELLS, x = (box.left & -CELLS) + place;
     if (first >= STEP || x >= box.right) return;
     auto cell = [&](int y) { return cells + (y - box.top) * stride + place; };

@@ -25,7 +25,6 @@ OUTLINED u32 finish(Stencil stencil, Format format, float gx, float gy) {
 template <int LANES, bool SHARED> INLINE void sobel(const Source& source, const Target& target, const Stencil& stencil) {
     constexpr int PIXELS = 4 / LANES, WIDTH = 32 * PIXELS, ROWS = 8;
     __shared__ Quad tile[SHARED ? 8 * ROWS + 2 : 1][34];
-    const Format& format = target.format;
     int left = blockIdx.x * WIDTH, top = blockIdx.y * 8 * ROWS;
     if (SHARED) {
         Box box = {target.left + left - 1, target.top + top - 1, target.left + min(left + WIDTH, target.width) + 1, target.top + min(top + 8 * ROWS, target.height) + 1};
@@ -36,12 +35,13 @@ template <int LANES, bool SHARED> INLINE void sobel(const Source& source, const 
     if (x >= target.width) return;
     if (!SHARED) UNROLLED for (int pixel = 0; pixel < PIXELS + 2; pixel++) columns[pixel] = column_of(source, target.left + x + pixel - 1);
     bool is_inside = !SHARED && source.texels && needs_no_curve(source.format) && (columns[0] | columns[PIXELS + 1]) >= 0;
-    bool is_simple = is_neutral(stencil.tone) && stencil.measure != L2 && (!format.linear || is_full_bytes(format));
+    bool is_simple = is_neutral(stencil.tone) && stencil.measure != L2 && (!target.format.linear || is_full_bytes(target.format));
     // Of finite gradients, without a choice for each.
     float keep_x = stencil.measure != ONLY_Y, keep_y = stencil.measure != ONLY_X;
     auto magnitude = [&](float gx, float gy) { return fmaf(fabsf(gx), keep_x, fabsf(gy) * keep_y); };
     float differences[2][4] = {}, sums[2][4] = {}, centre[4] = {};
-    ROLLED for (int y = first - 2; y < min(first + ROWS, target.height); y++) {
+    auto slide = [&](const Target& target, int y) {
+        const Format& format = target.format;
         // The quad in the row below, with a pixel on each side.
         float values[4 + 2 * LANES], gx[4], gy[4];
         if (SHARED) {
@@ -69,7 +69,7 @@ template <int LANES, bool SHARED> INLINE void sobel(const Source& source, const 
             stored[index] = __float_as_uint(format.depth == F32 ? centre[index] : centre[index] + INTEGER_SHIFT);
             centre[index] = values[index + LANES];
         }
-        if (y < first) continue;
+        if (y < first || y >= target.height) return;
         auto each_color = [&](auto sample) {
             UNROLLED for (int index = 0; index < 4; index++) {
                 if (is_color<LANES>(format, index % LANES)) stored[index] = sample(gx[index], gy[index]);
@@ -81,7 +81,13 @@ template <int LANES, bool SHARED> INLINE void sobel(const Source& source, const 
         else each_color([&](float gx, float gy) { return __float_as_uint(fminf(magnitude(gx, gy), format.maxval) + INTEGER_SHIFT); });
         if (!is_sure) each_color([&](float gx, float gy) { return finish(stencil, format, gx, gy); });
         store_stored<4>(target, x / PIXELS, y, make_uint4(stored[0], stored[1], stored[2], stored[3]));
-    }
+    };
+    if (SHARED && is_simple && target.format.depth == U8 && !target.format.linear) {
+        // With the format as a constant, this loop has no choices.
+        Target bytes = target;
+        bytes.format.depth = U8, bytes.format.linear = 0, is_simple = true;
+        _Pragma("unroll 2") for (int row = -2; row < ROWS; row++) slide(bytes, first + row);
+    } else ROLLED for (int y = first - 2; y < min(first + ROWS, target.height); y++) slide(target, y);
 }
 
 // The 16 rows of one chunk that a thread of the chunked kernels takes. Their Sobel copies the last of 2 or 4 lanes.

@@ -128,30 +128,41 @@ template <int LANES, int TAPS> INLINE void exact(const Source& source, const Tar
 
 // One linear sample for each pixel of four bytes, in tiles 32 wide and 128 high. A warp takes 8 x 4.
 INLINE void exact_words(const Source& source, const Target& target, const ExactRemap& remap) {
-    int x = blockIdx.x * 32 + threadIdx.x % 8 + threadIdx.x / 32 % 4 * 8, top = blockIdx.y * 128;
+    int x = blockIdx.x * 32 + threadIdx.x % 8 + threadIdx.x / 32 % 4 * 8, top = blockIdx.y * 128 + threadIdx.x / 8 % 4 + threadIdx.x / 128 * 4;
     if (x >= target.width) return;
     Box held = held_part(source, {0, 0, source.width, source.height});
-    double column = double(target.left + x);
-    ROLLED for (int y = top + threadIdx.x / 8 % 4 + threadIdx.x / 128 * 4; y < min(top + 128, target.height); y += 8) {
-        Position bits = remap.map.is_null() ? anchored<PERSPECTIVE>(remap, column, double(target.top + y), remap.anchor, remap.anchor) : anchored_sample(target, remap, x, y);
-        Position position = position_in(bits);
-        int left = pixel_of(position.x), upper = pixel_of(position.y);
-        Pixel<4> sum = {};
-        if (!is_visible(bits)) {
-            sum = working_of<4>(source.format, background(source));
-        } else if (left < held.left || left + 1 >= held.right || upper < held.top || upper + 1 >= held.bottom) {
-            sum = sample_exactly<4, 2>(source, remap.polynomials, position);
-        } else {
-            Array<Quad, 4> corners = byte_quads<4, 4>(source.format, [&](int corner) {
-                return __ldg((const u32*)(source.data + row_offset(source, upper - source.top + corner % 2)) + u32(left - source.left) + corner / 2);
+    // A bit marks each pixel that reaches past the held part.
+    u32 pending = 0;
+    auto sample_inside = [&](const Format& input, const Target& target) {
+        double column = target.left + x, row = target.top + top;
+        ROLLED for (int y = top; y < min(top + 128, target.height); y += 8, row += 8.0) {
+            Position bits = remap.map.is_null() ? anchored<PERSPECTIVE>(remap, column, row, remap.anchor, remap.anchor) : anchored_sample(target, remap, x, y);
+            u64 from_left = u64(bits.x) - (ORIGIN + (i64(source.left) << FRACTION_BITS)), from_top = u64(bits.y) - (ORIGIN + (i64(source.top) << FRACTION_BITS));
+            if (from_left >= u64(held.right - held.left - 1) << FRACTION_BITS || from_top >= u64(held.bottom - held.top - 1) << FRACTION_BITS) {
+                pending |= 1 << (y - top) / 8;
+                continue;
+            }
+            Array<Quad, 4> corners = byte_quads<4, 4>(input, [&](int corner) {
+                return __ldg((const u32*)(source.data + row_offset(source, pixel_of(from_top) + corner % 2)) + u32(pixel_of(from_left)) + corner / 2);
             });
-            Array<float, 2> across = weights_at<2>(remap.polynomials, u32(position.x)), down = weights_at<2>(remap.polynomials, u32(position.y));
-            if (source.format.weighted) UNROLLED for (int corner = 0; corner < 4; corner++) corners[corner] = weighed<4>(source.format, corners[corner]);
+            Array<float, 2> across = weights_at<2>(remap.polynomials, u32(from_left)), down = weights_at<2>(remap.polynomials, u32(from_top));
+            if (input.weighted) UNROLLED for (int corner = 0; corner < 4; corner++) corners[corner] = weighed<4>(input, corners[corner]);
+            Pixel<4> sum = {};
             UNROLLED for (int side = 0; side < 2; side++) {
                 sum = multiply_add<4>(across[side], multiply_add<4>(down[1], corners[2 * side + 1], multiply_add<4>(down[0], corners[2 * side], {})), sum);
             }
+            store_working<4>(target, x, y, {sum[0], sum[1], sum[2], input.channels == 3 ? 0.0f : sum[3]});
         }
-        store_working(target, x, y, sum);
+    };
+    // As a constant, the format leaves no choices in the loop, and no work on the spare lane.
+    Target rgb = target;
+    rgb.format = {U8, 3, 255.0f, 0, 1, 0, source.format.linear_levels};
+    if (is_linear_rgb(source.format) && is_linear_rgb(target.format)) sample_inside(rgb.format, rgb);
+    else sample_inside(source.format, target);
+    ROLLED for (; pending; pending &= pending - 1) {
+        int y = top + 8 * (__ffs(pending) - 1);
+        Position bits = anchored_sample(target, remap, x, y);
+        store_working(target, x, y, is_visible(bits) ? sample_exactly<4, 2>(source, remap.polynomials, position_in(bits)) : working_of<4>(source.format, background(source)));
     }
 }
 
@@ -231,10 +242,12 @@ template <int LANES, PointKind KIND> INLINE void linear_bytes(const Source& sour
 KERNEL_FOR_LANES(remap_nearest, 256, Own<Points>, nearest)
 KERNEL_FOR_LANES(remap_linear, 256, Own<Points>, linear)
 KERNEL_FOR_LANES(remap_cubic, 256, Own<Points>, cubic)
-KERNEL(remap_words_4, 256, ExactRemap, exact_words)
 KERNEL_FOR_LANES_OF(remap_taps2, 256, ExactRemap, exact, 2)
 KERNEL_FOR_LANES_OF(remap_taps4, 256, ExactRemap, exact, 4)
 KERNEL_FOR_LANES_OF(remap_taps6, 256, ExactRemap, exact, 6)
 KERNEL_FOR_LANES_OF(affine_bytes, 256, Own<Points>, linear_bytes, AFFINE)
 KERNEL_FOR_LANES_OF(perspective_bytes, 256, Own<Points>, linear_bytes, PERSPECTIVE)
 KERNEL_FOR_LANES_OF(map_bytes, 256, Own<Points>, linear_bytes, MAP)
+#undef MIN_BLOCKS
+#define MIN_BLOCKS 5
+KERNEL(remap_words_4, 256, ExactRemap, exact_words)

@@ -27,13 +27,14 @@ struct Resample {
     int rows_ahead;
 };
 
-template <int LANES, typename Value> INLINE Pixel<LANES> weighted_sum(int count, const float* weights, int step, Value value) {
+// Takes BATCH taps at a time, whose loads are then in flight together.
+template <int LANES, int BATCH = 1, typename Value> INLINE Pixel<LANES> weighted_sum(int count, const float* weights, int step, Value value) {
     Array<double, LANES> total;
     UNROLLED for (int lane = 0; lane < LANES; lane++) total[lane] = -0.0;
     Pixel<LANES> sum;
     ROLLED for (int first = 0; first < count; first += TAP_BLOCK) {
         sum = {};
-        ROLLED for (int tap = first; tap < min(first + TAP_BLOCK, count); tap++) sum = multiply_add(weights[i64(tap) * step], value(tap), sum);
+        _Pragma("unroll BATCH") for (int tap = first; tap < min(first + TAP_BLOCK, count); tap++) sum = multiply_add(weights[i64(tap) * step], value(tap), sum);
         if (count <= TAP_BLOCK) return sum;
         UNROLLED for (int lane = 0; lane < LANES; lane++) total[lane] += double(sum[lane]);
     }

@@ -115,23 +115,24 @@ template <int LANES> INLINE void sum_across(StagedSums& staged, int radius, int 
     __shared__ double marks[2][ROWS][64];
     int len = 2 * radius + 1, left_phase = u32(left) % u32(len);
     {
-        // Half of the threads walk each way, along one block of one lane of one row.
+        // A thread walks along one block of one lane of one row. Warps take the two ways in turn.
         int row = threadIdx.x % LINES / LANES, lane = threadIdx.x % LANES;
         const double* line = staged[row] + lane;
-        ROLLED for (int first = threadIdx.x % 128 / LINES * len - left_phase; first < count; first += 128 / LINES * len) {
-            int last = first + len - 1, first_run = u32(max(first, -1) + RUN) / RUN;
+        ROLLED for (int first = (threadIdx.x / 64 * 32 + threadIdx.x % 32) / LINES * len - left_phase; first < count; first += 128 / LINES * len) {
+            // Runs before the first centre have negative numbers, and no marks.
+            int last = first + len - 1, first_run = u32(first + 65 * RUN) / RUN - 64;
             double sum = 0.0;
             // As far as the next run's start. A whole run's loads are in flight together.
             auto add_up = [&](const double* from, int step, int places) {
                 if (places == RUN) UNROLLED for (int index = 0; index < RUN; index++) sum += from[index * step];
                 else _Pragma("unroll 4") for (int index = 0; index < places; index++) sum += from[index * step];
             };
-            if (threadIdx.x < 128) ROLLED for (int centre = last, run = u32(last) / RUN; run >= max(first_run, 1); centre = run-- * RUN - 1) {
+            if (threadIdx.x / 32 % 2 == BACKWARD) ROLLED for (int centre = last, run = u32(last) / RUN; run >= max(first_run, 1); centre = run-- * RUN - 1) {
                 add_up(line + centre * LANES, -LANES, centre + 1 - run * RUN);
                 marks[BACKWARD][row][(run - 1) * LANES + lane] = sum;
             } else ROLLED for (int centre = first + 1, run = first_run; run * RUN <= min(last, count - 1); centre = run++ * RUN) {
                 add_up(line + (centre + 2 * radius) * LANES, LANES, run * RUN - centre);
-                marks[FORWARD][row][run * LANES + lane] = sum;
+                if (run >= 0) marks[FORWARD][row][run * LANES + lane] = sum;
             }
         }
     }
