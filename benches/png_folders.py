@@ -71,7 +71,7 @@ def others() -> None:
     runs.warm_up([PHOTOS, *OTHERS], JOBS)
     for kind in (PHOTOS, *OTHERS):
         for job in JOBS:
-            for count, turns in ((1, 9), (100, 3), (1000, 2)):
+            for count, turns in ((1, 9), (100, 3), (1000, 3)):
                 runs.report_devices(kind, count, job, turns)
 
 

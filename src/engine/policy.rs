@@ -4,6 +4,8 @@
 mod cost {
     /// Starting the driver, making a context and checking the texture unit.
     pub const START: f64 = 0.45;
+    /// Loading a batch's kernels, and allocating and pinning for its first groups.
+    pub const FIRST_GROUPS: f64 = 0.2;
     /// Compiling a batch's kernels, where the driver has kept none.
     pub const COMPILING: f64 = 2.0;
     /// What a process that has touched the driver takes longer to exit.
@@ -16,9 +18,9 @@ mod cost {
     pub const PER_CPU_SECOND: f64 = 1.0 / 300.0;
     /// By how much a forecast gain must exceed the cost of trying, since forecasts are rough.
     pub const MARGIN: f64 = 1.5;
-    /// How many seconds of measured work count as much as the plans' own estimates.
+    /// How many seconds of measured work on each thread count as much as the plans' own estimates.
     pub const TRUST: f64 = 0.02;
-    /// A thread's first job, if it is shorter than this, is mostly page faults.
+    /// For this long a thread's jobs take several times as long as later ones, with page faults and stalls.
     pub const WARMING_UP: f64 = 0.05;
 }
 
@@ -68,8 +70,8 @@ pub struct Policy {
     threads: usize,
     /// How long after its start the GPU takes its share of a batch.
     delay: f64,
-    /// How many of the next short jobs to learn nothing from.
-    cold_jobs: usize,
+    /// How much more work to learn nothing from.
+    warming_up: f64,
     /// The jobs that were decided, and what the GPU would have saved on them.
     decided: usize,
     savings: f64,
@@ -82,14 +84,14 @@ pub struct Policy {
 
 impl Policy {
     pub fn new(threads: usize, has_kernel_cache: bool) -> Self {
-        let delay = cost::START + if has_kernel_cache { 0.0 } else { cost::COMPILING };
-        Self { threads, delay, cold_jobs: threads, ..Self::default() }
+        let delay = cost::START + cost::FIRST_GROUPS + if has_kernel_cache { 0.0 } else { cost::COMPILING };
+        Self { threads, delay, warming_up: cost::WARMING_UP * threads as f64, ..Self::default() }
     }
 
     /// Notes that the CPU took `measured` over `work`, and `codecs` over the rest of that job.
     pub fn observe(&mut self, work: Work, measured: f64, codecs: f64) {
-        if self.cold_jobs > 0 && measured + codecs < cost::WARMING_UP {
-            self.cold_jobs -= 1;
+        self.warming_up -= measured + codecs;
+        if self.warming_up > 0.0 {
             return;
         }
         self.finished += 1;
@@ -123,13 +125,14 @@ impl Policy {
 
     /// How much slower this machine is than the plans assume.
     fn correction(&self) -> f64 {
-        (self.measured + cost::TRUST) / (self.estimated + cost::TRUST)
+        let trust = cost::TRUST * self.threads as f64;
+        (self.measured + trust) / (self.estimated + trust)
     }
 
     /// The wall time saved if the GPU starts now and the jobs left are like those seen.
     fn forecast_gain(&self, on_cpu: f64, jobs_left: usize) -> f64 {
         let saving = self.savings / self.decided as f64;
-        let whole_job = (self.measured + self.codecs + on_cpu) / (self.finished + 1) as f64;
+        let whole_job = (self.estimated * self.correction() + self.codecs + on_cpu) / (self.finished + 1) as f64;
         let threads = self.threads as f64;
         // The CPU goes on while the driver starts, and the start takes one core from it.
         let done_meanwhile = self.delay * threads / whole_job.max(saving);
@@ -196,10 +199,12 @@ mod tests {
 
     #[test]
     fn a_short_batch_does_not_open_it_for_slow_first_jobs_or_with_kernels_to_compile() {
-        let (pgm, png) = (Work { cpu_seconds: 0.002, ..SMALL }, Work { cpu_seconds: 0.017, ..SMALL });
+        let (pgm, png) = (Work { cpu_seconds: 0.002, ..SMALL }, Work { cpu_seconds: 0.02, ..SMALL });
         let mut policy = Policy::new(16, true);
-        (0..16).for_each(|_| policy.observe(pgm, 0.03, 0.0));
-        assert_eq!(policy.decide(pgm, 1.0, 1000, GpuState::Closed), Decision::Cpu);
+        for measured in [[0.09; 4], [0.04; 4], [0.01; 4]].as_flattened().repeat(2) {
+            policy.observe(pgm, measured, 0.0);
+            assert_eq!(policy.decide(pgm, 1.0, 1000, GpuState::Closed), Decision::Cpu);
+        }
         let first = |has_cache, jobs_left| Policy::new(16, has_cache).decide(png, 1.0, jobs_left, GpuState::Closed);
         assert_eq!(first(false, 1000), Decision::Cpu);
         assert_eq!([first(true, 1000), first(false, 5000)], [Decision::CpuAndOpen; 2]);
@@ -208,10 +213,10 @@ mod tests {
     #[test]
     fn measured_times_correct_the_estimates() {
         let mut slow_machine = Policy::new(16, true);
-        (0..20).for_each(|_| slow_machine.observe(LIGHT, 0.1, 0.05));
+        (0..40).for_each(|_| slow_machine.observe(LIGHT, 0.1, 0.05));
         assert_eq!(slow_machine.decide(LIGHT, 1.0, 1000, GpuState::Closed), Decision::CpuAndOpen);
         let mut fast_machine = Policy::new(16, true);
-        (0..20).for_each(|_| fast_machine.observe(HEAVY, 0.01, 0.05));
+        (0..40).for_each(|_| fast_machine.observe(HEAVY, 0.01, 0.05));
         assert_eq!(fast_machine.decide(HEAVY, 1.0, 1000, GpuState::Closed), Decision::Cpu);
     }
 }

@@ -167,11 +167,11 @@ fn pngsuite_gives_the_same_files_and_messages() {
 fn auto_does_not_wait_for_a_kernel_that_is_being_compiled() {
     let scratch = Scratch::new();
     std::fs::create_dir(scratch.path("in")).unwrap();
-    (0..300).for_each(|index| {
+    (0..400).for_each(|index| {
         std::fs::hard_link(scratch.path("coffee.png"), scratch.path(format!("in/{index}.png"))).unwrap()
     });
     let settings = [("MOCK_CUDA_STUCK", "png_tokens"), ("MOCK_CUDA_LOG", "log"), ("CUDA_CACHE_PATH", ".")];
     let records = run(&scratch, &settings, "crop --size 8x8 in -o out --jobs 1 --json").exits(0).records();
-    assert!(records.len() == 300 && records.iter().all(|record| codecs(record) == ["cpu"; 2]));
+    assert!(records.len() == 400 && records.iter().all(|record| codecs(record) == ["cpu"; 2]));
     assert!(String::from_utf8(scratch.read("log")).unwrap().contains("stuck"), "the GPU was tried");
 }
