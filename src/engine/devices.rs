@@ -8,7 +8,7 @@ use crate::error::{Error, Result};
 use crate::graph::Host;
 use std::fmt;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Arc, LazyLock, Mutex, OnceLock};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 use std::time::{Duration, Instant};
 
 /// Where work runs. All give the same bytes.
@@ -44,6 +44,8 @@ impl fmt::Display for DeviceChoice {
 #[derive(Clone, Copy)]
 pub(super) struct Load {
     pub cores: f64,
+    /// Of the whole run. A worker cannot ask rayon, since it is a pool of one.
+    pub threads: usize,
     pub requests_left: usize,
 }
 
@@ -53,7 +55,7 @@ pub(super) struct Devices {
     gpu: Arc<OnceLock<Result<Gpu>>>,
     opened_at: OnceLock<Instant>,
     /// Made at first use, so that an engine can exist before rayon's pool is sized.
-    policy: LazyLock<Mutex<Policy>>,
+    policy: OnceLock<Mutex<Policy>>,
     /// Whether the CPU has taken over for good.
     gpu_given_up: AtomicBool,
     gpu_warnings_shown: AtomicBool,
@@ -66,7 +68,7 @@ impl Devices {
             host: if choice == DeviceChoice::Reference { Host::Reference } else { Host::Simd(Level::best()) },
             gpu: Arc::default(),
             opened_at: OnceLock::new(),
-            policy: LazyLock::new(|| Mutex::new(Policy::new(rayon::current_num_threads(), has_kernel_cache()))),
+            policy: OnceLock::new(),
             gpu_given_up: false.into(),
             gpu_warnings_shown: false.into(),
         };
@@ -140,7 +142,7 @@ impl Devices {
             (None, Some(start)) => GpuState::Opening(start.elapsed().as_secs_f64()),
             (None, None) => GpuState::Closed,
         };
-        let decision = lock(&self.policy).decide(work, load.cores, load.requests_left, state);
+        let decision = self.policy(load).decide(work, load.cores, load.requests_left, state);
         if decision != Decision::Cpu {
             self.start_opening();
         }
@@ -148,10 +150,14 @@ impl Devices {
     }
 
     /// Lets `Auto` learn from a request that the CPU did: its seconds of one core on `work`, and on the rest.
-    pub fn observe(&self, work: Work, measured: f64, rest: f64) {
+    pub fn observe(&self, work: Work, load: Load, measured: f64, rest: f64) {
         if self.choice == DeviceChoice::Auto {
-            lock(&self.policy).observe(work, measured, rest);
+            self.policy(load).observe(work, measured, rest);
         }
+    }
+
+    fn policy(&self, load: Load) -> MutexGuard<'_, Policy> {
+        lock(self.policy.get_or_init(|| Policy::new(load.threads, has_kernel_cache()).into()))
     }
 
     fn start_opening(&self) {
@@ -176,4 +182,16 @@ fn open(index: u32) -> Result<Gpu> {
     let panicked = |_| Err(Error::Gpu("the NVIDIA driver could not be started; use --device cpu".into()));
     let opened = std::panic::catch_unwind(open).unwrap_or_else(panicked);
     opened.map_err(|error| if error.is_gpu_fault() { error } else { Error::Gpu(error.to_string()) })
+}
+
+#[test]
+fn a_worker_forecasts_for_all_threads() {
+    let (devices, own_core) =
+        (Devices::new(DeviceChoice::Auto), rayon::ThreadPoolBuilder::new().num_threads(1).build());
+    let work = Work { cpu_seconds: 0.01, bytes: 1 << 20, latency: 0.0 };
+    // Ten seconds for one thread.
+    own_core
+        .unwrap()
+        .install(|| devices.prefers_gpu(work, Load { cores: 1.0, threads: 16, requests_left: 1000 }, false));
+    assert!(devices.opened_at.get().is_none());
 }

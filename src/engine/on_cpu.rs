@@ -119,7 +119,12 @@ impl Run<'_> {
         if !decode.is_zero() {
             // Bands give their times summed over their threads.
             let working = process.as_secs_f64() * if route.is_banded() { 1.0 } else { load.cores };
-            self.engine.devices.observe(work, working + seconds([decodes, encodes]), seconds([!decodes, !encodes]));
+            self.engine.devices.observe(
+                work,
+                load,
+                working + seconds([decodes, encodes]),
+                seconds([!decodes, !encodes]),
+            );
         }
     }
 

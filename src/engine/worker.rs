@@ -94,7 +94,7 @@ impl Run<'_> {
                 || narrow.bytes > self.engine.budget.limit / self.threads as u64);
         let route = if is_wide { self.widest_cpu_route(&task) } else { narrow };
         let cores = if is_wide { self.threads as f64 / (self.wide.load(Relaxed) + 1) as f64 } else { 1.0 };
-        let load = Load { cores, requests_left: task.requests_left };
+        let load = Load { cores, threads: self.threads, requests_left: task.requests_left };
 
         // The GPU takes whole images, and an idle core does more than one that queues for it.
         let held_for_gpu = task.source_and_output_bytes();
