@@ -8,8 +8,6 @@ NPP and OpenCV; cliffs has no peer. Each part imports its own peers, so the othe
 """
 
 import argparse
-import dataclasses
-import json
 import os
 import tempfile
 from pathlib import Path
@@ -52,18 +50,15 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("photo", type=Path, help="a large colour photograph")
     parser.add_argument("parts", nargs="+", choices=["gpu", "cpu", "jobs", "cliffs", "warps-gpu", "warps-cpu"])
-    parser.add_argument("--binary", type=Path, default=ROOT / "target/release/texresample")
+    parser.add_argument("--binary", type=lambda text: Path(text).resolve(), default=ROOT / "target/release/texresample")
     parser.add_argument("--fir", type=Path, help="benches/fir, already built")
     parser.add_argument("--threads", type=int, default=os.cpu_count(), help="for the CPU kernels")
-    parser.add_argument("--save", type=Path, metavar="FOLDER", help="keep each part's rows as PART.json, for plot.py")
     options = parser.parse_args()
     print(output_of(options.binary, "devices"), end="")
     for part in options.parts:
         with tempfile.TemporaryDirectory() as scratch:
             rows = measure(part, options, Path(scratch))
         print_table(part, rows)
-        if options.save:
-            (options.save / f"{part}.json").write_text(json.dumps([dataclasses.asdict(row) for row in rows]))
 
 
 if __name__ == "__main__":
