@@ -155,15 +155,21 @@ def report_equality(job: str, files: Path) -> dict[str, bytes]:
     return found
 
 
-def run_parts(*parts: Callable[[], None]) -> None:
-    """Those that the command line names."""
+@contextmanager
+def working_folder() -> Iterator[None]:
     work = SCRATCH / "texresample-folders"
     work.mkdir()
     os.chdir(work)
-    cv2.setNumThreads(1)
     try:
+        yield
+    finally:
+        shutil.rmtree(work)
+
+
+def run_parts(*parts: Callable[[], None]) -> None:
+    """Those that the command line names."""
+    cv2.setNumThreads(1)
+    with working_folder():
         for part in (part for part in parts if part.__name__ in sys.argv[4:]):
             print(f"## {part.__name__}", flush=True)
             part()
-    finally:
-        shutil.rmtree(work)

@@ -66,7 +66,7 @@ def auto() -> None:
         "one small file": (f"rotate --filter spline {small}", 15),
         "one large file": (f"rotate --filter spline {large}", 7),
         "light batch": (f"scale --factor 0.25 {folder_of(photo_as('medium.png', 1024), 1000)}", 3),
-        "heavy batch": (f"rotate --filter spline {folder_of(large, 640)}", 1),
+        "heavy batch": (f"rotate --filter spline {folder_of(large, 320)}", 1),
     }
     for name, (arguments, repeats) in jobs.items():
         times: dict[str, list[float]] = {"cpu": [], "auto": [], "gpu": []}

@@ -14,7 +14,8 @@ from pathlib import Path
 
 import PIL
 import torchvision
-from jpeg_folders import BINARY, CORES, OUT, SCRATCH, folder, originals, report, report_library, seconds_of
+from folder_runs import BINARY, CORES, OUT, folder, originals, report, report_library, seconds_of, working_folder
+from jpeg_folders import SMALL, VARIED
 from PIL import Image
 from torchvision.datasets.folder import pil_loader
 from torchvision.transforms import CenterCrop, Compose, Resize
@@ -36,7 +37,7 @@ def comparable() -> Path:
     """Leaves out images over twice as tall as wide, whose axes Pillow 12 takes in another order, and thin strips."""
     chosen = Path("comparable")
     chosen.mkdir()
-    for file in [*sorted(originals("small").iterdir())[:300], *originals("varied").iterdir()]:
+    for file in [*sorted(originals(SMALL).iterdir())[:300], *originals(VARIED).iterdir()]:
         with Image.open(file) as image:
             if image.height < 1.9 * image.width and image.width < 8 * image.height:
                 os.link(file, chosen / f"{file.parent.name}-{file.name}")
@@ -61,24 +62,17 @@ def compare_pixels() -> None:
 
 def compare_speed() -> None:
     # Fills the driver's cache of compiled kernels.
-    seconds_of(partial(ours, "--device gpu"), folder("small", 10))
-    report_library(f"torchvision on {CORES} processes", "small", 750 * CORES, by_torchvision)
+    seconds_of(partial(ours, "--device gpu"), folder(SMALL, 10))
+    report_library(f"torchvision on {CORES} processes", SMALL, 750 * CORES, by_torchvision)
     for device, count in (("cpu", 2000 * CORES), ("auto", 150_000)):
-        report(
-            f"texresample --device {device}", "small", count, partial(ours, f"--quality {QUALITY} --device {device}")
-        )
+        report(f"texresample --device {device}", SMALL, count, partial(ours, f"--quality {QUALITY} --device {device}"))
 
 
 def main() -> None:
-    work = SCRATCH / "texresample-loader"
-    work.mkdir()
-    os.chdir(work)
     print(f"torchvision {torchvision.__version__}, Pillow {PIL.__version__}")
-    try:
+    with working_folder():
         compare_pixels()
         compare_speed()
-    finally:
-        shutil.rmtree(work)
 
 
 if __name__ == "__main__":

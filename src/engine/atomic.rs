@@ -73,7 +73,7 @@ impl Seek for PendingFile {
     }
 }
 
-/// Lets `write` fill a [`PendingFile`], and commits that if it succeeds.
+/// Lets `write` fill a `PendingFile`, and commits that if it succeeds.
 pub fn write_atomically<T>(
     path: &Path,
     sync: bool,
