@@ -2,6 +2,7 @@
 
 use super::devices::Load;
 use super::fork::share;
+use super::policy::Work;
 use super::task::{Job, Origin, Pixels, Task};
 use super::worker::{Run, contained};
 use super::{Delivery, Times};
@@ -85,8 +86,8 @@ impl Run<'_> {
         }
     }
 
-    pub fn run_on_cpu(&self, mut task: Task, route: &CpuRoute, load: Load) {
-        let (host, work, [decodes, encodes]) = (self.engine.devices.host, task.work(), task.gpu_codecs());
+    pub fn run_on_cpu(&self, mut task: Task, route: &CpuRoute, work: Work, load: Load) {
+        let (host, [decodes, encodes]) = (self.engine.devices.host, task.gpu_codecs());
         let (spent, outputs) = (RefCell::new(Times::default()), task.jobs.len() as u32);
         let conclude = |job: Job, result: Result<Delivery>| {
             if result.is_ok() {

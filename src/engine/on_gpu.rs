@@ -28,10 +28,8 @@ impl Run<'_> {
         let launched = contained(|| {
             let gpu = self.engine.devices.gpu(self.observer)?;
             let cpu_seconds = members.iter().map(|member| member.work.cpu_seconds).sum::<f64>() / self.threads as f64;
-            let harvest = match (
-                launch::launch(gpu, &mut members, self.engine.devices.kernel_patience(cpu_seconds))?,
-                &members[..],
-            ) {
+            let patience = self.engine.devices.kernel_patience(cpu_seconds);
+            let harvest = match (launch::launch(gpu, &mut members, patience)?, &members[..]) {
                 (Err(Setback::TooLarge), [alone]) if matches!(alone.task.pixels, Pixels::Decoded(_)) => {
                     Ok(launch::in_tiles(gpu, alone)?)
                 }
@@ -108,8 +106,8 @@ impl Run<'_> {
         };
         job.report_findings(origin);
         let (started, mut parts) = (Instant::now(), coded.parts()?);
-        (job.outcome.encoded_on_gpu, job.outcome.times.encode) =
-            (!coded.needs_host(), job.outcome.times.encode + started.elapsed());
+        job.outcome.times.encode += started.elapsed();
+        job.outcome.encoded_on_gpu = !coded.needs_host();
         if let Some(raster) = made.raster {
             let hosts = expected.is_some().then(|| hosts_file(job, origin, &raster)).transpose()?;
             let correction = hosts.filter(|file| *file != parts.concat());

@@ -113,7 +113,7 @@ impl Run<'_> {
         });
         let run = || {
             if !on_gpu {
-                return self.run_on_cpu(task, &route, load);
+                return self.run_on_cpu(task, &route, work, load);
             }
             self.join_group(group, task, work, share);
             if is_wide {
