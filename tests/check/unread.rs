@@ -72,6 +72,22 @@ fn tiffs_that_we_do_not_read_are_compared_by_their_bytes() {
 }
 
 #[test]
+fn bits_of_a_bmp_that_are_not_read_are_named_and_never_replaced() {
+    let scratch = Scratch::empty();
+    let bmp = |[red, green, blue]: [u32; 3]| {
+        let words = [70, 0, 66, 40, 1, 1, 32 << 16 | 1, 3, 4, 0, 0, 0, 0, red, green, blue, 0x0010_0401];
+        [b"BM", words.map(u32::to_le_bytes).as_flattened()].concat()
+    };
+    let ten_bits = bmp([0x3ff << 20, 0x3ff << 10, 0x3ff]);
+    scratch.write("ten.bmp", &ten_bits);
+    scratch.write("eight.bmp", bmp([0xff << 16, 0xff << 8, 0xff]));
+    scratch.ok("compare ten.bmp ten.bmp").says("not compared: the precision");
+    scratch.run("flip --vertical --in-place --strip ten.bmp").exits(2).says("precision");
+    assert_eq!(scratch.read("ten.bmp"), ten_bits);
+    scratch.ok("flip --vertical --in-place eight.bmp");
+}
+
+#[test]
 fn kinds_that_we_do_not_read_are_compared_by_their_bytes() {
     let scratch = Scratch::empty();
     for (name, payload) in [("a/x.avif", "one"), ("same/x.avif", "one"), ("b/x.avif", "two"), ("c/x.avif", "one more")]

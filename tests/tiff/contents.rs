@@ -46,6 +46,16 @@ fn content_forbids_replacing_whatever_the_flags() {
 }
 
 #[test]
+fn samples_that_a_float_would_round_forbid_replacing() {
+    let exact = [(1, 24), (2, 16), (2, 24), (3, 16), (3, 32)];
+    for (format, bits) in exact.into_iter().chain([(1, 25), (1, 32), (1, 64), (2, 32), (2, 64), (3, 64)]) {
+        let file = Recipe { format, bits, ..Recipe::GREY }.build().bytes();
+        let refusals = objections(&file).map(|objection| objection.contains("precision"));
+        assert_eq!(refusals, [!exact.contains(&(format, bits)); 2], "{bits} bits of format {format}");
+    }
+}
+
+#[test]
 fn notes_that_cannot_be_kept_need_strip() {
     let picture = Tiff::grey(9, 9);
     let cases = [

@@ -28,7 +28,9 @@ fn assert_reads_back(recipe: Recipe) {
     let decoded = decode(&file).unwrap_or_else(|error| panic!("{recipe:?}: {error}"));
     assert!(levels(&decoded.image) == recipe.expected(), "{recipe:?}");
     assert!(decoded.findings.damage.is_empty(), "{recipe:?}");
-    assert_eq!(decoded.findings.left_behind.len(), usize::from(recipe.samples > 4), "{recipe:?}");
+    let is_rounded = matches!((recipe.format, recipe.bits), (1 | 2, 32) | (_, 64));
+    let losses = usize::from(recipe.samples > 4) + usize::from(is_rounded);
+    assert_eq!(decoded.findings.left_behind.len(), losses, "{recipe:?}");
     for heights in [&[1][..], &[3, 20, 2]] {
         assert!(in_bands(&file, heights) == decoded.image.pixels().unwrap().bytes(), "{recipe:?} by {heights:?}");
     }

@@ -5,7 +5,7 @@ mod survey;
 use super::decode::{Header, Opened, RowReader};
 use super::file_bytes::{FileBytes, check_holds};
 use super::leftovers::Leftovers;
-use super::{Findings, Format, image_error, truncated};
+use super::{Findings, Format, Worth, image_error, truncated};
 use crate::error::{Error, Result};
 use crate::image::metadata::Density;
 use crate::image::{Depth, Layout, Outline};
@@ -19,6 +19,9 @@ use survey::BmpStorage;
 const FILE_HEADER: usize = 14;
 const INFO_HEADER: usize = 40;
 const V5_HEADER: usize = 124;
+
+/// The method of storing pixels under a mask for each channel.
+const BIT_FIELDS: u32 = 3;
 
 /// Two bytes of run-length code give at most 255 pixels, but may also skip any number: this many are believed.
 const MAX_SKIPPED_PIXELS: u64 = 1 << 26;
@@ -54,6 +57,10 @@ pub(super) fn open(mut source: FileBytes, max_pixels: u64) -> Result<Opened> {
     let mut header = Header::from(Layout { channels, ..size });
     header.metadata.density = density;
     header.metadata.icc_profile = profile.clone().map(|range| source.read_range(range)).transpose()?.map(Into::into);
+    let masks = words.get(13..16).filter(|_| words[3] as usize >= INFO_HEADER && words[7] == BIT_FIELDS);
+    if masks.is_some_and(|masks| masks.iter().any(|mask| mask.count_ones() > 8)) {
+        header.findings.leave_behind("the precision of its samples past 8 bits", Worth::Content);
+    }
 
     let listed = words.get(11).copied().filter(|&count| words[3] as usize >= INFO_HEADER && count > 0);
     let colors = listed.unwrap_or(if bits <= 8 { 1 << bits } else { 0 });
@@ -120,7 +127,7 @@ pub(super) fn write(outline: &Outline, rows: &[u8], out: &mut dyn Write) -> Resu
         .map_err(|_| Error::Encode("BMP cannot hold more than 4 GiB; use PNG, TIFF or Netpbm".into()))?;
     let density = metadata.density.filter(|density| !density.ratio_only);
     let [x, y] = density.map_or([0; 2], |density| density.per_metre.map(|count| count.round() as u32));
-    let method = if layout.has_alpha() { 3 } else { 0 }; // bit fields, or plain
+    let method = if layout.has_alpha() { BIT_FIELDS } else { 0 };
 
     let mut words = vec![file_len, 0, offset, header_len as u32, layout.width, layout.height, bits << 16 | 1, method];
     words.extend([pixel_bytes as u32, x, y, greys, 0]);

@@ -174,7 +174,12 @@ impl Storage {
         }
         if self.depth() == Depth::F32 && (self.format, self.bits) != (SampleFormat::Float, 32) {
             let kind = format!("{:?}", self.format).to_lowercase();
-            findings.note(format!("{}-bit {kind} samples are read as 32-bit floats of the same value", self.bits));
+            let is_exact = self.bits <= f32::MANTISSA_DIGITS as usize;
+            let value = if is_exact { "same" } else { "nearest" };
+            findings.note(format!("{}-bit {kind} samples are read as 32-bit floats of the {value} value", self.bits));
+            if !is_exact {
+                findings.leave_behind(format!("the precision of its {}-bit samples", self.bits), Worth::Content);
+            }
         }
         if self.samples > self.used_samples() {
             findings.leave_behind("its bands past the first four", Worth::Content);
