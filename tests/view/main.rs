@@ -43,6 +43,19 @@ fn the_keys_of_the_sobel_sample_work() {
     assert_eq!(tmux.ended(0), "texresample sobel --threshold 150 camera.pgm");
 }
 
+#[test]
+#[ignore = "needs tmux"]
+fn no_warning_is_printed_over_the_screen() {
+    let tmux = Tmux::start(Scratch::new(), 100, 30);
+    tmux.view("camera.pgm --device cpu 2> stderr");
+    tmux.wait_for(" image | ");
+    tmux.press("t d d");
+    tmux.wait_for("difference from exact");
+    tmux.press("q");
+    tmux.ended(0);
+    assert_eq!(String::from_utf8(tmux.scratch.read("stderr")).unwrap(), "");
+}
+
 /// The image has one pixel for each half block, so the screen must show the command's output exactly.
 #[test]
 #[ignore = "needs tmux"]

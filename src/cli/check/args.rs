@@ -1,6 +1,7 @@
 //! The flags of a check.
 
-use clap::{Args, ValueEnum};
+use super::verify::Verify;
+use clap::Args;
 use std::path::PathBuf;
 use texresample::Limits;
 
@@ -16,15 +17,6 @@ pub struct CheckArgs {
     pub against: Option<PathBuf>,
     #[command(flatten)]
     pub(super) shared: SharedCheckArgs,
-}
-
-/// What `--verify` compares with.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
-pub enum Verify {
-    /// The same job on the scalar reference
-    Reference,
-    /// The reference with --precision exact, which shows what 8-bit weights cost
-    Exact,
 }
 
 // The limits and reports that every kind of check has.

@@ -12,24 +12,27 @@ mod pages;
 mod paths;
 mod report;
 mod verdict;
+mod verify;
 
-pub use args::{CheckArgs, Verify};
+pub use args::CheckArgs;
 pub use verdict::GpuRole;
 #[cfg(feature = "viewer")]
 pub use verdict::{figure, percent};
+pub use verify::Verify;
+#[cfg(feature = "viewer")]
+pub use verify::at_exact_precision;
 
 use super::batch::location::resolve;
 use super::images::{self, ImageReader};
 use super::record::json_name;
-use super::terminal::{self, shown};
+use super::terminal::shown;
 use anyhow::{Context, Result, bail, ensure};
 use file::{CheckedFile, CheckedPage};
 use judge::{CheckSide, Judge};
 use paths::Footprint;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, Once};
+use std::sync::Mutex;
 use texresample::engine::{EncodeOptions, Format, Source};
-use texresample::ops::{Operation, Precision, Step};
 use texresample::{Depth, Image};
 use verdict::{CheckVerdict, FileRemark};
 
@@ -85,29 +88,6 @@ pub struct CheckFindings {
     pub lines: Vec<String>,
     /// The `verify` object of `--json`: that of the last check made.
     pub json: serde_json::Value,
-}
-
-impl Verify {
-    /// The steps that the reference runs to check `steps`. Warns if `exact` has nothing to change in them.
-    pub fn reference_steps(self, steps: &[Step]) -> Vec<Step> {
-        if self == Self::Exact
-            && !steps.iter().any(|step| matches!(step.operation, Operation::Rotate(_) | Operation::Warp(_)))
-        {
-            static SAID: Once = Once::new();
-            SAID.call_once(|| {
-                terminal::warning("--verify=exact acts as --verify: only rotate and warp have a --precision")
-            });
-        }
-        let mut steps = steps.to_vec();
-        for step in steps.iter_mut().filter(|_| self == Self::Exact) {
-            match &mut step.operation {
-                Operation::Rotate(rotate) => rotate.precision = Precision::Exact,
-                Operation::Warp(warp) => warp.precision = Precision::Exact,
-                _ => {}
-            }
-        }
-        steps
-    }
 }
 
 impl Checker {

@@ -1,7 +1,7 @@
 //! Runs the operations on a thread of their own, so that a slow one never freezes the keys.
 
 use super::settings::{Difference, ViewSettings};
-use crate::cli::check::{Verify, figure, percent};
+use crate::cli::check::{at_exact_precision, figure, percent};
 use anyhow::{Context, Result};
 use std::sync::Arc;
 use std::sync::mpsc::{Receiver, Sender, channel};
@@ -73,9 +73,11 @@ impl Worker {
         let mut image = outcome.result?.into_image().context("the engine gave no image")?;
         let mut remark = warning.or_else(|| outcome.notices.first().cloned());
         if settings.difference != Difference::Off {
-            let is_exact = settings.difference == Difference::Exact;
-            let (verify, name) = if is_exact { (Verify::Exact, "exact") } else { (Verify::Reference, "reference") };
-            let reference = Device::reference().apply(&self.source, &verify.reference_steps(&steps))?;
+            let (name, steps) = match settings.difference {
+                Difference::Exact => ("exact", at_exact_precision(&steps)),
+                _ => ("reference", steps.to_vec()),
+            };
+            let reference = Device::reference().apply(&self.source, &steps)?;
             let (left, right) = (image.pixels()?, reference.pixels()?);
             let metrics = compare(&left, &right, &Limits::default()).metrics.context("the sizes differ")?;
             let (rms, share, max) =
