@@ -3,7 +3,7 @@
 use super::exif::{DESCRIPTION, Exif, RESOLUTION_UNIT, X_RESOLUTION, Y_RESOLUTION};
 use super::ifd::{Directory, Value};
 use super::stack::{STACK_KEYS, imagej_description, imagej_lines};
-use super::{Change, LevelChange, geo};
+use super::{Change, LevelChange, composed, geo};
 use crate::image::Layout;
 
 const GDAL_METADATA: u16 = 42112;
@@ -84,11 +84,7 @@ impl TiffNotes {
     }
 
     pub fn after(&self, change: Change) -> Self {
-        let mut both = Change { to_source: self.to_source, ..change };
-        let to_source = change.to_source.and_then(|to_source| {
-            both.then_move(to_source);
-            both.to_source
-        });
+        let to_source = self.to_source.zip(change.to_source).map(|(earlier, later)| composed(earlier, later));
         Self { to_source, levels: self.levels.max(change.levels), ..self.clone() }
     }
 

@@ -49,6 +49,11 @@ impl Exif {
         self.0.number(ORIENTATION).filter(|value| (1.0..=8.0).contains(value)).map_or(1, |value| value as u8)
     }
 
+    /// The same, unless there is no tag for it.
+    pub fn stated_orientation(&self) -> Option<u8> {
+        self.0.number(ORIENTATION).map(|_| self.orientation())
+    }
+
     pub fn reset_orientation(&mut self) {
         self.0.0.insert(ORIENTATION, Value::shorts(&[1]));
     }

@@ -1,7 +1,7 @@
 //! GeoTIFF: where on the earth a raster's pixels lie.
 
-use super::Change;
 use super::ifd::{Directory, Value};
+use super::{Change, composed};
 
 const PIXEL_SCALE: u16 = 33550;
 const TIE_POINTS: u16 = 33922;
@@ -35,7 +35,7 @@ pub(super) fn moved(tags: &Directory, mut to_source: [f64; 6]) -> Option<Directo
         (&[across, down, ref up @ ..], &[column, row, level, x, y, z], _) => {
             let up = up.first().copied().unwrap_or(0.0);
             let to_model = [across, 0.0, x - column * across, 0.0, -down, y + row * down];
-            match followed(to_model, to_source) {
+            match composed(to_model, to_source) {
                 [a, 0.0, c, 0.0, e, f] if a > 0.0 && e < 0.0 => {
                     vec![(PIXEL_SCALE, vec![a, -e, up]), (TIE_POINTS, vec![0.0, 0.0, level, c, f, z])]
                 }
@@ -47,7 +47,7 @@ pub(super) fn moved(tags: &Directory, mut to_source: [f64; 6]) -> Option<Directo
         }
         ([], [], 16) => {
             for row in matrix.chunks_mut(4) {
-                [row[0], row[1], row[3], _, _, _] = followed([row[0], row[1], row[3], 0.0, 0.0, 0.0], to_source);
+                [row[0], row[1], row[3], _, _, _] = composed([row[0], row[1], row[3], 0.0, 0.0, 0.0], to_source);
             }
             vec![(TRANSFORMATION, matrix)]
         }
@@ -65,13 +65,6 @@ pub(super) fn moved(tags: &Directory, mut to_source: [f64; 6]) -> Option<Directo
     tags.0.retain(|&tag, _| tag >= KEYS);
     tags.0.extend(placed.iter().map(|(tag, numbers)| (*tag, Value::doubles(numbers))));
     placed.iter().flat_map(|(_, numbers)| numbers).all(|number| number.is_finite()).then_some(tags)
-}
-
-/// The map that applies `to_source`, then `to_model`.
-fn followed(to_model: [f64; 6], to_source: [f64; 6]) -> [f64; 6] {
-    let mut change = Change { to_source: Some(to_model), ..Change::NONE };
-    change.then_move(to_source);
-    change.to_source.unwrap_or(to_model)
 }
 
 /// Whether the keys say "pixel is point": whole coordinates name pixels' centres, not their corners.

@@ -98,11 +98,14 @@ impl Change {
     };
 
     /// Adds a later step, given the map from its output to its input.
-    pub fn then_move(&mut self, [a, b, c, d, e, f]: [f64; 6]) {
-        self.to_source = self.to_source.map(|[g, h, i, j, k, l]| {
-            [g * a + h * d, g * b + h * e, g * c + h * f + i, j * a + k * d, j * b + k * e, j * c + k * f + l]
-        });
+    pub fn then_move(&mut self, to_input: [f64; 6]) {
+        self.to_source = self.to_source.map(|to_source| composed(to_source, to_input));
     }
+}
+
+/// The affine map, by rows, that applies the second and then the first.
+fn composed([g, h, i, j, k, l]: [f64; 6], [a, b, c, d, e, f]: [f64; 6]) -> [f64; 6] {
+    [g * a + h * d, g * b + h * e, g * c + h * f + i, j * a + k * d, j * b + k * e, j * c + k * f + l]
 }
 
 impl Metadata {
@@ -154,8 +157,7 @@ impl Metadata {
 
     /// What may be written beside pixels of this layout. Decoders reject a profile for other channels.
     pub fn fitted_to(&self, layout: Layout) -> Self {
-        const ORIENTATION: u16 = 274;
-        let orientation = self.exif.as_ref().filter(|exif| exif.0.number(ORIENTATION).is_some()).map(Exif::orientation);
+        let orientation = self.exif.as_ref().and_then(Exif::stated_orientation);
         Self {
             xmp: self.xmp.as_ref().map(|xmp| xmp.describing(layout, self.density, orientation)),
             icc_profile: self

@@ -1,6 +1,6 @@
 //! Where an XMP packet's elements and attributes lie, so that some can be changed while all other bytes stay.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 use xmlparser::{ElementEnd, Token, Tokenizer};
 
@@ -106,10 +106,10 @@ pub(super) fn descriptions(packet: &[u8]) -> Option<Vec<u8>> {
             continue;
         }
         let in_tag = declarations(own).filter(|node| node.whole.start < own[0].value.start);
-        let declared: HashMap<_, _> = in_tag.map(|node| (node.name, ())).collect();
+        let declared: HashSet<_> = in_tag.map(|node| node.name).collect();
         let name_end = whole.start + text[whole.clone()].find([' ', '/', '>'])?;
         result.extend(&packet[whole.start..name_end]);
-        for node in shared.iter().filter(|node| !declared.contains_key(node.name)) {
+        for node in shared.iter().filter(|node| !declared.contains(node.name)) {
             result.extend([b" ", &packet[node.whole.clone()]].concat());
         }
         result.extend(&packet[name_end..whole.end]);
