@@ -1,6 +1,6 @@
 //! Everything in a GIF but its pixels.
 
-use super::{APPLICATION, COMMENT, CONTROL, EXTENSION, FRAME, PROFILE_NAME, TRAILER, XMP_NAME, xmp_ramp};
+use super::{APPLICATION, COMMENT, CONTROL, EXTENSION, FRAME, PROFILE_NAME, TRAILER, XMP_NAME, greys, xmp_ramp};
 use crate::error::{Error, Result};
 use crate::format::decode::Header;
 use crate::format::file_bytes::{FileBytes, check_holds};
@@ -48,8 +48,8 @@ impl GifScreen {
         let shared = self.palette.as_ref().filter(|_| frame.own_palette.is_none());
         let background =
             Some(self.background).filter(|&index| shared.is_some_and(|all| all.colors.len() > index.into()));
-        let greys = || Palette { colors: (0..=255).map(|grey| [grey, grey, grey, 255]).collect(), has_alpha: false };
-        let mut palette = frame.own_palette.as_ref().or(shared).cloned().unwrap_or_else(greys);
+        let plain = || Palette { colors: greys(), has_alpha: false };
+        let mut palette = frame.own_palette.as_ref().or(shared).cloned().unwrap_or_else(plain);
         if let Some(index) = frame.control.transparent {
             palette.pad_to_hold(index);
             (palette.colors[usize::from(index)][3], palette.has_alpha) = (0, true);

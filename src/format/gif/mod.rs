@@ -25,3 +25,8 @@ const PROFILE_NAME: &[u8] = b"ICCRGBG1012";
 fn xmp_ramp() -> Vec<u8> {
     [1].into_iter().chain((0..=255).rev()).collect()
 }
+
+/// The palette in which each index is its own grey.
+fn greys() -> Vec<[u8; 4]> {
+    (0..=255).map(|grey| [grey, grey, grey, 255]).collect()
+}

@@ -2,6 +2,7 @@
 //!
 //! The sums are integers and their order is fixed, so the palette is the same on every machine.
 
+use super::greys;
 use crate::error::Result;
 use crate::image::Palette;
 use crate::memory;
@@ -27,7 +28,7 @@ pub(super) fn index(samples: &[u8], channels: usize, indices: &mut [u8]) -> Resu
     let (colors, is_exact) = if channels == 1 {
         // Other programs take this palette for a grey image.
         indices.copy_from_slice(samples);
-        ((0..=255).map(|grey| [grey, grey, grey, 255]).collect(), true)
+        (greys(), true)
     } else if let Some(colors) = index_exactly(pixels.clone(), indices) {
         (colors, true)
     } else {

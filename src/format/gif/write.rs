@@ -6,7 +6,7 @@ use crate::error::{Error, Result};
 use crate::format::Format;
 use crate::format::encode::check_sides;
 use crate::format::strips::{StripWriter, in_one_strip};
-use crate::image::metadata::Metadata;
+use crate::image::metadata::{Metadata, profile_colors};
 use crate::image::{Outline, Palette};
 use crate::memory;
 use std::io::Write;
@@ -25,8 +25,9 @@ pub(in crate::format) fn start(outline: &Outline) -> Result<Box<dyn StripWriter>
         let (palette, has_partial_alpha) = match &outline.palette {
             Some(palette) => {
                 let palette = with_one_transparent_index(palette, rows, &mut indices);
-                let is_partial = |&index: &u8| is_partial(palette.colors[usize::from(index)][3]);
-                (palette.clone(), palette.has_alpha && rows.iter().any(is_partial))
+                let mut alphas = rows.iter().map(|&index| palette.colors[usize::from(index)][3]);
+                let has_partial_alpha = palette.has_alpha && alphas.any(is_partial);
+                (palette, has_partial_alpha)
             }
             None => {
                 let (palette, is_exact) = quantise::index(rows, channels, &mut indices)?;
@@ -64,7 +65,7 @@ fn write(outline: &Outline, palette: &Palette, indices: &[u8], out: &mut dyn Wri
     let mut head = [b"GIF89a", &size[..], &[0xf0 | (bits - 1), transparent.unwrap_or(0), aspect]].concat();
     let colors = palette.colors.iter().chain([&[0; 4]; 256]).take(1 << bits);
     head.extend(colors.flat_map(|color| &color[..3]));
-    write_notes(&outline.metadata, &mut head)?;
+    write_notes(&outline.metadata, &mut head);
     head.extend(transparent.into_iter().flat_map(|index| [EXTENSION, CONTROL, 4, 1, 0, 0, index, 0]));
     head.extend([&[FRAME, 0, 0, 0, 0], &size[..], &[0, bits.max(2)]].concat());
     out.write_all(&head)?;
@@ -76,7 +77,7 @@ fn write(outline: &Outline, palette: &Palette, indices: &[u8], out: &mut dyn Wri
         let step = encoder.encode_bytes(rest, &mut codes);
         rest = &rest[step.consumed_in..];
         framed.clear();
-        write_sub_blocks(&codes[..step.consumed_out], &mut framed)?;
+        write_sub_blocks(&codes[..step.consumed_out], &mut framed);
         out.write_all(&framed)?;
         if let LzwStatus::Done = step.status.map_err(|error| Error::Encode(error.to_string()))? {
             return Ok(out.write_all(&[0, TRAILER])?);
@@ -84,17 +85,20 @@ fn write(outline: &Outline, palette: &Palette, indices: &[u8], out: &mut dyn Wri
     }
 }
 
-fn write_sub_blocks(data: &[u8], out: &mut Vec<u8>) -> std::io::Result<()> {
-    data.chunks(SUB_BLOCK).try_for_each(|block| out.write_all(&[block.len() as u8]).and(out.write_all(block)))
+fn write_sub_blocks(data: &[u8], out: &mut Vec<u8>) {
+    for block in data.chunks(SUB_BLOCK) {
+        out.push(block.len() as u8);
+        out.extend(block);
+    }
 }
 
-fn write_notes(metadata: &Metadata, out: &mut Vec<u8>) -> Result<()> {
+fn write_notes(metadata: &Metadata, out: &mut Vec<u8>) {
     let application = |name: &[u8]| [&[EXTENSION, APPLICATION, name.len() as u8], name].concat();
-    let profile = metadata.icc_profile.iter().filter(|profile| profile.get(16..20) == Some(b"RGB "));
+    let profile = metadata.icc_profile.iter().filter(|profile| profile_colors(profile) == Some(3));
     let comments = metadata.comments.iter().map(|comment| (vec![EXTENSION, COMMENT], &comment[..]));
     for (start, data) in comments.chain(profile.map(|profile| (application(PROFILE_NAME), &profile[..]))) {
         out.extend(start);
-        write_sub_blocks(data, out)?;
+        write_sub_blocks(data, out);
         out.push(0);
     }
     if let Some(xmp) = &metadata.xmp {
@@ -103,5 +107,4 @@ fn write_notes(metadata: &Metadata, out: &mut Vec<u8>) -> Result<()> {
         out.extend(xmp_ramp());
         out.push(0);
     }
-    Ok(())
 }
