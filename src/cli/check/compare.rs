@@ -18,9 +18,8 @@ use std::fs;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
-use texresample::DEFAULT_MAX_PIXELS;
-use texresample::Image;
 use texresample::engine::{FileKind, Format};
+use texresample::{DEFAULT_MAX_PIXELS, Image};
 
 pub const EXAMPLES: &str = "\
 Examples:

@@ -39,7 +39,7 @@ impl PictureArea {
         Self { origin: [start(at.x, layout.width - size[0]), start(at.y, layout.height - size[1])], size, cell: 1 }
     }
 
-    /// The window as floats with full scale at 1. Each is the mean of up to 3x3 pixels of its cell.
+    /// The area as floats with full scale at 1. Each is the mean of up to 3x3 pixels of its cell.
     fn read(self, raster: &Raster) -> Result<Raster> {
         let Layout { channels, maxval, .. } = raster.layout();
         let [width, height] = self.size.map(|side| side.div_ceil(self.cell));
@@ -56,7 +56,7 @@ impl PictureArea {
         Raster::new(Layout::new(width, height, channels, Depth::F32), Samples::F32(values))
     }
 
-    /// A ring on the pixel `at`, to lay over a picture of this window.
+    /// A ring on the pixel `at`, to lay over a picture of this area.
     fn marker(self, at: Position) -> String {
         let share =
             |axis: usize, at: u32| 100.0 * (f64::from(at - self.origin[axis]) + 0.5) / f64::from(self.size[axis]);
@@ -70,13 +70,13 @@ impl PictureArea {
 
 pub(super) fn markup(sides: [&Raster; 2], verdict: &CheckVerdict, quality: Quality) -> Result<String> {
     let (longest_side, format) = if quality == Quality::Large { (640, Format::Png) } else { (112, Format::Jpeg) };
-    let windows = sides.map(|side| PictureArea::whole(side.layout(), longest_side));
-    let [a, b] = images(&[windows[0].read(sides[0])?, windows[1].read(sides[1])?], format)?;
+    let areas = sides.map(|side| PictureArea::whole(side.layout(), longest_side));
+    let [a, b] = images(&[areas[0].read(sides[0])?, areas[1].read(sides[1])?], format)?;
     let Some(metrics) = verdict.metrics() else {
-        let figures = figure(&windows[0].frame(&a), "A") + &figure(&windows[1].frame(&b), "B");
+        let figures = figure(&areas[0].frame(&a), "A") + &figure(&areas[1].frame(&b), "B");
         return Ok(format!(r#"<div class="pictures">{figures}</div>"#));
     };
-    let whole = windows[0];
+    let whole = areas[0];
     let slider = r#"<input type="range" value="50" aria-label="Where A ends and B begins">"#;
     let reduced = if whole.cell > 1 { format!(", at 1:{}", whole.cell) } else { String::new() };
     let slide = format!(r#"{}{slider}"#, whole.frame(&format!(r#"{a}<div class="over">{b}</div>"#)));
@@ -96,14 +96,14 @@ pub(super) fn markup(sides: [&Raster; 2], verdict: &CheckVerdict, quality: Quali
 }
 
 fn zoom(sides: [&Raster; 2], worst: Position) -> Result<String> {
-    let window = PictureArea::around(worst, sides[0].layout());
-    let crops = [window.read(sides[0])?, window.read(sides[1])?];
+    let area = PictureArea::around(worst, sides[0].layout());
+    let crops = [area.read(sides[0])?, area.read(sides[1])?];
     let mut figures = String::new();
     for ((name, side), image) in ["A", "B"].into_iter().zip(sides).zip(images(&crops, Format::Png)?) {
         let levels: Vec<String> =
             (0..side.layout().channels).map(|c| side.get(worst.x, worst.y, c).to_string()).collect();
         let caption = format!("{name} at x {}, y {}: {}", worst.x, worst.y, levels.join(" "));
-        figures += &figure(&window.frame(&(image + &window.marker(worst))), &caption);
+        figures += &figure(&area.frame(&(image + &area.marker(worst))), &caption);
     }
     Ok(format!(r#"<div class="zoom">{figures}</div>"#))
 }
