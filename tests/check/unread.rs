@@ -57,6 +57,22 @@ fn every_page_is_compared() {
 }
 
 #[test]
+fn each_page_of_long_files_meets_its_own_stored_page() {
+    let scratch = Scratch::empty();
+    let mut levels = Vec::from_iter(0..200);
+    for name in ["in/a.pgm", "in/b.pgm", "stored/a.pgm"] {
+        scratch.write(name, pages(&levels));
+    }
+    levels[150] = 0;
+    scratch.write("stored/b.pgm", pages(&levels));
+    let run = scratch.run("blur in --pages all -o out --against stored --jobs 8 --json").exits(1);
+    let mut records = run.records();
+    records.sort_by_key(|record| record["input"].to_string());
+    let [equal, other] = [0, 1].map(|file| &records[file]["verify"]);
+    assert!(equal["passed"] == true && other["page"] == 151 && other["rms"] == 150.0, "{equal} {other}");
+}
+
+#[test]
 fn tiffs_that_we_do_not_read_are_compared_by_their_bytes() {
     let scratch = Scratch::empty();
     for (name, lightness) in [("a.tif", 1), ("same.tif", 1), ("b.tif", 2)] {

@@ -6,15 +6,14 @@ use crate::cli::terminal::shown;
 use anyhow::{Context, Result};
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Cursor, Read};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use texresample::Image;
 use texresample::engine::{FileKind, Format, Outcome, Source};
 
 type PageSequence = Box<dyn ExactSizeIterator<Item = Source> + Send>;
 
-pub(super) struct CheckedFile<'a> {
-    path: &'a Path,
-    reader: &'a ImageReader,
+pub(super) struct CheckedFile {
+    path: PathBuf,
     /// The bytes of a pipe, which cannot be read again.
     piped: Option<Vec<u8>>,
     /// Those that are still to be read. Or the kind of image, as a plural noun, if it is one that we do not read.
@@ -58,16 +57,16 @@ fn unless_unsupported<T>(result: texresample::Result<T>) -> texresample::Result<
     result.map(Ok).or_else(|error| error.unsupported_part().map(|part| Err(format!("TIFFs with {part}"))).ok_or(error))
 }
 
-impl<'a> CheckedFile<'a> {
+impl CheckedFile {
     /// Opens a file, or stdin for `-`. `None` if there is no such file.
-    pub fn open(path: &'a Path, reader: &'a ImageReader) -> Result<Option<Self>> {
+    pub fn open(path: &Path, reader: &ImageReader) -> Result<Option<Self>> {
         if !is_standard(path) && matches!(path.try_exists(), Ok(false)) {
             return Ok(None);
         }
         Self::list_pages(path, reader).map(Some).with_context(|| shown(path))
     }
 
-    fn list_pages(path: &'a Path, reader: &'a ImageReader) -> Result<Self> {
+    fn list_pages(path: &Path, reader: &ImageReader) -> Result<Self> {
         let (kind, piped, source) = if !is_standard(path) && path.is_file() {
             let kind = match (FileKind::of_file(path)?, FileKind::of_name(path)) {
                 _ if reader.is_raw(path) => FileKind::Image(Format::Raw),
@@ -90,7 +89,7 @@ impl<'a> CheckedFile<'a> {
             _ => unless_unsupported(reader.pages(source))?.map(|pages| Box::new(pages) as PageSequence),
         };
         let page_count = pages.as_ref().map_or(1, |pages| pages.len() as u32);
-        Ok(Self { path, reader, piped, pages, page_count })
+        Ok(Self { path: path.into(), piped, pages, page_count })
     }
 
     /// Whether its pages can be counted.
@@ -98,15 +97,21 @@ impl<'a> CheckedFile<'a> {
         self.pages.is_ok()
     }
 
+    /// Those that were read or skipped.
+    pub fn pages_behind(&self) -> u32 {
+        self.pages.as_ref().map_or(0, |pages| self.page_count - pages.len() as u32)
+    }
+
     /// Reads page `number`, from 1, which must come after those read before. `None` if there are fewer.
-    pub fn page(&mut self, number: u32) -> Result<Option<CheckedPage>> {
-        let name = if self.page_count > 1 { format!("{}, page {number}", shown(self.path)) } else { shown(self.path) };
+    pub fn page(&mut self, number: u32, reader: &ImageReader) -> Result<Option<CheckedPage>> {
+        let name =
+            if self.page_count > 1 { format!("{}, page {number}", shown(&self.path)) } else { shown(&self.path) };
+        let skipped = number - 1 - self.pages_behind();
         let decoded = match &mut self.pages {
             Err(kind) => Err(kind.clone()),
             Ok(pages) => {
-                let passed = self.page_count as usize - pages.len();
-                let Some(source) = pages.nth(number as usize - 1 - passed) else { return Ok(None) };
-                unless_unsupported(self.reader.read(source)).with_context(|| name.clone())?
+                let Some(source) = pages.nth(skipped as usize) else { return Ok(None) };
+                unless_unsupported(reader.read(source)).with_context(|| name.clone())?
             }
         };
         let warnings = decoded.iter().flat_map(|(_, found)| {
@@ -119,8 +124,8 @@ impl<'a> CheckedFile<'a> {
     pub fn has_bytes_of(&self, other: &Self) -> Result<bool> {
         let (mut ours, mut theirs) = (self.bytes()?, other.bytes()?);
         loop {
-            let left = ours.fill_buf().with_context(|| shown(self.path))?;
-            let right = theirs.fill_buf().with_context(|| shown(other.path))?;
+            let left = ours.fill_buf().with_context(|| shown(&self.path))?;
+            let right = theirs.fill_buf().with_context(|| shown(&other.path))?;
             let len = left.len().min(right.len());
             if len == 0 || left[..len] != right[..len] {
                 return Ok(left.is_empty() && right.is_empty());
@@ -134,7 +139,7 @@ impl<'a> CheckedFile<'a> {
         Ok(match &self.piped {
             Some(bytes) => Box::new(&bytes[..]),
             None => {
-                Box::new(BufReader::with_capacity(1 << 18, File::open(self.path).with_context(|| shown(self.path))?))
+                Box::new(BufReader::with_capacity(1 << 18, File::open(&self.path).with_context(|| shown(&self.path))?))
             }
         })
     }

@@ -11,6 +11,7 @@ mod nans;
 mod pages;
 mod paths;
 mod report;
+mod stored;
 mod verdict;
 mod verify;
 
@@ -22,16 +23,16 @@ pub use verify::Verify;
 #[cfg(feature = "viewer")]
 pub use verify::at_exact_precision;
 
-use super::batch::location::resolve;
 use super::images::{self, ImageReader};
 use super::record::json_name;
 use super::terminal::shown;
 use anyhow::{Context, Result, bail, ensure};
-use file::{CheckedFile, CheckedPage};
+use file::CheckedPage;
 use judge::{CheckSide, Judge};
 use paths::Footprint;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
+use stored::{Bookmarks, Stored};
 use texresample::engine::{EncodeOptions, Format, Source};
 use texresample::{Depth, Image};
 use verdict::{CheckVerdict, FileRemark};
@@ -67,16 +68,11 @@ pub struct Made<'a> {
 pub struct Checker {
     verify: Option<Verify>,
     stored: Option<Stored>,
+    bookmarks: Bookmarks,
     reader: ImageReader,
     encode: EncodeOptions,
     judge: Judge,
     footprint: Mutex<Footprint>,
-}
-
-/// Where `--against` finds its results.
-enum Stored {
-    File(PathBuf),
-    Folder(PathBuf),
 }
 
 /// What the checks of one file found.
@@ -118,7 +114,8 @@ impl Checker {
         let mut footprint = Footprint::default();
         let judge = Judge::new(&args.shared, cases.iter().map(|case| case.name), is_batch, &mut footprint)?;
         guard(&mut footprint, &cases, stored.as_ref())?;
-        Ok(Some(Self { verify: args.verify, stored, reader, encode, judge, footprint: footprint.into() }))
+        let (bookmarks, footprint) = (Bookmarks::default(), footprint.into());
+        Ok(Some(Self { verify: args.verify, stored, bookmarks, reader, encode, judge, footprint }))
     }
 
     /// Refuses a case that was named late, as [`Self::new`] would have. It keeps no record of it, and gives the name of
@@ -171,8 +168,8 @@ impl Checker {
         }
         let path = self.stored.as_ref().context("--verify has no reference result to compare with")?;
         let path = path.path(&case, !part.names_output);
-        let (mut stored_file, page) = (CheckedFile::open(&path, &self.reader)?, part.page.unwrap_or(1));
-        let stored = stored_file.as_mut().map(|file| file.page(page)).transpose()?.flatten();
+        let page = part.page.unwrap_or(1);
+        let (stored, page_count) = self.bookmarks.page(&path, page, !part.more_pages, &self.reader)?;
         self.judge.warn_later(stored.iter().flat_map(|page| page.warnings.clone()));
         let right = CheckSide::of_file(&path, stored.as_ref());
         if let Some(kind) = stored.as_ref().filter(|_| right.image.is_none()).and_then(CheckedPage::unread) {
@@ -186,7 +183,7 @@ impl Checker {
         let as_written = (has_format && is_altered).then(|| self.round_trip(result.image, format)).transpose()?;
         let sides = [CheckSide::of_device(left.name, as_written.as_ref().unwrap_or(result.image)), right];
         let mut verdict = CheckVerdict { page: part.page, ..self.judge.compare(&sides, gpu)? };
-        let has_later_pages = !part.more_pages && stored_file.is_some_and(|file| file.page_count > page);
+        let has_later_pages = !part.more_pages && page_count > page;
         let lacking = has_later_pages.then(|| "later pages".into()).or_else(|| stored.as_ref()?.unread());
         verdict
             .remarks
@@ -227,31 +224,6 @@ fn guard(footprint: &mut Footprint, cases: &[CheckCase], stored: Option<&Stored>
     cases.iter().try_for_each(|case| footprint.spare_input(&stored.path(case, true)))?;
     cases.iter().for_each(|case| footprint.add("the output", case.output));
     cases.iter().try_for_each(|case| footprint.spare(&stored.path(case, true)))
-}
-
-impl Stored {
-    /// In a folder, a result goes by the output's name or, failing that and if it is the only one, by the input's.
-    fn path(&self, case: &CheckCase, is_only_output: bool) -> PathBuf {
-        let folder = match self {
-            Self::File(path) => return path.clone(),
-            Self::Folder(folder) => folder,
-        };
-        let by_output = folder.join(case.name);
-        let by_input = by_output.with_file_name(case.input.file_name().unwrap_or_default());
-        if is_only_output && !by_output.exists() && by_input.is_file() { by_input } else { by_output }
-    }
-
-    /// Whether `path`, which is written for the case `name`, may be the stored result of another. A folder of outputs
-    /// or diffs within ours holds none.
-    fn may_hold(&self, path: &Path, name: &Path) -> bool {
-        let (Self::Folder(folder), Some(root)) = (self, path.ancestors().nth(name.components().count())) else {
-            return false;
-        };
-        let folder = resolve(folder);
-        path.is_file()
-            && resolve(path).starts_with(&folder)
-            && !resolve(root).parent().is_some_and(|above| above.starts_with(&folder))
-    }
 }
 
 impl CheckFindings {

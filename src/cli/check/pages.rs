@@ -53,7 +53,7 @@ pub(super) fn compare(
     let (mut failed, mut unread) = (Vec::new(), None);
     let mut judge_page = |number: u32| -> Result<JudgedPage> {
         let start = Instant::now();
-        let read = |file: &mut Option<CheckedFile>| file.as_mut().map(|file| file.page(number));
+        let read = |file: &mut Option<CheckedFile>| file.as_mut().map(|file| file.page(number, reader));
         let (left, right) = rayon::join(|| read(&mut left), || read(&mut right));
         let pages = [left.transpose()?.flatten(), right.transpose()?.flatten()];
         record.ms.decode.0 += start.elapsed();
