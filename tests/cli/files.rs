@@ -170,6 +170,18 @@ fn a_gif_from_a_folder_gives_way_in_a_clash_and_kinds_that_we_do_not_read_are_co
 }
 
 #[test]
+fn a_gif_that_gives_way_is_not_overwritten() {
+    let scratch = Scratch::new();
+    scratch.ok("scale camera.pgm --width 4 -o in/a.gif");
+    scratch.write("in/a.pgm", tile(0));
+    let gif = scratch.read("in/a.gif");
+    for output in ["in --format gif", "'in/{stem}.gif'"] {
+        scratch.run(&format!("sobel in -o {output}")).exits(2).says("would overwrite the input in/a.gif");
+        assert!(scratch.read("in/a.gif") == gif);
+    }
+}
+
+#[test]
 fn replacing_an_input_that_is_taken_for_an_older_output_is_a_warning() {
     let scratch = Scratch::new();
     scratch.copy("camera.pgm", "camera_rotate.pgm");

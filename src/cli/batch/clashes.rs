@@ -80,13 +80,14 @@ fn refuse_shared_outputs(jobs: &mut [FileJob], resolver: &mut Resolver, is_shard
 }
 
 fn refuse_overwritten_inputs(jobs: &[FileJob], resolver: &mut Resolver, other_inputs: &[PathBuf]) -> Result<()> {
-    let active = || jobs.iter().filter(|job| !matches!(job.skip, Some(Skip::IsOutput { .. } | Skip::Yields)));
+    let readers = jobs.iter().filter(|job| !matches!(job.skip, Some(Skip::IsOutput { .. })));
+    let writers = readers.clone().filter(|job| job.skip != Some(Skip::Yields));
     let existing: HashMap<FileId, &FileJob> =
-        active().filter_map(|job| Some((resolver.existing(&job.output)?, job))).collect();
+        writers.filter_map(|job| Some((resolver.existing(&job.output)?, job))).collect();
     if existing.is_empty() {
         return Ok(());
     }
-    for input in active().map(|job| &job.input.path).chain(other_inputs) {
+    for input in readers.map(|job| &job.input.path).chain(other_inputs) {
         if let Some(writer) = file_behind(input).and_then(|file| existing.get(&file)) {
             let (output, input) = (shown(&writer.output), shown(input));
             match writer.input.line {

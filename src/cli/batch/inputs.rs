@@ -50,11 +50,11 @@ impl Input {
         folder.and_then(|folder| self.path.strip_prefix(folder).ok()).unwrap_or(Path::new(""))
     }
 
-    /// Whether this file gives way in a clash. Runs on folders that hold GIFs or EXRs worked when those were not read.
+    /// Whether this file gives way in a clash. A GIF or an EXR often lies beside another form of its picture.
     pub fn yields_its_output(&self) -> bool {
-        let is_newer = |kind| matches!(kind, FileKind::Image(Format::Gif | Format::Exr));
+        let yields = |kind| matches!(kind, FileKind::Image(Format::Gif | Format::Exr));
         self.depth.is_some()
-            && (is_newer(FileKind::of_name(&self.path)) || FileKind::of_file(&self.path).is_ok_and(is_newer))
+            && (yields(FileKind::of_name(&self.path)) || FileKind::of_file(&self.path).is_ok_and(yields))
     }
 
     /// Whether this run's `--shard`, if any, takes it.

@@ -38,7 +38,7 @@ pub enum KnownNames {
 pub enum Skip {
     /// Its input is this run's output for another input.
     IsOutput { is_replaced: bool },
-    /// Its input is a GIF or an EXR from a folder, and a file in a format that was read before those has the same output.
+    /// Its input is a GIF or an EXR from a folder, and a file in another format has the same output.
     Yields,
     /// Its input was named before.
     Repeated,
