@@ -44,6 +44,32 @@ fn devices_are_written_to_and_a_redirected_input_is_spared() {
     Run::of(scratch.command("sobel - -o camera.pgm").stdin(input)).exits(2).says("would overwrite");
 }
 
+#[cfg(target_os = "linux")]
+#[test]
+fn stdout_is_known_by_any_name() {
+    let scratch = Scratch::new();
+    for name in ["/dev/stdout", "/dev/fd/1", "/proc/self/fd/1"] {
+        assert!(scratch.run(&format!("sobel camera.pgm -o {name} --json")).exits(2).says("share").stdout.is_empty());
+        let line = format!(r#"{{"input": "camera.pgm", "output": "{name}"}}"#);
+        let run = scratch.pipe("sobel --manifest -", line.as_bytes()).exits(2).says("for the answers");
+        assert_eq!(run.records().len(), 1);
+    }
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn in_place_refuses_what_it_cannot_replace() {
+    let scratch = Scratch::empty();
+    scratch.write("a.pgm", tile(0));
+    for name in ["/dev/stdin", "/dev/fd/0"] {
+        let input = std::fs::File::open(scratch.path("a.pgm")).unwrap();
+        Run::of(scratch.command(&format!("sobel --in-place {name}")).stdin(input)).exits(2).says("cannot replace");
+        assert!(scratch.read("a.pgm") == tile(0));
+    }
+    Run::of(std::process::Command::new("mkfifo").arg(scratch.path("pipe.pgm"))).exits(0);
+    scratch.run("sobel --in-place pipe.pgm a.pgm").exits(2).says("pipe.pgm: --in-place cannot").says("wrote 1 file");
+}
+
 /// Runs with a reader that takes one byte and leaves.
 fn into_head(scratch: &Scratch, arguments: &str) -> Run {
     let mut command = scratch.command(arguments);
