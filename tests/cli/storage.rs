@@ -53,6 +53,16 @@ fn webp_is_lossy_only_on_request() {
 }
 
 #[test]
+fn compression_is_called_idle_only_where_it_is() {
+    let scratch = Scratch::new();
+    for format in ["png", "tif", "exr", "jpg", "webp", "gif", "bmp", "tga", "ppm", "npy"] {
+        let job = |effort| format!("scale --width 64 coffee.png --format {format} -o - --compression {effort}");
+        let [fast, best] = ["fast", "best"].map(|effort| scratch.ok(&job(effort)));
+        assert_eq!(best.stderr.contains("--compression has no effect"), fast.stdout == best.stdout, "{format}");
+    }
+}
+
+#[test]
 fn strip_may_keep_the_profile() {
     let scratch = Scratch::new();
     scratch.ok("scale --width 16 coffee.png --strip -o bare.jpg");

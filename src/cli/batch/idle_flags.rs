@@ -45,8 +45,8 @@ pub fn warn(
             (true, true) => {}
         }
     }
-    if !written.contains(&Format::Png) && !written.contains(&Format::Tiff) {
-        no_effect("--compression", "no output is a PNG or a TIFF");
+    if ![Format::Png, Format::Tiff, Format::Exr].iter().any(|format| written.contains(format)) {
+        no_effect("--compression", "no output is a PNG, a TIFF or an EXR");
     }
     if !tally.used_gpu() {
         no_effect("--variant", "no file ran on a GPU");
