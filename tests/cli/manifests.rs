@@ -78,6 +78,16 @@ fn a_bad_line_is_named_by_its_number_and_the_rest_is_done() {
 }
 
 #[test]
+fn a_step_keeps_one_kind_of_quote_within_the_other() {
+    let scratch = with_tiles();
+    scratch.ok("flip --vertical --channels grey-alpha --depth f32 a.pgm -o map.npy");
+    scratch.copy("map.npy", "Ann's map.npy");
+    let line = line("a.pgm", "x.pgm", &[r#"warp --map "Ann's map.npy" --filter 'nearest'"#]);
+    scratch.pipe("chain --manifest -", line.as_bytes()).exits(0);
+    assert!(scratch.read("x.pgm") == scratch.ok("warp --map map.npy --filter nearest a.pgm -o -").stdout);
+}
+
+#[test]
 fn the_lines_of_a_file_may_not_clash() {
     let scratch = with_tiles();
     for (second, cause) in [

@@ -139,14 +139,18 @@ enum StepCommand {
     Gaussian(GaussianArgs),
 }
 
-/// No value holds a space, and a shell's rules would take `#fff` for a comment.
+/// Splits at spaces outside quotes. A shell's full rules would take `#fff` for a comment, and drop backslashes.
 pub fn words(text: &str) -> impl Iterator<Item = String> {
-    let mut is_quoted = false;
-    let ends_word = move |letter: char| {
-        is_quoted ^= QUOTES.contains(&letter);
-        letter.is_whitespace() && !is_quoted
-    };
-    text.split(ends_word).filter(|word| !word.is_empty()).map(|word| word.replace(QUOTES, ""))
+    let (mut words, mut word, mut quote) = (Vec::new(), None, None);
+    for letter in text.chars() {
+        match quote {
+            None if letter.is_whitespace() => words.extend(word.take()),
+            None if QUOTES.contains(&letter) => (quote, word) = (Some(letter), word.or(Some(String::new()))),
+            Some(opening) if letter == opening => quote = None,
+            _ => word.get_or_insert_default().push(letter),
+        }
+    }
+    words.into_iter().chain(word)
 }
 
 /// Parses an operation and its flags, such as `rotate --angle 30`.
