@@ -53,7 +53,7 @@ impl<'a> Manifest<'a> {
     pub fn open(path: &Path, args: &'a FileArgs, recipes: Option<Recipes>, verify: Option<Verify>) -> Result<Self> {
         let naming = match &args.output {
             _ if args.in_place => Some(Naming::in_place(args)?),
-            output => output.as_deref().map(|output| Naming::of_path(output, args, true)).transpose()?,
+            output => output.as_deref().map(|output| Naming::of_path("-o", output, args, true)).transpose()?,
         };
         ensure!(!path.is_dir(), "--manifest {}: it is a folder", shown(path));
         let lines: Box<dyn BufRead + Send> = if streams::is_standard(path) {
@@ -88,8 +88,10 @@ impl<'a> Manifest<'a> {
     fn parse(&mut self, text: &[u8], input: &mut PathBuf) -> Result<(Arc<Naming>, Recipes)> {
         ensure!(text.starts_with(b"{"), SHAPE);
         let line: ManifestLine = serde_json::from_slice(text).map_err(|error| {
-            let cause = error.to_string().replace(" at line 1 column ", " at column ");
-            anyhow!("{cause}; {SHAPE}")
+            // The parser sees one line at a time, so its own count of them would mislead.
+            let (message, column) = (error.to_string(), error.column());
+            let cause = message.strip_suffix(&format!(" at line 1 column {column}")).unwrap_or(&message);
+            anyhow!("{cause} at column {column}; {SHAPE}")
         })?;
         *input = line.input;
         ensure!(!input.as_os_str().is_empty(), r#"its "input" is empty"#);
@@ -113,7 +115,8 @@ impl<'a> Manifest<'a> {
         if let Some(recipes) = self.kept.get(&texts) {
             return Ok(recipes.clone());
         }
-        let on_one_line = |reason: String| Vec::from_iter(reason.replace("\n\n", ". ").split_whitespace()).join(" ");
+        let sentence = |paragraph: &str| Vec::from_iter(paragraph.lines().map(str::trim)).join(" ");
+        let on_one_line = |reason: String| Vec::from_iter(reason.split("\n\n").map(sentence)).join(". ");
         let stage = |text: &String| steps::stage(text).map_err(|reason| anyhow!("'{text}': {}", on_one_line(reason)));
         let recipes = OutputRecipe::all(&texts.iter().map(stage).collect::<Result<Vec<_>>>()?, self.verify)?;
         // Between two lines from a pipe, the caller may write another map under the same name.
@@ -139,8 +142,7 @@ impl<'a> Manifest<'a> {
             }
             None => output.into(),
         };
-        let naming = Naming::of_path(&output, self.args, false);
-        let naming = naming.map_err(|error| anyhow!(error.to_string().replacen("-o ", "its output ", 1)))?;
+        let naming = Naming::of_path("its output", &output, self.args, false)?;
         ensure!(!naming.is_stdout(), "a line cannot write to stdout, which is for the answers");
         Ok(naming)
     }

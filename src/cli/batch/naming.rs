@@ -34,7 +34,7 @@ impl Naming {
         let Some(path) = &args.output else {
             return Ok(if reads_stdin { Self::Stdout } else { Self::Beside(operation) });
         };
-        let naming = Self::of_path(path, args, inputs.from_folder || inputs.files.len() > 1)?;
+        let naming = Self::of_path("-o", path, args, inputs.from_folder || inputs.files.len() > 1)?;
         match &naming {
             _ if !reads_stdin => {}
             Self::Folder(_) => bail!("-o {} is a folder, and stdin has no name; use -o FILE.EXT", shown(path)),
@@ -51,14 +51,14 @@ impl Naming {
         Ok(naming)
     }
 
-    /// What `path` means as the output of one input, or of `several`.
-    pub fn of_path(path: &Path, args: &FileArgs, several: bool) -> Result<Self> {
+    /// What `path` means as the output of one input, or of `several`. Errors say `label` before it.
+    pub fn of_path(label: &str, path: &Path, args: &FileArgs, several: bool) -> Result<Self> {
         if streams::is_standard(path) {
-            ensure!(!several, "-o - takes one input file; for more, use -o FOLDER");
+            ensure!(!several, "{label} - takes one input file; for more, use -o FOLDER");
             return Ok(Self::Stdout);
         }
         if NamePattern::parse(path).is_some() {
-            return Self::of_pattern(path, args);
+            return Self::of_pattern(label, path, args);
         }
         if !several && (is_special(path) || descriptor(path) == Some(STDOUT)) {
             return Ok(Self::File(path.into()));
@@ -67,25 +67,32 @@ impl Naming {
         let from_list = args.files_from.is_some() && Format::from_path(path).is_none();
         if several || from_list || names_folder(path) {
             let name = shown(path);
-            ensure!(path.is_dir() || !path.exists(), "-o {name} must be a folder here, but is a file; name another");
+            ensure!(
+                path.is_dir() || !path.exists(),
+                "{label} {name} must be a folder here, but is a file; name another"
+            );
             return Ok(Self::Folder(path.into()));
         }
-        with_format(path, args).map(Self::File)
+        with_format(label, path, args).map(Self::File)
     }
 
     /// A pattern without an extension gets the input's if it ends in the input's name, and else is a folder.
-    fn of_pattern(path: &Path, args: &FileArgs) -> Result<Self> {
+    fn of_pattern(label: &str, path: &Path, args: &FileArgs) -> Result<Self> {
         let is_folder = path.to_string_lossy().ends_with(std::path::is_separator);
         let last = path.file_name().filter(|_| !is_folder).unwrap_or_default().to_string_lossy();
         let whole = match Path::new(&*last).extension().map(Path::new) {
             _ if last.ends_with(".{ext}") => path.into(),
-            Some(extension) if NamePattern::parse(extension).is_none() => with_format(path, args)?,
+            Some(extension) if NamePattern::parse(extension).is_none() => with_format(label, path, args)?,
             _ if last.contains("{stem}") => path.with_added_extension("{ext}"),
             _ if path.to_string_lossy().contains("{dir}") => path.join("{stem}.{ext}"),
             _ => path.join("{dir}").join("{stem}.{ext}"),
         };
         let pattern = NamePattern::parse(&whole).expect("it has lost no field");
-        ensure!(!pattern.climbs(), "-o {}: a .. after a field could leave the output folder; drop it", shown(path));
+        ensure!(
+            !pattern.climbs(),
+            "{label} {}: a .. after a field could leave the output folder; drop it",
+            shown(path)
+        );
         Ok(Self::Pattern(pattern))
     }
 
@@ -161,11 +168,12 @@ impl Naming {
 }
 
 /// A file's name, with the extension of any `--format`.
-fn with_format(path: &Path, args: &FileArgs) -> Result<PathBuf> {
+fn with_format(label: &str, path: &Path, args: &FileArgs) -> Result<PathBuf> {
     Ok(match (&args.format, Format::from_path(path)) {
         (Some(asked), Some(named)) if asked.format != named => path.with_extension(&asked.text),
         (None, None) => {
-            bail!("-o {}: unknown extension; use one of {}, or end a folder in /", shown(path), Format::extensions())
+            let (name, known) = (shown(path), Format::extensions());
+            bail!("{label} {name}: unknown extension; use one of {known}, or end a folder in /")
         }
         _ => path.into(),
     })
