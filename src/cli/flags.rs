@@ -50,8 +50,11 @@ fn scan(command: &Command, words: impl Iterator<Item = String>) -> BTreeSet<Stri
 /// The flags in one word, such as `--angle=30` or `-rqo`. A value that starts with a hyphen is a number.
 fn named_by<'a>(command: &'a Command, word: &str) -> Vec<&'a Arg> {
     if let Some(long) = word.strip_prefix("--") {
-        let name = long.split('=').next();
-        return command.get_arguments().filter(|argument| argument.get_long() == name).collect();
+        let name = long.split_once('=').map_or(long, |(name, _)| name);
+        let is_named = |flag: &&Arg| {
+            flag.get_long() == Some(name) || flag.get_all_aliases().is_some_and(|all| all.contains(&name))
+        };
+        return command.get_arguments().filter(is_named).collect();
     }
     let mut flags = Vec::new();
     for letter in word.strip_prefix('-').unwrap_or_default().chars() {

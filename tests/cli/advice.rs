@@ -133,6 +133,7 @@ fn a_batch_says_it_once_and_only_of_the_files_concerned() {
 fn a_value_that_a_later_one_replaces_is_named() {
     let scratch = scratch();
     scratch.ok("rotate --angle=1 --angle -2 grey.pgm").says("an earlier --angle has no effect");
+    scratch.ok("rotate --centre 1,1 --center 2,2 grey.pgm").says("an earlier --center has no effect");
     scratch.ok("sobel -qoa.pgm --output b.pgm grey.pgm").says("an earlier --output has no effect");
     scratch.ok("chain --step 'blur --radius 1 --radius 2' grey.pgm").says("an earlier --radius has no effect");
     scratch.copy("grey.pgm", "-o.pgm");
