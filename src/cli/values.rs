@@ -52,14 +52,12 @@ pub fn factor(text: &str) -> Parsed<[f64; 2]> {
         .ok_or_else(|| "give a factor above 0, such as 0.5, or one for each axis, such as 2,1".into())
 }
 
-/// `WxH`.
+/// `WxH`, for `scale`.
 pub fn size(text: &str) -> Parsed<[u32; 2]> {
-    both(text, TIMES, length).ok_or_else(|| {
-        format!("give two sides of 1 to {MAX_SIDE}, such as 640x480; for one side, use --width or --height")
-    })
+    canvas(text).map_err(|advice| format!("{advice}; for one side, use --width or --height"))
 }
 
-/// `WxH`, where one side would not do.
+/// `WxH`.
 pub fn canvas(text: &str) -> Parsed<[u32; 2]> {
     both(text, TIMES, length).ok_or_else(|| format!("give two sides of 1 to {MAX_SIDE}, such as 640x480"))
 }

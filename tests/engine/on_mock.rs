@@ -45,3 +45,11 @@ fn a_worker_opens_the_gpu_once() {
     // Opening asks how much memory there is.
     assert_eq!(String::from_utf8(scratch.read("log")).unwrap().matches("cuMemGetInfo").count(), 1);
 }
+
+#[test]
+#[ignore = "needs make and a C++ compiler"]
+fn bench_says_that_a_step_without_passes_has_nothing_to_time() {
+    let scratch = Scratch::empty();
+    let mut bench = on_mock(&scratch, "bench --device gpu --size 8x8 --step 'rotate --angle 0'");
+    Run::of(&mut bench).exits(2).says("no kernel to time");
+}

@@ -43,7 +43,7 @@ pub struct BenchArgs {
     /// The size of the noise
     ///
     /// By default 4096x4096, about 500x360 in a group, and in a sweep what suits the device.
-    #[arg(long, value_name = "WxH", value_parser = values::size)]
+    #[arg(long, value_name = "WxH", value_parser = values::canvas)]
     size: Option<[u32; 2]>,
     /// Time this many small images on the GPU, against the same pixels as one
     #[arg(long, value_name = "IMAGES", value_parser = clap::value_parser!(u32).range(1..=1_000_000))]

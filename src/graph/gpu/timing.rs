@@ -9,7 +9,10 @@ use crate::pass::Pass;
 use std::time::{Duration, Instant};
 
 fn check_timeable(passes: &[Pass], settings: &GpuSettings) -> Result<()> {
-    if passes.is_empty() || !fits_whole(passes, settings) {
+    if passes.is_empty() {
+        return Err(Error::Limit("the step leaves the image as it is, so there is no kernel to time".into()));
+    }
+    if !fits_whole(passes, settings) {
         let max_side = settings.max_side;
         return Err(Error::Limit(format!("kernels are timed on images of up to {max_side} pixels a side")));
     }
