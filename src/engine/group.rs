@@ -1,6 +1,5 @@
 //! Gathers requests that go to the GPU together.
 
-use super::Format;
 use super::budget::Share;
 use super::policy::Work;
 use super::task::{Job, Pixels, Task};
@@ -101,12 +100,8 @@ impl Run<'_> {
 impl Task {
     /// `None` if the host encodes. A review may have to fit the result to its format, which the host then does.
     fn gpu_encoding(&self, job: &Job) -> Option<CodecCost> {
-        /// Photographs do not compress this well without loss.
-        const FLAT_RATIO: u64 = 10;
         let format = job.outcome.format.filter(|_| job.graph().passes.len() == job.plan.passes.len())?;
-        let is_flat = job.plan.palette.is_some()
-            || job.outcome.source_format == Some(Format::Png)
-                && self.gpu_decoding.is_some_and(|file| file.bytes * FLAT_RATIO < job.graph().input.bytes());
+        let is_flat = job.plan.palette.is_some() || self.gpu_decoding.is_some_and(|file| file.is_flat);
         encoding_cost(format, job.graph().output(), &job.encoding, is_flat)
     }
 

@@ -20,4 +20,6 @@ pub(crate) struct CodecCost {
     pub latency: f64,
     /// Whether the file stays open until its group runs.
     pub holds_file: bool,
+    /// Whether the file is so small for its pixels that it is likely to be a mask, a drawing or a screenshot.
+    pub is_flat: bool,
 }

@@ -62,6 +62,8 @@ pub(in crate::format::png) fn decoding_cost(layout: Layout, storage: &PngStorage
     const CPU_SECONDS: [f64; 2] = [11e-9, 0.6e-9];
     const GPU_SECONDS: [f64; 2] = [3e-9, 1e-9];
     const LEAST_GPU_SECONDS: f64 = 1e-3;
+    // Photographs do not compress this well without loss.
+    const FLAT_RATIO: u64 = 10;
     let (bytes, inflated) = (storage.stream_bytes, inflated_bytes(layout, storage));
     let [cpu_seconds, latency] =
         [CPU_SECONDS, GPU_SECONDS].map(|each| each[0] * bytes as f64 + each[1] * inflated as f64);
@@ -72,6 +74,7 @@ pub(in crate::format::png) fn decoding_cost(layout: Layout, storage: &PngStorage
         cpu_seconds,
         latency: LEAST_GPU_SECONDS + latency,
         holds_file: false,
+        is_flat: file_len * FLAT_RATIO < layout.bytes(),
     })
 }
 
