@@ -81,8 +81,7 @@ fn run(lane: &mut Lane, members: &mut [Member]) -> Result<Harvest> {
     times.process += times.upload + times.download;
     times.kernels = lane.elapsed()?;
     let verdicts = decoding.map(|mut decoding| decoding.verdicts()).transpose()?.unwrap_or_default();
-    // The copy of the coded files may fail too.
-    coded.as_mut().map(|coded| coded.files(std::iter::empty())).transpose()?;
+    coded.iter_mut().try_for_each(CodedFiles::wait)?;
     Ok(Harvest { verdicts, rasters, coded, times })
 }
 

@@ -1,10 +1,10 @@
 //! Runs a group on the GPU, sees to what goes wrong there, and delivers what comes back.
 
+use super::Delivery;
 use super::group::Member;
 use super::launch::{self, Harvest, Setback};
 use super::task::{Job, Origin, Pixels, Task};
 use super::worker::{Run, contained};
-use super::{Delivery, Times};
 use crate::error::{Error, Result};
 use crate::format::cuda::{CodedFile, GpuHead};
 use crate::format::strips::Sink;
@@ -159,16 +159,5 @@ impl Task {
             return self.decode().map(drop);
         }
         decoder.finish_after_gpu(coded_end, &mut self.origin.findings)
-    }
-}
-
-impl Times {
-    pub(super) fn add_share(&mut self, group: &Self, members: u32) {
-        self.decode += group.decode / members;
-        self.process += group.process / members;
-        self.upload += group.upload / members;
-        self.kernels += group.kernels / members;
-        self.download += group.download / members;
-        self.encode += group.encode / members;
     }
 }

@@ -99,6 +99,17 @@ pub struct Times {
     pub total: Duration,
 }
 
+impl Times {
+    pub(super) fn add_share(&mut self, group: &Self, members: u32) {
+        self.decode += group.decode / members;
+        self.process += group.process / members;
+        self.upload += group.upload / members;
+        self.kernels += group.kernels / members;
+        self.download += group.download / members;
+        self.encode += group.encode / members;
+    }
+}
+
 /// A result that awaits approval.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]

@@ -92,14 +92,7 @@ impl<'a> GpuJob<'a> {
 
     /// The bytes of tables, and of scratch memory, that `record` needs for a whole image. It uses no GPU.
     pub fn count_bytes(frame: Frame, record: impl FnOnce(&mut GpuJob) -> Result<()>) -> Result<[usize; 2]> {
-        let settings = GpuSettings {
-            max_side: usize::MAX,
-            memory: 0,
-            hardware_filter: true,
-            junk: false,
-            separate: false,
-            kernel_patience: std::time::Duration::ZERO,
-        };
+        let settings = GpuSettings::within(usize::MAX, 0);
         let mut job = Self::new(frame, [frame.whole_input(), frame.whole_output()], settings, None);
         record(&mut job)?;
         Ok([job.table_bytes + 1024 * (1 + job.launches.len()), job.scratch_bytes])

@@ -36,7 +36,6 @@ use cudarc::driver::sys::CUdevice_attribute::*;
 use driver::{Card, Context};
 use std::ops::{Deref, DerefMut};
 use std::sync::{Arc, Condvar, Mutex, PoisonError};
-use std::time::Duration;
 
 /// Lanes in use at once. One thread packs pixels at a fraction of what the bus carries.
 pub(crate) const MAX_LANES: usize = 8;
@@ -116,20 +115,12 @@ impl Gpu {
             as usize;
         // One share more than there are lanes leaves room for kernels' code and for other processes.
         let memory = context.free_memory()? / (MAX_LANES as u64 + 1);
-        let settings = GpuSettings {
-            max_side,
-            memory,
-            hardware_filter: true,
-            junk: false,
-            separate: false,
-            kernel_patience: Duration::MAX,
-        };
         let multiprocessors = card.attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)? as usize;
         let (kernels, pinned) = Default::default();
         let mut gpu = Self {
             info,
             hardware: Arc::new(Hardware { context, kernels, pinned, multiprocessors, max_side }),
-            settings: settings.lowered_by_environment()?,
+            settings: GpuSettings::within(max_side, memory).lowered_by_environment()?,
             lanes: Mutex::new((0..MAX_LANES).map(|_| None).collect()),
             lane_returned: Condvar::new(),
         };

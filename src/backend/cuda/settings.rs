@@ -21,6 +21,11 @@ pub(crate) struct GpuSettings {
 }
 
 impl GpuSettings {
+    /// The usual way to run within these limits.
+    pub(super) fn within(max_side: usize, memory: u64) -> Self {
+        Self { max_side, memory, hardware_filter: true, junk: false, separate: false, kernel_patience: Duration::MAX }
+    }
+
     /// These limits, lowered by the environment's.
     pub(super) fn lowered_by_environment(self) -> Result<Self> {
         let read = |name: &'static str, least: u64| {

@@ -92,6 +92,14 @@ pub(crate) enum CodedFile<'a> {
 }
 
 impl CodedFiles {
+    /// Waits for the copies, after which [`Self::files`] cannot fail.
+    pub fn wait(&mut self) -> Result<()> {
+        for group in self.jpegs.iter_mut().chain(&mut self.netpbms) {
+            group.buffer.bytes()?;
+        }
+        self.pngs.iter_mut().try_for_each(|pngs| pngs.files().map(drop))
+    }
+
     /// Waits for the copies. `heads` are those that [`encode`] was given, in their order.
     pub fn files<'a>(&'a mut self, heads: impl Iterator<Item = &'a GpuHead>) -> Result<Vec<CodedFile<'a>>> {
         let each = |group: &'a mut Option<CodedGroup>| group.as_mut().map_or(Ok(Vec::new()), CodedGroup::files);
