@@ -3,9 +3,9 @@
 //! An option is reported when the work ignores it. One that asks for what would happen anyway is honoured.
 
 use super::lowering::View;
-use super::{Like, Lowering, Step};
+use super::{Like, Lowering, Precision, Step};
 use crate::image::Depth;
-use crate::sampling::Edge;
+use crate::sampling::{Edge, Filter};
 
 const NO_EFFECT: &str = " has no effect: ";
 pub(super) const ONLY_COPIES: &str = "pixels are copied, not filtered";
@@ -17,8 +17,6 @@ pub(super) struct Surroundings {
     pub reads_outside: bool,
     /// Whether the background shows whatever the edge is.
     pub pads: bool,
-    /// The image's channels before the step's view made room for the background.
-    pub channels_before: usize,
 }
 
 impl Lowering {
@@ -48,14 +46,20 @@ impl Lowering {
     }
 
     /// The channels of the image's colours.
-    pub(super) fn channels(&self) -> usize {
-        self.palette.as_ref().map_or(self.layout, |palette| palette.expanded(self.layout)).channels
+    fn channels(&self) -> usize {
+        self.color_layout().channels
     }
 
     /// For work that only moves pixels.
     pub(super) fn advise_on_copying(&mut self, step: &Step) {
         self.warn_if_ignored(step.alpha.is_some(), "--alpha", ONLY_COPIES);
         self.warn_if_ignored(step.linear_light == Some(true), "--linear-light", ONLY_COPIES);
+    }
+
+    /// For a `rotate` or a `warp` that only moves pixels.
+    pub(super) fn advise_on_idle_interpolation(&mut self, filter: Filter, precision: Precision) {
+        self.warn_if_ignored(precision != Precision::Auto, "--precision", ONLY_COPIES);
+        self.warn_if_ignored(!matches!(filter, Filter::Nearest | Filter::Linear), "--filter", ONLY_COPIES);
     }
 
     /// For work that mixes pixels, once the background has added its channels.
@@ -77,9 +81,10 @@ impl Lowering {
         self.warn_if_ignored(is_ignored, "--like", "it truncates levels, and this image holds floats");
     }
 
-    pub(super) fn advise_on_edges(&mut self, step: &Step, view: View, surroundings: Surroundings) {
+    /// `channels_before` are the image's before `view` made room for the background.
+    fn advise_on_edges(&mut self, step: &Step, view: View, surroundings: Surroundings, channels_before: usize) {
         const ALL_INSIDE: &str = "nothing outside the image is read";
-        let Surroundings { reads_outside, pads, channels_before } = surroundings;
+        let Surroundings { reads_outside, pads } = surroundings;
         // The edge decides whether a background adds its channels, even where it never shows.
         let decides_channels = step.background.is_some() && !pads;
         self.warn_if_ignored(step.edge.is_some() && !reads_outside && !decides_channels, "--edge", ALL_INSIDE);
@@ -90,12 +95,16 @@ impl Lowering {
         }
     }
 
-    /// [`Self::view`] for work that pads nothing, with [`Self::advise_on_edges`].
-    pub(super) fn advised_view(&mut self, step: &Step, default_edge: Edge, reads_outside: bool) -> View {
-        let surroundings = Surroundings { reads_outside, pads: false, channels_before: self.channels() };
-        let view = self.view(step, default_edge, false);
-        self.advise_on_edges(step, view, surroundings);
+    /// [`Self::view`], with advice on `--edge` and `--background`.
+    pub(super) fn surrounded_view(&mut self, step: &Step, default_edge: Edge, surroundings: Surroundings) -> View {
+        let (channels_before, view) = (self.channels(), self.view(step, default_edge, surroundings.pads));
+        self.advise_on_edges(step, view, surroundings, channels_before);
         view
+    }
+
+    /// [`Self::surrounded_view`] for work that pads nothing.
+    pub(super) fn advised_view(&mut self, step: &Step, default_edge: Edge, reads_outside: bool) -> View {
+        self.surrounded_view(step, default_edge, Surroundings { reads_outside, pads: false })
     }
 
     /// The view of work that only moves pixels, and whose edge is by default the background.
@@ -103,9 +112,8 @@ impl Lowering {
         // A background that cannot show must not grow a palette.
         let hidden = !reads_outside && (step.background.is_none() || self.palette.is_some());
         let edge = if hidden || step.edge == Some(Edge::Extrapolate) { Some(Edge::Clamp) } else { step.edge };
-        let surroundings = Surroundings { reads_outside, pads: false, channels_before: self.channels() };
-        let view = self.view(&Step { edge, ..step.clone() }, Edge::Border, false);
-        self.advise_on_edges(step, view, surroundings);
+        let (channels_before, view) = (self.channels(), self.view(&Step { edge, ..step.clone() }, Edge::Border, false));
+        self.advise_on_edges(step, view, Surroundings { reads_outside, pads: false }, channels_before);
         self.advise_on_copying(step);
         view
     }

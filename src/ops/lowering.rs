@@ -71,6 +71,11 @@ impl Lowering {
         }
     }
 
+    /// The current layout, with any palette looked up.
+    pub(super) fn color_layout(&self) -> Layout {
+        self.palette.as_ref().map_or(self.layout, |palette| palette.expanded(self.layout))
+    }
+
     /// The current layout at another size, if the limits allow it.
     pub(super) fn resized(&self, [width, height]: [i64; 2]) -> Result<Layout> {
         image::check_size(width as u64, height as u64, self.max_pixels)?;

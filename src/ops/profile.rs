@@ -30,7 +30,7 @@ const POINTS: u32 = 16 * 255 + 1;
 impl Lowering {
     pub(super) fn convert_to_srgb(&mut self) -> Result<()> {
         let Some(profile) = self.profile.take() else { return Ok(()) };
-        let layout = self.palette.as_ref().map_or(self.layout, |palette| palette.expanded(self.layout));
+        let layout = self.color_layout();
         let has_inks = std::mem::take(&mut self.has_inks);
         let colors = if has_inks { 4 } else { self.bands.map_or(layout.color_channels(), |bands| bands.colors) };
         let parsed = ColorProfile::new_from_slice(&profile).map_err(|error| unusable(&error.to_string()))?;

@@ -1,8 +1,7 @@
 //! Lowers `rotate`.
 
-use super::advice::ONLY_COPIES;
 use super::lowering::View;
-use super::{Alpha, Like, Lowering, Precision, Rotate, Step};
+use super::{Alpha, Like, Lowering, Rotate, Step};
 use crate::error::{Error, Result};
 use crate::image::{Depth, Layout, MAX_SIDE};
 use crate::pass::warp::{GridWarp, Positions};
@@ -120,17 +119,11 @@ impl Rotate {
             return self.interpolate(view, suits_texture, &turn, Turn::positions, lowering);
         }
         let view = lowering.copying_view(step, !covers);
-        self.advise_on_copying(step, lowering);
+        lowering.advise_on_idle_interpolation(self.filter, self.precision);
         if turn.cos != 1.0 || turn.sin != 0.0 {
             lowering.push_moves(view, lowering.resized(turn.canvas)?, turn.positions(0)?);
         }
         Ok(())
-    }
-
-    fn advise_on_copying(&self, step: &Step, lowering: &mut Lowering) {
-        lowering.advise_on_copying(step);
-        lowering.warn_if_ignored(self.precision != Precision::Auto, "--precision", ONLY_COPIES);
-        lowering.warn_if_ignored(!matches!(self.filter, Filter::Nearest | Filter::Linear), "--filter", ONLY_COPIES);
     }
 
     /// NVIDIA's simpleTexture works on floats from 0 to 1, and truncates its result.
@@ -142,7 +135,8 @@ impl Rotate {
         }
         let view = lowering.advised_view(&imitating, Edge::Wrap, true);
         if self.filter == Filter::Nearest {
-            self.advise_on_copying(step, lowering);
+            lowering.advise_on_copying(step);
+            lowering.advise_on_idle_interpolation(self.filter, self.precision);
             lowering.push_moves(view, lowering.resized(turn.canvas)?, turn.imitated_positions(0)?);
         } else {
             lowering.advise_on_filtering(step);

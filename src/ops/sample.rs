@@ -87,9 +87,7 @@ pub fn sample(image: &Image, points: &[[f32; 2]], options: &SampleOptions) -> Re
     lowering.bands = image.metadata.bands;
     let view = lowering.view(&step, edge, false);
     let output = Side { layout: lowering.layout, coding: view.coding };
-    let prefilters = options.filter == Filter::Spline;
-    let exposes = prefilters || (by_texture && !view.coding.is_plain());
-    let (view, rim) = if exposes { lowering.expose_working_values(view, prefilters)? } else { (view, 0) };
+    let (view, rim) = lowering.prepare_for(view, options.filter, by_texture)?;
     let graph = Graph { input: raster.layout(), passes: &lowering.passes };
     let prepared = graph.run(Host::Simd(Level::best()), Cow::Borrowed(raster))?;
     let format = Side { layout: prepared.layout(), coding: view.coding };

@@ -87,9 +87,7 @@ impl Scale {
             lowering.require_colors();
         }
         let (reads_outside, pads) = (!moves && self.filter != Filter::Area, fit == Fit::Pad);
-        let surroundings = Surroundings { reads_outside, pads, channels_before: lowering.channels() };
-        let view = lowering.view(step, Edge::Clamp, pads);
-        lowering.advise_on_edges(step, view, surroundings);
+        let view = lowering.surrounded_view(step, Edge::Clamp, Surroundings { reads_outside, pads });
         self.advise(step, moves, scaled[0] < source[0] || scaled[1] < source[1], lowering);
         if !moves && step.like.is_some() {
             like::resample(step, self, view, &stretches, lowering)?;
@@ -142,8 +140,7 @@ impl Scale {
             lowering.push(View { edge: Edge::Clamp, ..view }, output, Blocks { grids, shape: None });
             return Ok(());
         }
-        let prefilters = self.filter == Filter::Spline;
-        let (view, rim) = if prefilters { lowering.expose_working_values(view, true)? } else { (view, 0) };
+        let (view, rim) = lowering.prepare_for(view, self.filter, false)?;
         let weights = |stretch| Weights::scaling(stretch, self.filter, self.antialias, view.edge, rim);
         let (across, down) = (weights(&stretches[0])?, weights(&stretches[1])?);
         // Columns are filtered first, so each output row costs a whole source row. Rows that repeat are made once.

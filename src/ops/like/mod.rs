@@ -11,7 +11,7 @@ use crate::memory;
 use crate::pass::len;
 use crate::pass::replica::Replica;
 use crate::sampling::weights::Stretch;
-use crate::sampling::{Coding, Edge, Filter, Side};
+use crate::sampling::{Edge, Filter, Side};
 
 /// Refuses what the step's library, if it names one, does not do.
 pub(super) fn check(step: &Step, scale: &Scale) -> Result<()> {
@@ -83,8 +83,7 @@ pub(super) fn resample(
 
 /// No pass here makes more pixels than the source or the result has, and those are within the limits.
 fn push(lowering: &mut Lowering, [width, height]: [usize; 2], replica: Replica) {
-    let view = View { coding: Coding::default(), edge: Edge::Clamp, background: [0.0; 4] };
-    lowering.push(view, Side::plain(lowering.layout.resized(width as u32, height as u32)), replica);
+    lowering.push(View::PLAIN, Side::plain(lowering.layout.resized(width as u32, height as u32)), replica);
 }
 
 /// The source pixel that each kept pixel copies.

@@ -2,9 +2,8 @@
 
 mod matrix;
 
-use super::advice::{ONLY_COPIES, Surroundings};
-use super::lowering::View;
-use super::{Lowering, Mapping, Precision, Step, Warp};
+use super::advice::Surroundings;
+use super::{Lowering, Mapping, Step, Warp};
 use crate::error::{Error, Result};
 use crate::image::{Depth, Raster};
 use crate::pass::warp::remap::{Homography, PointMap, Points, Remap};
@@ -99,14 +98,15 @@ impl Warp {
             lowering.require_colors();
         }
         let view = match (has_gaps, moves) {
-            (true, _) => view_with_gaps(step, lowering, moves),
+            // In a gap the background shows, whatever the edge is.
+            (true, _) => lowering.surrounded_view(step, Edge::Border, Surroundings { reads_outside: true, pads: true }),
             (false, true) => lowering.copying_view(step, !covers),
             (false, false) => lowering.advised_view(step, Edge::Border, true),
         };
         let Course { canvas, points, samples, affine } = course;
         if moves {
-            lowering.warn_if_ignored(self.precision != Precision::Auto, "--precision", ONLY_COPIES);
-            lowering.warn_if_ignored(!matches!(self.filter, Filter::Nearest | Filter::Linear), "--filter", ONLY_COPIES);
+            lowering.advise_on_copying(step);
+            lowering.advise_on_idle_interpolation(self.filter, self.precision);
             let remap = Remap { points, samples, rim: 0, interpolation: Interpolation::Nearest };
             lowering.push_copies(view, lowering.resized(canvas)?, remap);
             return Ok(());
@@ -125,17 +125,6 @@ impl Warp {
         }
         Ok(())
     }
-}
-
-/// In a gap the background shows, whatever the edge is.
-fn view_with_gaps(step: &Step, lowering: &mut Lowering, moves: bool) -> View {
-    let surroundings = Surroundings { reads_outside: true, pads: true, channels_before: lowering.channels() };
-    let view = lowering.view(step, Edge::Border, true);
-    lowering.advise_on_edges(step, view, surroundings);
-    if moves {
-        lowering.advise_on_copying(step);
-    }
-    view
 }
 
 /// Without an affine map there is no one scale, so the density stays as it is.
