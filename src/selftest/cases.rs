@@ -60,6 +60,11 @@ impl PassCase {
 
 const RAMP: &str = "moving-average of a ramp";
 
+/// Seeded by name, so that a new group leaves the others' recorded hashes alone.
+pub(super) fn draws_for(group: &str) -> Random {
+    Random(crc32fast::hash(group.as_bytes()).into())
+}
+
 /// Makes one step of a kind, for an image of the given layout.
 pub(super) type Maker = Box<dyn Fn(&mut Random, Layout) -> Step>;
 
@@ -201,8 +206,7 @@ pub(crate) fn all() -> Vec<PassCase> {
         Edge::value_variants().iter().copied().filter(move |&edge| extrapolates || edge != Edge::Extrapolate)
     };
     for (group, maker, extrapolates) in kinds.iter().chain(&super::gaussians::kinds()) {
-        // Seeded by name, so that a new kind leaves the others' recorded hashes alone.
-        let random = &mut Random(crc32fast::hash(group.as_bytes()).into());
+        let random = &mut draws_for(group);
         for ((depth, channels), edge) in
             formats().flat_map(|format| edges(*extrapolates).map(move |edge| (format, edge)))
         {
@@ -269,7 +273,7 @@ fn of_files() -> Vec<PassCase> {
 fn of_bands(kinds: &[(String, Maker, bool)]) -> Vec<PassCase> {
     let mut cases = Vec::new();
     for (group, maker, _) in kinds {
-        let random = &mut Random(crc32fast::hash(group.as_bytes()).into());
+        let random = &mut draws_for(group);
         for (&depth, channels) in Depth::value_variants().iter().flat_map(|depth| [(depth, 2), (depth, 4)]) {
             let (layout, edge) = (layout(random, channels, depth), random.pick(&[Edge::Clamp, Edge::Border]));
             let step = maker(random, layout);

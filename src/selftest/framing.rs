@@ -1,6 +1,6 @@
 //! Cases for cropping, flipping, turning about a point, and changing channels and colour spaces.
 
-use super::cases::{PassCase, layout};
+use super::cases::{PassCase, draws_for, layout};
 use crate::image::metadata::bands::Bands;
 use crate::image::random::Random;
 use crate::image::{Depth, Layout};
@@ -22,7 +22,7 @@ pub(super) fn cases() -> Vec<PassCase> {
     ];
     let mut cases = Vec::new();
     for (group, fill) in kinds {
-        let random = &mut Random(crc32fast::hash(group.as_bytes()).into());
+        let random = &mut draws_for(group);
         for depth in [Depth::U8, Depth::U16, Depth::F32] {
             for channels in [1, 2, 3, 4].repeat(3) {
                 let mut case = PassCase::new(group, Vec::new(), layout(random, channels, depth), random.next());

@@ -1,6 +1,6 @@
 //! Scaling like Pillow, torchvision and OpenCV, which take bytes only.
 
-use super::cases::{PassCase, layout, scale, scale_by_whole_ratios};
+use super::cases::{PassCase, draws_for, layout, scale, scale_by_whole_ratios};
 use crate::image::random::Random;
 use crate::image::{Depth, Layout};
 use crate::ops::{Alpha, Fit, Like, Scale, Size, Step};
@@ -13,7 +13,7 @@ pub(super) fn cases() -> Vec<PassCase> {
     use Filter::{Area, Cubic, Lanczos3, Linear, Nearest};
     let mut cases = Vec::new();
     let mut add = |group: String, like: Like, make: &dyn Fn(&mut Random, &mut Layout) -> Step| {
-        let random = &mut Random(crc32fast::hash(group.as_bytes()).into());
+        let random = &mut draws_for(&group);
         for channels in (1..=4).flat_map(|channels| [channels; DRAWS]) {
             let mut layout = layout(random, channels, Depth::U8).with_depth(Depth::U8);
             let step = Step { like: Some(like), ..make(random, &mut layout) };

@@ -1,6 +1,6 @@
 //! The cases of `warp`: matrices and maps that enlarge, shrink, fold and run off to the horizon.
 
-use super::cases::{PassCase, with_shared_options};
+use super::cases::{PassCase, draws_for, with_shared_options};
 use crate::image::random::Random;
 use crate::image::{Depth, Layout, Raster, Samples};
 use crate::ops::{Alpha, Mapping, Precision, Step, Warp};
@@ -90,7 +90,7 @@ pub(super) fn cases() -> Vec<PassCase> {
     let mut cases = Vec::new();
     for kind in ["affine", "perspective", "map"] {
         let group = format!("warp {kind}");
-        let random = &mut Random(crc32fast::hash(group.as_bytes()).into());
+        let random = &mut draws_for(&group);
         for (&edge, channels) in
             Edge::value_variants().iter().flat_map(|edge| (1..=4).map(move |channels| (edge, channels)))
         {
