@@ -11,14 +11,16 @@ use std::arch::x86_64::*;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Avx2(());
 
-/// Proof that it also has AVX-512 F, BW, DQ and VL.
+/// Proof that it also has AVX-512 as Ice Lake and Zen 4 do, with byte shuffles and dot products. Earlier ones run AVX2.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Avx512(());
 
 pub(super) fn detect() -> Option<(Avx2, Option<Avx512>)> {
     let has_avx2 = has!("avx2") && has!("fma") && has!("bmi1") && has!("bmi2");
     let has_avx512 = has!("avx512f") && has!("avx512bw") && has!("avx512dq") && has!("avx512vl");
-    has_avx2.then_some((Avx2(()), has_avx512.then_some(Avx512(()))))
+    let has_later =
+        has!("popcnt") && has!("avx512cd") && has!("avx512vbmi") && has!("avx512vbmi2") && has!("avx512vnni");
+    has_avx2.then_some((Avx2(()), (has_avx512 && has_later).then_some(Avx512(()))))
 }
 
 macro_rules! run_with {
@@ -38,7 +40,10 @@ macro_rules! run_with {
     };
 }
 run_with!(Avx2, "avx2,fma,bmi1,bmi2");
-run_with!(Avx512, "avx2,fma,bmi1,bmi2,avx512f,avx512bw,avx512dq,avx512vl");
+run_with!(
+    Avx512,
+    "avx2,fma,bmi1,bmi2,popcnt,avx512f,avx512bw,avx512cd,avx512dq,avx512vl,avx512vbmi,avx512vbmi2,avx512vnni"
+);
 
 /// Runs `body`, which must be inlined, with the widest instructions that the tokens prove.
 #[inline(always)]

@@ -60,6 +60,15 @@ impl Level {
         }
     }
 
+    /// The same for AVX-512.
+    #[cfg(target_arch = "x86_64")]
+    pub(crate) fn avx512(self) -> Option<Avx512> {
+        match self.0 {
+            Isa::Portable => None,
+            Isa::Avx(_, avx512) => avx512,
+        }
+    }
+
     pub(crate) fn isa(self) -> Isa {
         self.0
     }
