@@ -11,7 +11,7 @@ const END_OF_BLOCK: usize = 0x00;
 const SIXTEEN_ZEROS: usize = 0xf0;
 
 /// Entries hold bits above their count, which takes this many. A symbol's leaves room for its value, so the two add up.
-const COUNT_BITS: u32 = 5;
+pub(super) const COUNT_BITS: u32 = 5;
 
 /// By a value's low 12 bits.
 static VALUES: [u16; 4096] = {
@@ -27,7 +27,9 @@ static VALUES: [u16; 4096] = {
 type SymbolEntries = [u32; 256];
 
 /// For luma and chroma, DC and AC.
-static SYMBOLS: LazyLock<[[SymbolEntries; 2]; 2]> = LazyLock::new(|| {
+pub(super) type SymbolTables = [[SymbolEntries; 2]; 2];
+
+static SYMBOLS: LazyLock<SymbolTables> = LazyLock::new(|| {
     let entries = |spec: HuffmanSpec| {
         let mut entries = [0; 256];
         for word in spec.words() {
@@ -56,13 +58,19 @@ impl BaselineCoder {
     /// Takes whole MCUs.
     pub fn code(&self, blocks: &[QuantisedBlock], last_dc: &mut [i16; 3], bits: &mut ScanBits) {
         let symbols = &*SYMBOLS;
+        let blocks = blocks.iter().zip(self.components.iter().cycle()).map(|(block, &component)| {
+            let dc = block.coefficients[0];
+            (block, dc - std::mem::replace(&mut last_dc[component], dc), component > 0)
+        });
+        #[cfg(target_arch = "x86_64")]
+        if let Some(proof) = self.level.avx512() {
+            return super::baseline_avx512::code(proof, blocks, symbols, bits);
+        }
         dispatch!(self.level, {
-            for (block, &component) in blocks.iter().zip(self.components.iter().cycle()) {
-                let difference =
-                    block.coefficients[0] - std::mem::replace(&mut last_dc[component], block.coefficients[0]);
+            for (block, dc_difference, is_chroma) in blocks {
                 bits.burst(
                     #[inline(always)]
-                    |burst| code_block(block, difference, &symbols[component.min(1)], burst),
+                    |burst| code_block(block, dc_difference, &symbols[usize::from(is_chroma)], burst),
                 );
             }
         });

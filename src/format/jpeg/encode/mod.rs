@@ -2,6 +2,8 @@
 //! `progressive` codes the blocks of either.
 
 mod baseline;
+#[cfg(target_arch = "x86_64")]
+mod baseline_avx512;
 mod bits;
 mod progressive;
 mod reference;

@@ -41,7 +41,7 @@ const fn slot(place: usize) -> usize {
 #[derive(Clone, Copy)]
 struct BlockRow {
     starts: [usize; 4],
-    /// Multiples of 4, since the smallest transform takes four blocks at once.
+    /// Multiples of 8, since the smallest transform may take eight blocks at once.
     across: [usize; 4],
     len: usize,
 }
@@ -51,7 +51,7 @@ impl BlockRow {
         let mut row = Self { starts: [0; 4], across: [0; 4], len: 0 };
         for (index, component) in frame.components.iter().enumerate() {
             row.starts[index] = row.len;
-            row.across[index] = (frame.mcus()[0] * component.sampling[0]).next_multiple_of(4);
+            row.across[index] = (frame.mcus()[0] * component.sampling[0]).next_multiple_of(8);
             row.len += row.across[index] * component.sampling[1];
         }
         row

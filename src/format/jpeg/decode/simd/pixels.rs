@@ -103,14 +103,17 @@ impl PixelMaker {
     fn make_row(&mut self, out: &mut [u8]) {
         let y = self.rows_given;
         #[cfg(target_arch = "x86_64")]
-        if let (Some(avx2), JpegColour::YCbCr, [luma, blue, red]) =
-            (self.level.avx2(), self.colour, &mut self.planes[..])
+        if let (Some(_), JpegColour::YCbCr, [luma, blue, red]) = (self.level.avx2(), self.colour, &mut self.planes[..])
         {
-            if blue.is_filtered_across() && red.is_filtered_across() && blue.scale.factors == red.scale.factors {
+            use super::avx::{ChromaRows, rgb};
+            let are_alike = red.is_filtered_across() && blue.scale.factors == red.scale.factors;
+            let chroma = if blue.is_filtered_across() && are_alike {
                 let biases = blue.biases();
-                return super::avx::rgb_from_halves(avx2, luma.row(y), [blue.sums(y), red.sums(y)], biases, out);
-            }
-            return super::avx::rgb(avx2, [luma.row(y), blue.row(y), red.row(y)], out);
+                ChromaRows::Halved([blue.sums(y), red.sums(y)], biases)
+            } else {
+                ChromaRows::Full([blue.row(y), red.row(y)])
+            };
+            return rgb(self.level, luma.row(y), chroma, out);
         }
         let (mut rows, count) = ([&[][..]; 4], self.planes.len());
         for (row, plane) in rows.iter_mut().zip(&mut self.planes) {
@@ -122,8 +125,8 @@ impl PixelMaker {
 
 fn inverse(level: Level, side: usize, blocks: &[PairedBlock], steps: &PairedBlock, samples: &mut [u8]) {
     #[cfg(target_arch = "x86_64")]
-    if let Some(avx2) = level.avx2().filter(|_| side > 1) {
-        return super::avx::inverse(avx2, side, blocks, steps, samples);
+    if side > 1 && super::avx::try_inverse(level, side, blocks, steps, samples) {
+        return;
     }
     dispatch!(level, portable::inverse(side, blocks, steps, samples));
 }

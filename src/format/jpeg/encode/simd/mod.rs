@@ -10,8 +10,8 @@ use crate::format::jpeg::frame::JpegFrame;
 use crate::format::jpeg::head::JpegHead;
 use crate::format::jpeg::tables::Quantiser;
 
-/// Rows are padded to a multiple of this: two blocks of chroma, which the transform takes together.
-const PADDING: usize = 32;
+/// Rows are padded to a multiple of this: four blocks of chroma, which the transform may take together.
+const PADDING: usize = 64;
 
 /// Division by eight times each step, as two multiplications that keep their high halves. It is exact below 2^15.
 struct Reciprocals {
@@ -118,7 +118,7 @@ impl BlockMaker {
     #[inline(always)]
     fn convert(&self, pixels: &[u8], mut rows: [&mut [i16]; 3]) {
         #[cfg(target_arch = "x86_64")]
-        let done = self.level.avx2().map_or(0, |avx2| avx::convert(avx2, pixels, &mut rows));
+        let done = avx::convert(self.level, pixels, &mut rows);
         #[cfg(not(target_arch = "x86_64"))]
         let done = 0;
         portable::convert(&pixels[3 * done..], rows.each_mut().map(|row| &mut row[done..]));
@@ -132,8 +132,8 @@ impl BlockMaker {
     /// `steps[1]` after it.
     fn forward(&self, samples: &[i16], reciprocals: &Reciprocals, blocks: &mut [QuantisedBlock], steps: [usize; 2]) {
         #[cfg(target_arch = "x86_64")]
-        if let Some(avx2) = self.level.avx2() {
-            return avx::forward(avx2, samples, reciprocals, blocks, steps);
+        if avx::try_forward(self.level, samples, reciprocals, blocks, steps) {
+            return;
         }
         let stride = samples.len() / 8;
         for x in 0..stride / 8 {
