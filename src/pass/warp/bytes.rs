@@ -10,6 +10,9 @@ use std::num::Wrapping;
 /// The most bytes that are read from a texel's offset.
 pub(super) const WIDEST_READ: usize = 8;
 
+/// Rows that follow a copied footprint, so that the fastest code may read past any of its texels.
+const SPARE_ROWS: usize = 8;
+
 /// The source of a tile of whole runs. Its texels lie in the image, with a pixel to spare on their right.
 pub(super) struct ByteSource<'a> {
     #[cfg_attr(not(target_arch = "x86_64"), allow(dead_code))]
@@ -44,7 +47,7 @@ impl<'a> ByteSource<'a> {
     /// For a tile of plain bytes at the image's edge: a copy of its `footprint`, in `room`.
     pub fn copied(job: &CpuJob, footprint: &Rect, room: &'a mut Vec<u8>) -> Self {
         let stride = len(&footprint[0]) * job.frame.input.layout.channels;
-        room.resize(room.len().max(len(&footprint[1]) * stride + WIDEST_READ), 0);
+        room.resize(room.len().max((len(&footprint[1]) + SPARE_ROWS) * stride + WIDEST_READ), 0);
         dispatch!(job.level, {
             for (y, row) in footprint[1].clone().zip(room.chunks_exact_mut(stride)) {
                 job.copy_row::<u8, u8>(footprint[0].start, y, row);
@@ -129,7 +132,7 @@ impl<'a> ByteSource<'a> {
 
     /// The bytes that offsets count in.
     #[inline(always)]
-    fn texels(&self) -> &[u8] {
+    pub fn texels(&self) -> &[u8] {
         &self.source[self.origin..]
     }
 

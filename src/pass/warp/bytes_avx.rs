@@ -10,7 +10,7 @@ use bytemuck::cast;
 use std::arch::x86_64::*;
 
 /// What turns a weighted sum of 127 less each texel into 256 times their mean, and a half.
-const MIRROR: i16 = 127 * 256 + 128;
+pub(super) const MIRROR: i16 = 127 * 256 + 128;
 
 /// `ByteSource::fetch`, unless its reads would pass the end of `source`.
 #[inline(always)]

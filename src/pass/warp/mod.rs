@@ -11,6 +11,8 @@ mod positions;
 mod reference;
 pub(crate) mod remap;
 mod simd;
+#[cfg(target_arch = "x86_64")]
+mod squares;
 
 pub(crate) use positions::{FRACTION_BITS, ONE, Positions};
 

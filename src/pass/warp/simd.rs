@@ -43,6 +43,12 @@ pub(super) fn run(warp: &GridWarp, job: &CpuJob, output: &mut [u8]) -> Result<()
             if is_one_fetch_of_bytes {
                 let source = ByteSource::new(job, &footprint, &next)
                     .unwrap_or_else(|| ByteSource::copied(job, &footprint, &mut at_edge));
+                #[cfg(target_arch = "x86_64")]
+                if let Some(squares) = super::squares::Squares::new(job, &source, &footprint, &places.steps) {
+                    let runs = runs.map(|(y, run)| (places.start_of_row(y), run));
+                    with_channels!(layout.channels, C => squares.fill::<C>(runs, job.lines_of(&next)));
+                    continue;
+                }
                 with_channels!(layout.channels, C => dispatch!(job.level, {
                     for (y, run) in runs {
                         let (is_whole, rim) = (run.len() == RUN * C, y == rows.start || y == rows.end - 1);
@@ -85,7 +91,7 @@ struct Places<'a> {
     warp: &'a GridWarp,
     columns: std::ops::Range<i64>,
     origin: [i64; 2],
-    /// Each column's position less the first column's. Columns past the tile repeat the first.
+    /// Each column's position less the first column's. Columns past the tile repeat the last.
     steps: RunPlaces,
     current: RunPlaces,
 }
@@ -104,6 +110,10 @@ impl<'a> Places<'a> {
             let position = self.warp.position(x, y);
             self.steps[0][index] = (position[0] - first[0]) as u32;
             self.steps[1][index] = (position[1] - first[1]) as u32;
+        }
+        for steps in &mut self.steps {
+            let (used, past) = steps.split_at_mut(len(&self.columns));
+            past.fill(used[used.len() - 1]);
         }
     }
 
