@@ -250,7 +250,8 @@ impl Decoder {
 
     /// The image as it is stored: not yet upright.
     pub(crate) fn read_all(&mut self, findings: &mut Findings) -> Result<Image> {
-        let mut stored = Raster::zeroed(self.header.layout)?;
+        // A reader of bands writes every sample.
+        let mut stored = if self.gives_bands() { Raster::unfilled } else { Raster::zeroed }(self.header.layout)?;
         self.read_rows(stored.bytes_mut())?;
         self.finish(findings)?;
         Ok(Image { stored, palette: self.header.palette.clone(), metadata: self.header.metadata.clone() })

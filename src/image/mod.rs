@@ -5,6 +5,7 @@ mod layout;
 pub(crate) mod metadata;
 pub(crate) mod random;
 mod raster;
+mod spares;
 
 pub(crate) use generic::{Sample, levels, saturate, with_channels, with_constant, with_depth, with_samples};
 pub(crate) use layout::check_size;

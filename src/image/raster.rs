@@ -1,9 +1,12 @@
 //! Pixels in memory.
 
-use super::{Depth, Layout, Sample, levels, with_samples};
+use super::{Depth, Layout, Sample, levels, spares, with_samples};
 use crate::error::{Error, Result};
 use crate::memory;
 use std::borrow::Cow;
+
+/// In tests an unfilled raster up to this size starts with wrong samples, so that any left unwritten show.
+const POISONED_BYTES: u64 = 4 << 20;
 
 /// Interleaved samples, row after row from the top, with no padding.
 #[derive(Clone, Debug, PartialEq)]
@@ -43,6 +46,8 @@ impl Raster {
 
     pub(crate) fn zeroed(layout: Layout) -> Result<Self> {
         layout.check(u64::MAX)?;
+        // Or they would lie idle beside it.
+        spares::free();
         let len = usize::try_from(layout.pixels() * layout.channels as u64)
             .map_err(|_| Error::OutOfMemory(layout.bytes()))?;
         let samples = match layout.depth {
@@ -51,6 +56,19 @@ impl Raster {
             Depth::F32 => Samples::F32(memory::zeroed(len)?),
         };
         Ok(Self { layout, samples })
+    }
+
+    /// For a caller that writes every sample: it may still hold those of a raster that this thread has dropped.
+    pub(crate) fn unfilled(layout: Layout) -> Result<Self> {
+        layout.check(u64::MAX)?;
+        let mut raster = match (layout.depth == Depth::U8).then(|| spares::take(layout.bytes())).flatten() {
+            Some(bytes) => Self { layout, samples: Samples::U8(bytes) },
+            None => Self::zeroed(layout)?,
+        };
+        if cfg!(debug_assertions) && layout.bytes() <= POISONED_BYTES {
+            raster.bytes_mut().fill(0xa5);
+        }
+        Ok(raster)
     }
 
     /// Like `clone`, but running out of memory is an error.
@@ -77,8 +95,8 @@ impl Raster {
     }
 
     /// Gives the samples back.
-    pub fn into_samples(self) -> Samples {
-        self.samples
+    pub fn into_samples(mut self) -> Samples {
+        std::mem::replace(&mut self.samples, Samples::U8(Vec::new()))
     }
 
     /// The samples' bytes, in this machine's byte order.
@@ -114,5 +132,13 @@ impl Raster {
     pub(crate) fn as_mut_slice<T: Sample>(&mut self) -> &mut [T] {
         assert_eq!(T::DEPTH, self.layout.depth);
         bytemuck::cast_slice_mut(self.bytes_mut())
+    }
+}
+
+impl Drop for Raster {
+    fn drop(&mut self) {
+        if let Samples::U8(bytes) = &mut self.samples {
+            spares::keep(std::mem::take(bytes));
+        }
     }
 }

@@ -16,7 +16,7 @@ impl Pass {
     /// The whole output, on all cores.
     pub fn run_on_cpu(&self, level: Level, source: &Raster) -> Result<Raster> {
         let layout = self.frame.output.layout;
-        let mut output = Raster::zeroed(layout)?;
+        let mut output = Raster::unfilled(layout)?;
         self.run_rows(level, source.into(), 0..layout.height.into(), true, output.bytes_mut())?;
         Ok(output)
     }
