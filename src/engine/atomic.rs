@@ -83,6 +83,11 @@ pub fn write_atomically<T>(
     Ok((write(&mut file.draft.file)?, file.commit(sync)?))
 }
 
+/// Whether writing to `path` would go into a pipe, a device or an open descriptor, and so replace nothing.
+pub(super) fn is_stream(path: &Path) -> bool {
+    matches!(Landing::find(path), Ok(Landing::Stream))
+}
+
 fn folder_of(path: &Path) -> &Path {
     path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }

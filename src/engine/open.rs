@@ -1,5 +1,6 @@
 //! From a request to its tasks: the header is read, and each output planned.
 
+use super::atomic;
 use super::book::Book;
 use super::queue::Ticket;
 use super::source::SourceReading;
@@ -47,6 +48,14 @@ impl Run<'_> {
         let reading = self.engine.reading(auto_orient, raw);
         let mut later_pages = None;
         let opened = self.engine.devices.ensure_usable().and_then(|()| {
+            // Before opening, which would wait for a named pipe's writer.
+            let is_in_place = outputs.iter().any(|output| matches!(output.destination, Destination::InPlace));
+            if is_in_place && errand.path.as_deref().is_some_and(atomic::is_stream) {
+                return Err(Error::option(
+                    "--in-place",
+                    "cannot replace a pipe, a device or an open descriptor; use -o",
+                ));
+            }
             contained(|| match pages {
                 PageChoice::One(_) => reading.page(source, page),
                 PageChoice::All => {

@@ -61,13 +61,14 @@ fn stdout_is_known_by_any_name() {
 fn in_place_refuses_what_it_cannot_replace() {
     let scratch = Scratch::empty();
     scratch.write("a.pgm", tile(0));
-    for name in ["/dev/stdin", "/dev/fd/0"] {
+    std::os::unix::fs::symlink("/dev/stdin", scratch.path("link.pgm")).unwrap();
+    for name in ["/dev/stdin", "/dev/fd/0", "link.pgm"] {
         let input = std::fs::File::open(scratch.path("a.pgm")).unwrap();
         Run::of(scratch.command(&format!("sobel --in-place {name}")).stdin(input)).exits(2).says("cannot replace");
         assert!(scratch.read("a.pgm") == tile(0));
     }
     Run::of(std::process::Command::new("mkfifo").arg(scratch.path("pipe.pgm"))).exits(0);
-    scratch.run("sobel --in-place pipe.pgm a.pgm").exits(2).says("pipe.pgm: --in-place cannot").says("wrote 1 file");
+    scratch.run("sobel --in-place pipe.pgm a.pgm").exits(2).says("pipe.pgm: --in-place: cannot").says("wrote 1 file");
 }
 
 /// Runs with a reader that takes one byte and leaves.

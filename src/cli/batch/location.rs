@@ -35,11 +35,9 @@ pub fn is_special(path: &Path) -> bool {
     fs::metadata(path).is_ok_and(|file| !file.is_file() && !file.is_dir())
 }
 
-/// The open descriptor that `path` leads through, such as 1 for `/dev/stdout` and `/dev/fd/1`.
-pub fn descriptor(path: &Path) -> Option<usize> {
-    let standard = ["/dev/stdin", "/dev/stdout", "/dev/stderr"].iter().position(|name| path == Path::new(name));
-    let below = path.strip_prefix("/dev/fd").or(path.strip_prefix("/proc/self/fd"));
-    standard.or_else(|| below.ok()?.iter().next()?.to_str()?.parse().ok())
+/// Whether `path` is one of the system's names for stdout.
+pub fn names_stdout(path: &Path) -> bool {
+    ["/dev/stdout", "/dev/fd/1", "/proc/self/fd/1"].iter().any(|name| path == Path::new(name))
 }
 
 /// Resolves paths, looking each folder up once.

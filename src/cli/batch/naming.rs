@@ -2,15 +2,13 @@
 
 use super::args::FileArgs;
 use super::inputs::{Input, Inputs};
-use super::location::{FileId, descriptor, is_special, names_folder};
+use super::location::{FileId, is_special, names_folder, names_stdout};
 use super::pattern::{NameField, NameNumbers, NamePattern};
 use crate::cli::streams;
 use crate::cli::terminal::shown;
 use anyhow::{Result, bail, ensure};
 use std::path::{Path, PathBuf};
 use texresample::engine::Format;
-
-const STDOUT: usize = 1;
 
 /// The rule that names a run's outputs, or those of a manifest's line.
 #[derive(Debug)]
@@ -60,7 +58,7 @@ impl Naming {
         if NamePattern::parse(path).is_some() {
             return Self::of_pattern(label, path, args);
         }
-        if !several && (is_special(path) || descriptor(path) == Some(STDOUT)) {
+        if !several && (is_special(path) || names_stdout(path)) {
             return Ok(Self::File(path.into()));
         }
         // A list that happens to hold one name must not turn `-o results.v2` into a file.
@@ -112,7 +110,7 @@ impl Naming {
     /// Whether the image goes to stdout, by any name.
     pub fn is_stdout(&self) -> bool {
         match self {
-            Self::File(path) => descriptor(path) == Some(STDOUT),
+            Self::File(path) => names_stdout(path),
             other => matches!(other, Self::Stdout),
         }
     }
@@ -158,9 +156,6 @@ impl Naming {
             Self::Folder(folder) => converted(folder.join(input.name())),
             Self::Pattern(pattern) => pattern.fill(input, extension, numbers)?,
             Self::File(path) => path.clone(),
-            Self::InPlace if is_special(&input.path) || descriptor(&input.path).is_some() => {
-                bail!("--in-place cannot replace a pipe, a device or an open descriptor; use -o")
-            }
             Self::InPlace => input.path.clone(),
             Self::Stdout => "-".into(),
         })
