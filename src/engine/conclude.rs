@@ -11,6 +11,9 @@ use crate::image::{Image, Outline, Raster};
 use std::borrow::Cow;
 use std::time::Instant;
 
+const INKS_WOULD_BE_LOST: &str = "its CMYK would become RGB; use -o to write the picture elsewhere, \
+    --to-srgb to convert it by its profile, or --channels rgb to convert it without one";
+
 impl Run<'_> {
     /// `made` is the output of [`Job::graph`], and `expected` that of [`Job::run_reference`].
     pub fn conclude(
@@ -111,7 +114,9 @@ impl Job {
             return Ok(());
         }
         let findings = self.findings(origin);
-        let Some(why) = findings.objection_to_replacing(self.encoding.strip) else { return Ok(()) };
+        let loses_inks = findings.drops_inks() && self.steps.iter().all(|step| step.channels.is_none());
+        let objection = findings.objection_to_replacing(self.encoding.strip);
+        let Some(why) = objection.or_else(|| loses_inks.then(|| INKS_WOULD_BE_LOST.into())) else { return Ok(()) };
         let is_whole_file = matches!(self.destination, Destination::InPlace);
         let has_pages = findings.has_later_images() && self.outcome.format.is_some_and(Format::holds_pages);
         let remedy = if is_whole_file && has_pages { "; --pages all keeps every page" } else { "" };

@@ -1,5 +1,7 @@
 //! What a reader has to say about a file, beside its picture.
 
+use super::decode::UNMANAGED_CMYK;
+
 /// How much it matters that part of a file is not carried over to a result.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Worth {
@@ -21,7 +23,7 @@ pub struct LeftBehind {
 
 #[derive(Clone, Debug, Default)]
 pub struct Findings {
-    /// What was converted or dropped, at no loss that forbids replacing the file.
+    /// What was converted or dropped, at no loss that forbids replacing the file, save that of CMYK.
     pub notes: Vec<String>,
     /// Faults that leave the picture of use.
     pub damage: Vec<String>,
@@ -55,6 +57,11 @@ impl Findings {
 
     pub fn has_later_images(&self) -> bool {
         self.left_behind.iter().any(|part| part.worth == Worth::LaterImages)
+    }
+
+    /// Whether reading turns CMYK into RGB, without a profile to go by.
+    pub(crate) fn drops_inks(&self) -> bool {
+        self.notes.iter().any(|note| note == UNMANAGED_CMYK)
     }
 
     /// One line for each finding. With `strip`, lost metadata is what the user asked for.

@@ -98,6 +98,19 @@ fn many_stray_bytes_between_headers_count_as_content() {
 }
 
 #[test]
+fn cmyk_is_replaced_by_rgb_only_on_request() {
+    let scratch = common::Scratch::empty();
+    for adobe_transform in [Some(0), Some(2)] {
+        let file = Recipe { samplings: vec![[1, 1]; 4], adobe_transform, ..Recipe::random(&mut Random(4)) }.file();
+        scratch.write("a.jpg", &file);
+        scratch.run("flip --vertical a.jpg --in-place").exits(2).says("CMYK would");
+        assert_eq!(scratch.read("a.jpg"), file);
+        scratch.ok("flip --vertical a.jpg --in-place --channels rgb");
+        assert!(decoded(&scratch.read("a.jpg"), 1).unwrap().1.notes.is_empty());
+    }
+}
+
+#[test]
 fn a_component_keeps_the_steps_of_its_first_scan() {
     let file = encoded(&picture([30, 20], 3, coffee), 80, Subsampling::S420, true);
     let at = markers(&file, 0xda)[3];

@@ -58,6 +58,20 @@ fn cmyk_and_premultiplied_alpha_become_plain() {
 }
 
 #[test]
+fn cmyk_is_replaced_by_rgb_only_on_request() {
+    let (scratch, inks) = (Scratch::empty(), Tiff::plain(1, 1, 5, 4, &[0, 255, 51, 51]));
+    for file in [inks.bytes(), Tiff::grey(1, 1).then(inks).bytes()] {
+        scratch.write("a.tif", &file);
+        for flags in ["", "--strip", "--to-srgb"] {
+            scratch.run(&format!("flip --vertical a.tif --pages all --in-place {flags}")).exits(2).says("CMYK would");
+            assert_eq!(scratch.read("a.tif"), file);
+        }
+        scratch.ok("flip --vertical a.tif --pages all --in-place --channels rgb").says("without colour management");
+        assert_eq!(decode(&scratch.read("a.tif")).unwrap().image.layout().channels, 3);
+    }
+}
+
+#[test]
 fn what_is_not_read_is_named() {
     let rgb = Tiff::plain(1, 1, 2, 3, &[0; 6]);
     rgb.clone().shorts(262, &[8]).assert_refused("Lab");
