@@ -51,6 +51,8 @@ fn bad_files_are_refused_with_their_cause() {
         (b"P5\n99999999999999999999999 1\n255\n", "--max-pixels"),
         (b"P7\nWIDTH 1\nHEIGHT 1\nMAXVAL 255\nENDHDR\na", "no DEPTH"),
         (b"P7\nWIDTH 1\nHEIGHT 1\nDEPTH 5\nMAXVAL 255\nENDHDR\nabcde", "5 channels"),
+        (b"P7\nWIDTH 1\nHEIGHT 1\nDEPTH 4\nMAXVAL 255\nTUPLTYPE CMYK\nENDHDR\nabcd", "CMYK"),
+        (b"P7\nWIDTH 1\nHEIGHT 1\nDEPTH 4\nMAXVAL 255\nTUPLTYPE\t CMYK\nENDHDR\nabcd", "CMYK"),
         (b"Pf\n1 1\nnan\nabcd", "scale"),
     ];
     for (file, cause) in cases {

@@ -95,7 +95,7 @@ fn pam_fields(source: &mut FileBytes) -> Result<[u64; 4]> {
         if let Some(index) = NAMES.iter().position(|name| *name == key) {
             fields[index] = Some(number(source, &key)?);
         } else if key == "TUPLTYPE" {
-            if source.peek(5)? == b" CMYK" {
+            if source.peek(MAX_WORD)?.trim_ascii_start().starts_with(b"CMYK") {
                 return Err(invalid("a PAM of CMYK samples is not supported; convert it to RGB first"));
             }
             skip_line(source)?;
