@@ -75,5 +75,5 @@ pub(super) fn is_picture(note: &[u8]) -> bool {
 }
 
 pub(super) fn mentions(bytes: &[u8], word: &str) -> bool {
-    bytes.windows(word.len()).any(|window| window == word.as_bytes())
+    memchr::memmem::find(bytes, word.as_bytes()).is_some()
 }

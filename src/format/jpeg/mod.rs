@@ -22,8 +22,7 @@ pub(crate) use encode::start_on;
 pub(crate) use reader::JpegReader;
 pub(super) use reader::{decode_embedded, open};
 
-use super::strips::Strips;
-use super::{EncodeOptions, Format, damaged};
+use super::{EncodeOptions, Format, damaged, write_all};
 use crate::backend::cpu::Level;
 use crate::error::{Error, Result};
 use crate::image::metadata::Metadata;
@@ -34,9 +33,8 @@ use std::io::Cursor;
 pub fn encode_on(level: Option<Level>, raster: &Raster, options: &EncodeOptions) -> Result<Vec<u8>> {
     let (layout, mut file) = (raster.layout(), Cursor::new(Vec::new()));
     assert!(layout.depth == Depth::U8 && !layout.has_alpha());
-    let writer = start_on(level, &Outline { layout, palette: None, metadata: Metadata::default() }, options)?;
-    Strips { writer: &*writer, row_bytes: layout.row_bytes(), above: &[], rows: raster.bytes() }.write(&mut file)?;
-    writer.finish(&mut file)?;
+    let outline = Outline { layout, palette: None, metadata: Metadata::default() };
+    write_all(&outline, raster.bytes(), Format::Jpeg, options, level, &mut file)?;
     Ok(file.into_inner())
 }
 

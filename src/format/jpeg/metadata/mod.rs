@@ -2,6 +2,7 @@
 
 mod trailer;
 
+use super::head::put_segment;
 use crate::error::Result;
 use crate::format::decode::Header;
 use crate::format::file_bytes::FileBytes;
@@ -161,8 +162,7 @@ impl SegmentNotes {
             header.take_extended_xmp(&extended);
         }
         for packet in self.xmp.iter().chain([&extended]) {
-            let text = String::from_utf8_lossy(packet);
-            let says = |signs: &[&str]| signs.iter().any(|sign| text.contains(sign));
+            let says = |signs: &[&str]| signs.iter().any(|sign| mentions(packet, sign));
             announced.gain_map |= says(&["hdr-gain-map", "\"GainMap\"", ">GainMap<"]);
             announced.depth_map |= says(&["ns.google.com/photos/dd/", "Semantic=\"Depth\"", "Semantic>Depth<"]);
         }
@@ -183,10 +183,7 @@ fn later_kinds(index: &[u8]) -> Vec<u8> {
 /// The segments that follow a file's start marker, and a warning for each thing that is too large for them.
 pub(super) fn segments(metadata: &Metadata) -> (Vec<u8>, Vec<String>) {
     let (mut bytes, mut warnings) = (Vec::new(), Vec::new());
-    let mut add = |marker: u8, parts: &[&[u8]]| {
-        let data = parts.concat();
-        bytes.extend([&[0xff, marker][..], &(data.len() as u16 + 2).to_be_bytes(), &data].concat());
-    };
+    let mut add = |marker: u8, parts: &[&[u8]]| put_segment(&mut bytes, marker, parts);
     let unit = metadata.density.is_some_and(|density| !density.ratio_only);
     let counts = metadata.density.map_or([1.0; 2], Density::per_inch);
     let [x, y] = counts.map(|count| (count.round() as u16).max(1).to_be_bytes());

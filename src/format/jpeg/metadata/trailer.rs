@@ -105,12 +105,12 @@ impl<'a> AppendedImage<'a> {
     fn parse(bytes: &'a [u8]) -> Option<Self> {
         let number = |at: usize| bytes.get(at..)?.first_chunk().map(|&pair| usize::from(u16::from_be_bytes(pair)));
         if bytes[0] != 0xff {
-            let len = bytes.windows(8).position(|end| end == b"IEND\xae\x42\x60\x82")? + 8;
+            let len = memchr::memmem::find(bytes, b"IEND\xae\x42\x60\x82")? + 8;
             return Some(Self { len, pixels: 0, head: &[] });
         }
         let (mut at, mut pixels, mut head) = (2, None, None);
         loop {
-            at += bytes.get(at..)?.iter().position(|&byte| byte == 0xff)? + 1;
+            at += memchr::memchr(0xff, bytes.get(at..)?)? + 1;
             match *bytes.get(at)? {
                 0 | 1 | 0xd0..=0xd7 | 0xff => continue,
                 0xd9 => return Some(Self { len: at + 1, pixels: pixels?, head: head? }),
