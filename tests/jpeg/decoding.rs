@@ -98,6 +98,16 @@ fn many_stray_bytes_between_headers_count_as_content() {
 }
 
 #[test]
+fn notes_between_scans_are_not_lost_in_silence() {
+    let file = encoded(&picture([30, 20], 3, coffee), 80, Subsampling::S420, true);
+    let at = markers(&file, 0xda)[3];
+    for note in [segment(0xfe, &[b"a comment"]), segment(0xe2, &[b"ICC_PROFILE\0\x01\x01", &[7; 200]])] {
+        let (_, findings) = decoded(&[&file[..at], &note, &file[at..]].concat(), 1).unwrap();
+        assert_eq!(findings.warnings(false), ["left behind: the notes between its scans"]);
+    }
+}
+
+#[test]
 fn cmyk_is_replaced_by_rgb_only_on_request() {
     let scratch = common::Scratch::empty();
     for adobe_transform in [Some(0), Some(2)] {

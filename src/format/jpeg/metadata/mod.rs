@@ -109,7 +109,7 @@ impl Segments {
         findings: &mut Findings,
     ) -> Result<()> {
         findings.add(&self.findings);
-        if self.notes != SegmentNotes::default() || self.exif.is_some() {
+        if self.notes != SegmentNotes::default() || self.exif.is_some() || !self.profile_parts.is_empty() {
             findings.leave_behind("the notes between its scans", Worth::Metadata);
         }
         // Cameras fill segments of their own with maker notes.
