@@ -36,6 +36,8 @@ const SIGNATURES: [(&[u8], &str); 10] = [
 pub(super) struct Leftovers {
     bytes: u64,
     recognised: Option<&'static str>,
+    /// A gap between known parts that is no longer than this does not count.
+    slack: u64,
 }
 
 fn is_padding(byte: &u8) -> bool {
@@ -43,6 +45,10 @@ fn is_padding(byte: &u8) -> bool {
 }
 
 impl Leftovers {
+    pub fn with_slack(slack: u64) -> Self {
+        Self { slack, ..Self::default() }
+    }
+
     /// Counts bytes unseen.
     pub fn count(&mut self, len: u64) {
         self.bytes = self.bytes.saturating_add(len);
@@ -92,12 +98,14 @@ impl Leftovers {
     /// Counts all of the file that lies outside the `known` parts.
     pub fn add_all_but(&mut self, source: &mut FileBytes, known: &mut [Range<u64>]) -> Result<()> {
         known.sort_by_key(|part| part.start);
-        let mut next = 0;
-        for part in known {
-            self.add_range(source, next..part.start)?;
+        let (len, mut next) = (source.len(), 0);
+        for part in known.iter().chain([&(len..len)]) {
+            if part.start.min(len).saturating_sub(next) > self.slack {
+                self.add_range(source, next..part.start)?;
+            }
             next = next.max(part.end);
         }
-        self.add_range(source, next..u64::MAX)
+        Ok(())
     }
 
     pub fn report(self, file_len: u64, findings: &mut Findings) {

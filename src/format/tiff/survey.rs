@@ -229,15 +229,8 @@ fn report_tags(reader: &mut IfdReader<FileBytes>, tables: Vec<&IfdTable>, first:
 pub(super) fn report_gaps(file: &mut FileBytes, mut known: Vec<Range<u64>>, findings: &mut Findings) -> Result<()> {
     /// The header, alignment, and the eight bytes with which GDAL frames a tile.
     const SLACK: u64 = 16;
-    let (len, mut leftovers, mut end) = (file.len(), Leftovers::default(), 0_u64);
-    known.push(len..len);
-    known.sort_unstable_by_key(|span| span.start);
-    for span in known {
-        if span.start.saturating_sub(end) > SLACK {
-            leftovers.add_range(file, end..span.start)?;
-        }
-        end = end.max(span.end);
-    }
-    leftovers.report(len, findings);
+    let mut leftovers = Leftovers::with_slack(SLACK);
+    leftovers.add_all_but(file, &mut known)?;
+    leftovers.report(file.len(), findings);
     Ok(())
 }
