@@ -75,7 +75,7 @@ pub fn encode(image: &Image, format: Format, options: &EncodeOptions, writer: &m
 }
 
 impl Image {
-    /// Reads a Netpbm, PNG, JPEG, TIFF, WebP, GIF, BMP or TGA file, told by its content, and turns it upright.
+    /// Reads a file of any [`Format`] but [`Format::Raw`], told by its content, and turns it upright.
     /// Of a file with several pages or frames, this is the first.
     ///
     /// ```

@@ -3,9 +3,9 @@
 use std::path::Path;
 
 /// How many of a file's first bytes [`foreign_kind`] looks at.
-pub const FOREIGN_SNIFF_LEN: usize = 132;
+pub(super) const FOREIGN_SNIFF_LEN: usize = 132;
 
-pub const CAMERA_RAW: &str = "camera raw";
+pub(super) const CAMERA_RAW: &str = "camera raw";
 
 const SIGNATURES: [(&[u8], &str); 23] = [
     (b"\xff\x0a", "JPEG XL"),
@@ -61,7 +61,7 @@ pub fn foreign_kind(start: &[u8]) -> Option<&'static str> {
 }
 
 /// The kind that a path's extension names.
-pub fn foreign_kind_by_name(path: &Path) -> Option<&'static str> {
+pub(super) fn foreign_kind_by_name(path: &Path) -> Option<&'static str> {
     let extension = path.extension()?;
     let is_among = |names: &str| names.split(' ').any(|name| extension.eq_ignore_ascii_case(name));
     EXTENSIONS.iter().find(|(names, _)| is_among(names)).map(|(_, kind)| *kind)

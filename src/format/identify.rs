@@ -1,6 +1,7 @@
 //! Telling what a file is, without reading its image.
 
-use super::{CAMERA_RAW, FOREIGN_SNIFF_LEN, Format, foreign_kind, foreign_kind_by_name, tiff};
+use super::foreign::{CAMERA_RAW, FOREIGN_SNIFF_LEN, foreign_kind, foreign_kind_by_name};
+use super::{Format, tiff};
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;

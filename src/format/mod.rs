@@ -35,7 +35,7 @@ pub use decode::{DecodeOptions, Decoder, ImageInput};
 pub use encode::{Compression, EncodeOptions, Subsampling};
 pub(crate) use encode::{start, write_all};
 pub use findings::{Findings, LeftBehind, Worth};
-pub use foreign::{CAMERA_RAW, FOREIGN_SNIFF_LEN, foreign_kind, foreign_kind_by_name};
+pub use foreign::foreign_kind;
 pub use identify::FileKind;
 pub use kind::Format;
 pub(crate) use losses::losses;

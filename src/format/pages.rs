@@ -86,7 +86,7 @@ impl Decoder {
         let mut page = page.ok_or_else(|| {
             invalid(match pages.format {
                 Format::Png | Format::Jpeg | Format::WebP | Format::Exr => {
-                    format!("there is no page {number}: only the first picture of a {} file is read", pages.format)
+                    format!("there is no page {number}: only the first picture of {} files is read", pages.format)
                 }
                 _ => format!("there is no page {number}: the file has {}", pages.total()),
             })
