@@ -62,6 +62,17 @@ fn shrinking_and_long_filters_give_the_bytes_of_the_reference() {
     }
 }
 
+#[test]
+fn windows_slide_to_the_ends_of_rows_of_any_length() {
+    for (width, edge) in (1..=17).chain([513, 1543]).flat_map(|width| EDGES.map(|edge| (width, edge))) {
+        for channels in 1..=4 {
+            let mut mean = MovingAverage::default();
+            mean.radius = [2 + width * channels as u32 / 2, 1];
+            assert_gives_the_reference(&image([width, 2], (channels, Depth::U8)), with_edge(mean, edge));
+        }
+    }
+}
+
 /// A scale before a crop makes that part alone, and a single row repeats nothing.
 #[test]
 fn rows_that_are_made_once_are_those_of_a_scale_that_makes_each() {

@@ -138,16 +138,17 @@ impl Simd for Avx2 {
     }
 
     #[inline(always)]
-    fn sums_before(self, values: [i32; 8], carried: &mut [i32; 8]) -> [i32; 8] {
+    fn running_sums(self, values: [i32; 8], carried: &mut [i32; 8]) -> [i32; 8] {
         let (values, before): (__m256i, __m256i) = (cast(values), cast(*carried));
         avx!({
             let pairs = _mm256_add_epi32(values, _mm256_slli_si256::<4>(values));
             let in_halves = _mm256_add_epi32(pairs, _mm256_slli_si256::<8>(pairs));
             let totals = _mm256_shuffle_epi32::<0xff>(in_halves);
             let swapped = _mm256_permute2x128_si256::<1>(totals, totals);
-            *carried = cast(_mm256_add_epi32(before, _mm256_add_epi32(totals, swapped)));
-            let from_low_half = _mm256_blend_epi32::<0xf0>(_mm256_setzero_si256(), swapped);
-            cast(_mm256_add_epi32(_mm256_sub_epi32(in_halves, values), _mm256_add_epi32(before, from_low_half)))
+            let after = _mm256_add_epi32(before, _mm256_add_epi32(totals, swapped));
+            *carried = cast(after);
+            // The high half counts back from the end.
+            cast(_mm256_add_epi32(in_halves, _mm256_blend_epi32::<0xf0>(before, _mm256_sub_epi32(after, totals))))
         })
     }
 

@@ -1,5 +1,6 @@
 //! The CPU device: bands of rows on rayon's threads, with inner loops compiled for each SIMD level.
 
+mod aligned;
 #[cfg(target_arch = "x86_64")]
 pub(crate) mod avx;
 mod prefetch;
@@ -9,6 +10,7 @@ mod three_rows;
 mod widest;
 mod write;
 
+pub(crate) use aligned::Aligned;
 pub(crate) use prefetch::{Lines, prefetch, prefetch_all};
 pub use simd::Level;
 pub(crate) use simd::{KEEP_ORDER, Simd, Vector, dispatch};

@@ -1,9 +1,8 @@
 //! Asking for memory before it is needed.
 
 use super::CpuJob;
+use super::aligned::LINE;
 use crate::sampling::Rect;
-
-const LINE: usize = 64;
 
 /// Asks for the cache line of `byte`, for access patterns that the processor does not foresee.
 #[inline(always)]

@@ -127,10 +127,13 @@ pub(crate) trait Simd: Copy {
         levels.map(|level| Sample::round(level, maxval))
     }
 
-    /// The sum of the `values` before each, on top of `carried`: one number in all lanes, which then takes them all in.
+    /// The sum of the `values` up to each, on top of `carried`: one number in all lanes, which then takes them all in.
     #[inline(always)]
-    fn sums_before(self, values: [i32; 8], carried: &mut [i32; 8]) -> [i32; 8] {
-        values.map(|value| std::mem::replace(carried, [carried[0].wrapping_add(value); 8])[0])
+    fn running_sums(self, values: [i32; 8], carried: &mut [i32; 8]) -> [i32; 8] {
+        values.map(|value| {
+            *carried = [carried[0].wrapping_add(value); 8];
+            carried[0]
+        })
     }
 
     /// `sums` plus `weight` 65536ths, truncated, of the sum of each two values of a `pair`. All sums wrap round.

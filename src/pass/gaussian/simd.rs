@@ -1,9 +1,8 @@
 //! Strip after strip, row after row. Samples are summed side by side, whatever their channels.
 
 use super::{Bell, FRACTION_BITS, ShortGaussian};
-use crate::backend::cpu::{CpuJob, Simd, dispatch, prefetch_all};
+use crate::backend::cpu::{Aligned, CpuJob, Simd, dispatch, prefetch_all};
 use crate::error::Result;
-use crate::memory;
 use crate::pass::len;
 use bytemuck::{Pod, Zeroable, cast_slice_mut};
 
@@ -36,9 +35,8 @@ pub(super) fn run(gaussian: &ShortGaussian, job: &CpuJob, output: &mut [u8]) -> 
     let stride = (strip * channels + 2 * margin).next_multiple_of(STEP) + STEP + 32;
     let slots = 2 * radius_down as usize + 1;
     job.in_bands((8 * slots).max(128), output, &|rows, band| {
-        let mut buffer: Vec<u16> = memory::zeroed((slots + 3) * stride)?;
-        let aligned = buffer.as_ptr().align_offset(64).min(stride);
-        let (ring, sums) = buffer[aligned..].split_at_mut(slots * stride);
+        let mut buffer = Aligned::<u16>::zeroed((slots + 2) * stride)?;
+        let (ring, sums) = buffer.split_at_mut(slots * stride);
         let (sums, levels) = sums.split_at_mut(stride);
         // Where each row of the window starts in the ring, from the top.
         let mut starts: Vec<usize> = (0..slots).map(|slot| slot * stride).collect();

@@ -1,6 +1,6 @@
 //! Whole sums down the columns. Each row of them has one more pixel, right of the image, for the background.
 
-use crate::backend::cpu::{CpuJob, dispatch};
+use crate::backend::cpu::{Aligned, CpuJob, dispatch};
 use crate::error::Result;
 use crate::image::{Depth, with_constant};
 use crate::memory;
@@ -36,6 +36,13 @@ impl<'a> SourceRows<'a> {
             Some(Some(y)) => self.job.row(y),
             shown => &cast_slice(&self.plain_rows[usize::from(shown.is_some())])[..layout.row_bytes()],
         }
+    }
+
+    /// The bytes of row `y` if it is held, or else none.
+    pub fn held(&self, y: i64) -> &[u8] {
+        let (job, layout) = (self.job, self.job.frame.input.layout);
+        let rest = job.frame.edge.fold(y, layout.height.into()).and_then(|y| job.source.bytes.get(job.row_start(y)..));
+        rest.and_then(|rest| rest.get(..layout.row_bytes())).unwrap_or_default()
     }
 
     /// Adds the working values of one row to `columns`, less those of any that is `leaving`.
@@ -87,7 +94,7 @@ pub(super) struct FirstWindows<'a> {
     reach: &'a Reach,
     bands: Vec<Shares>,
     /// A row of each piece, and the piece's sums.
-    pieces: Vec<(i64, Vec<i32>)>,
+    pieces: Vec<(i64, Aligned<i32>)>,
 }
 
 impl<'a> FirstWindows<'a> {
@@ -99,7 +106,7 @@ impl<'a> FirstWindows<'a> {
         let bands = Vec::from_iter(job.rows.clone().step_by(height).map(shares));
         let longest = (layout.height as usize).div_ceil(job.threads()).min(MAX_PIECE_ROWS);
         let pieces = job.on_threads(Shares::pieces(&bands, longest), |rows: Range<i64>| {
-            let mut sums = memory::zeroed(layout.row_len())?;
+            let mut sums = Aligned::zeroed(layout.row_len())?;
             rows.clone().for_each(|y| source.add_change(y, None, &mut sums));
             Ok((rows.start, sums))
         })?;
@@ -112,7 +119,7 @@ impl<'a> FirstWindows<'a> {
         for (row, sums) in &self.pieces {
             let times = self.bands[band].times(*row);
             if times > 0 {
-                columns.iter_mut().zip(sums).for_each(|(column, &sum)| *column += times * i64::from(sum));
+                columns.iter_mut().zip(&sums[..]).for_each(|(column, &sum)| *column += times * i64::from(sum));
             }
         }
         let outside = columns[layout.row_len()..].iter_mut().zip(frame.input.decode(frame.background));

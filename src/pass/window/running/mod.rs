@@ -7,10 +7,9 @@ mod across;
 mod down;
 
 use super::{Window, largest_value};
-use crate::backend::cpu::{CpuJob, Simd, dispatch};
+use crate::backend::cpu::{Aligned, CpuJob, dispatch, prefetch_all};
 use crate::error::Result;
-use crate::image::{Depth, Sample};
-use crate::memory;
+use crate::image::Depth;
 use crate::pass::len;
 use crate::pass::tone::ToneCurve;
 use across::RowSlider;
@@ -40,56 +39,60 @@ fn only_rounds(window: &Window, job: &CpuJob) -> bool {
 fn small_sums(window: &Window, source: &SourceRows, first: &[i64], rows: Range<i64>, band: &mut [u8]) -> Result<()> {
     let (job, radius) = (source.job, i64::from(window.reach[1].radius));
     let (layout, mut slider) = (job.frame.output.layout, RowSlider::new(job, &window.reach[0])?);
-    slider.columns.iter_mut().zip(first).for_each(|(column, &sum)| *column = sum as i32);
+    let reciprocal = (1.0 / window.count) as f32;
+    slider.columns().iter_mut().zip(first).for_each(|(column, &sum)| *column = sum as i32);
     for (y, row) in rows.clone().zip(band.chunks_exact_mut(layout.row_bytes())) {
         if y > rows.start {
-            source.add_change(y + radius, Some(y - radius - 1), &mut slider.columns);
+            source.add_change(y + radius, Some(y - radius - 1), slider.columns());
         }
-        let start = slider.start().map(|sum| sum as i32);
+        let (start, upcoming) =
+            (slider.start().map(|sum| sum as i32), [source.held(y + radius + 1), source.held(y - radius)]);
         slider.slide(start, &mut |samples, sums| {
-            let output = &mut row[samples.start * layout.depth.bytes()..samples.end * layout.depth.bytes()];
-            match layout.depth {
-                Depth::U8 => divide::<u8>(job, sums, window.count, output),
-                _ => divide::<u16>(job, sums, window.count, output),
-            }
+            let bytes = samples.start * layout.depth.bytes()..samples.end * layout.depth.bytes();
+            prefetch_part(upcoming, &bytes);
+            let output = &mut row[bytes];
+            dispatch!(
+                job.level,
+                match layout.depth {
+                    Depth::U8 => divide(sums, reciprocal, output, |bits| bits as u8),
+                    _ => divide(sums, reciprocal, cast_slice_mut(output), |bits| bits as u16),
+                }
+            );
         });
     }
     Ok(())
 }
 
-fn divide<T: Sample>(job: &CpuJob, sums: &[i32], count: f64, output: &mut [u8]) {
-    let (reciprocal, maxval) = ((1.0 / count) as f32, job.frame.output.maxval());
-    dispatch!(job.level, simd => {
-        let (reciprocal, maxval) = (reciprocal, maxval);
-        let packed = if T::DEPTH == Depth::U8 { sums.len() / 32 * 32 } else { 0 };
-        for (bytes, sums) in output.as_chunks_mut().0.iter_mut().zip(sums[..packed].as_chunks::<32>().0) {
-            let mut means = [0.0; 32];
-            for index in 0..32 {
-                means[index] = sums[index] as f32 * reciprocal;
-            }
-            *bytes = simd.round_to_bytes(&means, maxval);
-        }
-        for (mean, &sum) in cast_slice_mut::<u8, T>(output).iter_mut().zip(sums).skip(packed) {
-            *mean = T::round(sum as f32 * reciprocal, maxval);
-        }
-    });
+fn prefetch_part(rows: [&[u8]; 2], bytes: &Range<usize>) {
+    rows.iter().filter_map(|row| row.get(bytes.clone())).for_each(prefetch_all);
+}
+
+#[inline(always)]
+fn divide<T>(sums: &[i32], reciprocal: f32, means: &mut [T], narrow: impl Fn(u32) -> T) {
+    // Adding this leaves the nearest integer in the low bits.
+    const ROUNDER: f32 = (1 << 23) as f32;
+    for (mean, &sum) in means.iter_mut().zip(sums) {
+        *mean = narrow((sum as f32 * reciprocal + ROUNDER).to_bits());
+    }
 }
 
 fn large_sums(window: &Window, source: &SourceRows, first: &[i64], rows: Range<i64>, band: &mut [u8]) -> Result<()> {
     let (job, radius) = (source.job, i64::from(window.reach[1].radius));
     let (layout, mut slider) = (job.frame.output.layout, RowSlider::new(job, &window.reach[0])?);
-    let mut totals: Vec<f64> = memory::zeroed(layout.row_len())?;
+    let mut totals = Aligned::<f64>::zeroed(layout.row_len())?;
     let (rounds, reciprocal) = (only_rounds(window, job), 1.0 / window.count);
     let slides_whole = window.reach[0].whole_len() as f64 * largest_value(&job.frame.input) < 2f64.powi(31);
     // Each total becomes `scale` times itself, plus its window of the slider's columns.
-    let mut add_windows = |slider: &mut RowSlider, scale: f64, row: &mut [u8]| {
+    let mut add_windows = |slider: &mut RowSlider, scale: f64, upcoming: [&[u8]; 2], row: &mut [u8]| {
         let mut start = slider.start();
         if !slides_whole {
             let shares = std::mem::take(&mut start).map(|sum| sum as f64 / scale);
             totals.iter_mut().zip(shares[..layout.channels].iter().cycle()).for_each(|(total, share)| *total += share);
         }
         slider.slide(start.map(|sum| sum as i32), &mut |samples, sums| {
-            let output = &mut row[samples.start * layout.depth.bytes()..samples.end * layout.depth.bytes()];
+            let bytes = samples.start * layout.depth.bytes()..samples.end * layout.depth.bytes();
+            prefetch_part(upcoming, &bytes);
+            let output = &mut row[bytes];
             let totals = &mut totals[samples];
             dispatch!(
                 job.level,
@@ -106,12 +109,12 @@ fn large_sums(window: &Window, source: &SourceRows, first: &[i64], rows: Range<i
     // The first column sums are too large to slide whole, so they go a byte at a time, from the highest.
     let (first_row, other_rows) = band.split_at_mut(layout.row_bytes());
     for byte in (0..=first.iter().fold(1, |bits, sum| bits | sum).ilog2() / 8).rev() {
-        slider.columns.iter_mut().zip(first).for_each(|(column, sum)| *column = (sum >> (8 * byte) & 255) as i32);
-        add_windows(&mut slider, 256.0, first_row);
+        slider.columns().iter_mut().zip(first).for_each(|(column, sum)| *column = (sum >> (8 * byte) & 255) as i32);
+        add_windows(&mut slider, 256.0, [&[]; 2], first_row);
     }
     for (y, row) in (rows.start + 1..).zip(other_rows.chunks_exact_mut(layout.row_bytes())) {
-        source.put_change(y + radius, y - radius - 1, &mut slider.columns);
-        add_windows(&mut slider, 1.0, row);
+        source.put_change(y + radius, y - radius - 1, slider.columns());
+        add_windows(&mut slider, 1.0, [source.held(y + radius + 1), source.held(y - radius)], row);
     }
     Ok(())
 }
