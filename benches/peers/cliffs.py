@@ -6,14 +6,22 @@ from pathlib import Path
 from measure import Row, bench, median_ms, output_of
 
 RADII = (5, 100, 1500, 5000)
-PIXEL_TYPES = (("grey", 1, "8"), ("RGB", 3, "8"), ("RGBA", 4, "8"), ("grey u16", 1, "16"), ("grey f32", 1, "f32"))
+# Each with its channels, depth, edge and further radii. Under a mirror, the walk is longest just short of 5 widths.
+IMAGES = (
+    ("grey", 1, "8", "clamp", ()),
+    ("RGB", 3, "8", "clamp", ()),
+    ("RGBA", 4, "8", "clamp", ()),
+    ("grey u16", 1, "16", "clamp", ()),
+    ("grey f32", 1, "f32", "clamp", ()),
+    ("grey f32", 1, "f32", "mirror", (19999,)),
+)
 LINE = 100_000
 
 
 def measure(binary: Path, scratch: Path) -> list[Row]:
     rows = []
-    steps = [f"moving-average --radius {radius}" for radius in RADII]
-    for name, channels, depth in PIXEL_TYPES:
+    for name, channels, depth, edge, further in IMAGES:
+        steps = [f"moving-average --radius {radius} --edge {edge}" for radius in (*RADII, *further)]
         options = f"--size 4000x4000 --channels {channels} --depth {depth} --device cpu".split()
         first, *others = (record["ms"]["kernels"] for record in bench(binary, steps, *options))
         rows.append(Row(steps[0], name, first))

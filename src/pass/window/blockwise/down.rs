@@ -3,17 +3,21 @@
 //! A block's sums run from its ends. Where blocks are tall, one walk first notes them at every group of rows, so that
 //! no thread holds a whole block or walks it again.
 
-use crate::backend::cpu::CpuJob;
+use crate::backend::cpu::{CpuJob, dispatch};
 use crate::error::Result;
+use crate::image::Depth;
 use crate::memory;
 use crate::pass::len;
 use crate::pass::window::Reach;
+use crate::sampling::Edge;
 use std::ops::Range;
 
 /// Samples whose sums stay in the first-level cache. Whole pixels.
 const STRIP: usize = 1536;
 /// The most rows of sums that a thread holds.
 const GROUP: usize = 32;
+/// Rows that a long walk adds in one sweep, so that it waits for their memory together.
+const AT_ONCE: usize = 8;
 
 pub(super) struct ColumnSums<'a> {
     job: &'a CpuJob<'a>,
@@ -35,7 +39,10 @@ impl<'a> ColumnSums<'a> {
     /// For rows of `stride` samples.
     pub fn new(job: &'a CpuJob, reach: &'a Reach, stride: usize) -> Result<Self> {
         let columns = Self { job, reach, stride, strips: Vec::new() };
-        let strips = (0..stride).step_by(STRIP).map(|start| start..stride.min(start + STRIP)).collect();
+        let row_len = job.frame.input.layout.row_len();
+        let inside = (0..row_len).step_by(STRIP).map(|start| start..row_len.min(start + STRIP));
+        // The background's pixel goes apart, so that the others may be read where they lie.
+        let strips = inside.chain((job.frame.edge == Edge::Border).then_some(row_len..stride)).collect();
         Ok(Self { strips: job.on_threads(strips, |samples| columns.starts(samples))?, ..columns })
     }
 
@@ -68,21 +75,21 @@ impl<'a> ColumnSums<'a> {
         let (mut walk, width, block) = (StripWalk::new(self), samples.len(), self.reach.len());
         walk.start(&samples, None);
         self.reach.repeating().for_each(|y| walk.add_row(y));
-        let repeated = Vec::from_iter(walk.partial[..width].iter().map(|sum| sum * self.reach.repeats));
+        let repeated = Vec::from_iter(walk.sums().iter().map(|sum| sum * self.reach.repeats));
         let count = if self.takes_notes() { self.groups(&self.job.rows).count() } else { 0 };
         let mut notes: [Vec<f64>; 2] = [memory::zeroed(count * width)?, memory::zeroed(count * width)?];
         let mut reached = i64::MAX;
         for (group, note) in self.groups(&self.job.rows).rev().zip(notes[0].rchunks_exact_mut(width)) {
             let from = reached.min(self.block_of(group.end - 1) + block);
             (group.end..from).rev().for_each(|centre| walk.step_back(centre));
-            note.copy_from_slice(&walk.partial[..width]);
+            note.copy_from_slice(walk.sums());
             reached = group.end;
         }
         reached = 0;
         for (group, note) in self.groups(&self.job.rows).zip(notes[1].chunks_exact_mut(width)) {
             let from = reached.max(self.block_of(group.start));
             (from..group.start).for_each(|centre| walk.step_forward(centre, &repeated));
-            note.copy_from_slice(&walk.partial[..width]);
+            note.copy_from_slice(walk.sums());
             reached = group.start;
         }
         Ok(StripStarts { samples, repeated, notes })
@@ -103,14 +110,14 @@ impl<'a> ColumnSums<'a> {
                 for centre in (wanted.start..walked.end).rev() {
                     walk.step_back(centre);
                     if centre < wanted.end {
-                        room[start_of(centre)..][..samples.len()].copy_from_slice(&walk.partial[..samples.len()]);
+                        room[start_of(centre)..][..samples.len()].copy_from_slice(walk.sums());
                     }
                 }
                 walk.start(samples, note(1));
                 for centre in walked.start..wanted.end {
                     walk.step_forward(centre, repeated);
                     if centre >= wanted.start {
-                        self.job.add_to(&mut room[start_of(centre)..][..samples.len()], &walk.partial);
+                        self.job.add_to(&mut room[start_of(centre)..][..samples.len()], walk.sums());
                     }
                 }
             }
@@ -120,50 +127,91 @@ impl<'a> ColumnSums<'a> {
 }
 
 /// A sum on its way up or down one strip.
+#[repr(C, align(64))]
 struct StripWalk<'a> {
+    partial: [f64; STRIP],
+    working: [f32; STRIP],
     job: &'a CpuJob<'a>,
     reach: &'a Reach,
     samples: Range<usize>,
-    /// The row that `working` holds, as [`crate::sampling::Edge::fold`] gives it.
+    /// The row that `working` holds, as [`Edge::fold`] gives it.
     held: Option<Option<i64>>,
-    working: [f32; STRIP],
-    partial: [f64; STRIP],
+    /// Rows of stored floats that are yet to be added to `partial`.
+    waiting: Vec<&'a [f32]>,
 }
 
 impl<'a> StripWalk<'a> {
     fn new(&ColumnSums { job, reach, .. }: &ColumnSums<'a>) -> Self {
-        Self { job, reach, samples: 0..0, held: None, working: [0.0; STRIP], partial: [0.0; STRIP] }
+        let (partial, working) = ([0.0; STRIP], [0.0; STRIP]);
+        Self { partial, working, job, reach, samples: 0..0, held: None, waiting: Vec::new() }
     }
 
     fn start(&mut self, samples: &Range<usize>, note: Option<&[f64]>) {
         (self.samples, self.held) = (samples.clone(), None);
-        match note {
+        self.restart(note);
+    }
+
+    fn restart(&mut self, sums: Option<&[f64]>) {
+        self.waiting.clear();
+        match sums {
             Some(sums) => self.partial[..sums.len()].copy_from_slice(sums),
-            None => self.partial[..samples.len()].fill(0.0),
+            None => self.partial[..self.samples.len()].fill(0.0),
         }
     }
 
     fn step_back(&mut self, centre: i64) {
         if (centre + 1) % self.reach.len() == 0 {
-            self.partial[..self.samples.len()].fill(0.0);
+            self.restart(None);
         }
         self.add_row(centre - i64::from(self.reach.radius));
     }
 
     fn step_forward(&mut self, centre: i64, repeated: &[f64]) {
         if centre % self.reach.len() == 0 {
-            self.partial[..repeated.len()].copy_from_slice(repeated);
+            self.restart(Some(repeated));
         } else {
             self.add_row(centre + i64::from(self.reach.radius));
         }
     }
 
     fn add_row(&mut self, y: i64) {
-        let (job, layout) = (self.job, self.job.frame.input.layout);
-        let (working, shown) = (&mut self.working[..self.samples.len()], job.frame.edge.fold(y, layout.height.into()));
+        let (job, input) = (self.job, self.job.frame.input);
+        let shown = job.frame.edge.fold(y, input.layout.height.into());
+        let is_stored = input.layout.depth == Depth::F32 && input.coding.is_plain();
+        if let Some(row) = shown.filter(|_| is_stored).and_then(|y| job.row(y).get(self.samples.clone())) {
+            self.waiting.push(row);
+            if self.waiting.len() == AT_ONCE {
+                self.catch_up();
+            }
+            return;
+        }
+        self.catch_up();
+        let working = &mut self.working[..self.samples.len()];
         if self.held.replace(shown) != Some(shown) {
-            job.read((self.samples.start / layout.channels) as i64, y, working);
+            job.read((self.samples.start / input.layout.channels) as i64, y, working);
         }
         job.add_to(&mut self.partial, working);
+    }
+
+    fn catch_up(&mut self) {
+        let partial = &mut self.partial[..self.samples.len()];
+        match <[_; AT_ONCE]>::try_from(&self.waiting[..]) {
+            Ok(rows) => dispatch!(self.job.level, add_rows(partial, rows)),
+            Err(_) => self.waiting.iter().for_each(|row| self.job.add_to(partial, row)),
+        }
+        self.waiting.clear();
+    }
+
+    fn sums(&mut self) -> &[f64] {
+        self.catch_up();
+        &self.partial[..self.samples.len()]
+    }
+}
+
+#[inline(always)]
+fn add_rows(sums: &mut [f64], rows: [&[f32]; AT_ONCE]) {
+    let rows = rows.map(|row| &row[..sums.len()]);
+    for (index, sum) in sums.iter_mut().enumerate() {
+        *sum = rows.iter().fold(*sum, |sum, row| sum + f64::from(row[index]));
     }
 }
