@@ -58,7 +58,11 @@ fn shrinking_and_long_filters_give_the_bytes_of_the_reference() {
         }
         let mut gaussian = Gaussian::default();
         gaussian.sigma = [0.0, 9.0];
-        assert_gives_the_reference(&image([66, 85], pixels), gaussian.into());
+        assert_gives_the_reference(&image([66, 85], pixels), gaussian.clone().into());
+        // Wide enough for a whole piece of outputs with equally many taps, which floats need to go together.
+        gaussian.sigma = [9.0, 0.0];
+        assert_gives_the_reference(&image([811, 3], pixels), gaussian.into());
+        assert_gives_the_reference(&image([811, 11], pixels), scale_by(0.03, 0.9, Filter::Lanczos3).into());
     }
 }
 

@@ -1,7 +1,6 @@
-//! The x86 levels. AVX-512 runs the same vector code with twice the registers, and widens plain loops.
+//! The x86 levels. AVX-512 runs the same vector code with twice the registers, and widens plain loops and [`Wide`].
 
-use super::Widest;
-use super::simd::{Simd, Vector};
+use super::simd::{Simd, Vector, Wide};
 use crate::image::{Depth, Sample};
 use bytemuck::cast;
 use std::arch::is_x86_feature_detected as has;
@@ -45,25 +44,17 @@ run_with!(
     "avx2,fma,bmi1,bmi2,popcnt,avx512f,avx512bw,avx512cd,avx512dq,avx512vl,avx512vbmi,avx512vbmi2,avx512vnni"
 );
 
-/// Runs `body`, which must be inlined, with the widest instructions that the tokens prove.
-#[inline(always)]
-pub(crate) fn run<R>(avx2: Avx2, avx512: Option<Avx512>, body: impl FnOnce(Avx2) -> R) -> R {
-    match avx512 {
-        Some(avx512) => avx512.run(
-            #[inline(always)]
-            move |_| body(avx2),
-        ),
-        None => avx2.run(body),
-    }
-}
-
-/// Only an [`Avx2`] makes one, so it is as good a proof.
+/// Only a token makes one, so it is as good a proof.
 #[derive(Clone, Copy)]
 pub(crate) struct Avx(__m256);
 
+/// Only an [`Avx512`] makes one.
+#[derive(Clone, Copy)]
+pub(crate) struct Sixteen(__m512);
+
 macro_rules! avx {
     ($instructions:expr) => {
-        // SAFETY: each user holds a token or an `Avx`, which proves its instructions. No pointers are involved.
+        // SAFETY: each user holds a token or a vector, which proves its instructions. No pointers are involved.
         unsafe { $instructions }
     };
 }
@@ -109,8 +100,17 @@ impl Vector for Avx {
     }
 }
 
-impl Simd for Avx2 {
+/// Either token, with what the two do differently.
+pub(crate) trait X86: Copy {
+    type Widest: Wide;
+
+    fn splat_widest(self, value: f32) -> Self::Widest;
+    fn load_widest<T: Sample>(self, samples: &[T]) -> Self::Widest;
+}
+
+impl<X: X86> Simd for X {
     type Vector = Avx;
+    type Wide = X::Widest;
 
     #[inline(always)]
     fn splat(self, value: f32) -> Avx {
@@ -123,13 +123,13 @@ impl Simd for Avx2 {
     }
 
     #[inline(always)]
-    fn load_bytes(self, values: &[u8; 8]) -> Avx {
-        Avx(avx!(_mm256_cvtepi32_ps(_mm256_cvtepu8_epi32(_mm_cvtsi64_si128(i64::from_le_bytes(*values))))))
+    fn fill(self, value: f32) -> X::Widest {
+        self.splat_widest(value)
     }
 
     #[inline(always)]
-    fn load_words(self, values: &[u16; 8]) -> Avx {
-        Avx(avx!(_mm256_cvtepi32_ps(_mm256_cvtepu16_epi32(cast(*values)))))
+    fn widen<T: Sample>(self, samples: &[T]) -> X::Widest {
+        self.load_widest(samples)
     }
 
     #[inline(always)]
@@ -170,50 +170,81 @@ impl Simd for Avx2 {
         )))
     }
 
-    /// The compiler's own narrowing takes three times the instructions.
     #[inline(always)]
     fn round_to_bytes(self, levels: &[f32; 32], maxval: f32) -> [u8; 32] {
-        let quarters: [__m256; 4] = cast(*levels);
-        avx!({
-            let mut whole = [_mm256_setzero_si256(); 4];
-            for quarter in 0..4 {
-                // NaN passes the minimum, becomes i32::MIN and saturates to 0.
-                let raised = _mm256_add_ps(quarters[quarter], _mm256_set1_ps(0.5));
-                whole[quarter] = _mm256_cvttps_epi32(_mm256_min_ps(_mm256_set1_ps(maxval), raised));
-            }
-            let halves = [_mm256_packs_epi32(whole[0], whole[1]), _mm256_packs_epi32(whole[2], whole[3])];
-            let order = _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7);
-            cast(_mm256_permutevar8x32_epi32(_mm256_packus_epi16(halves[0], halves[1]), order))
-        })
+        let order = [0, 4, 1, 5, 2, 6, 3, 7];
+        cast(avx!(_mm256_permutevar8x32_epi32(round_and_pack(self, cast(*levels), maxval), cast(order))))
+    }
+
+    #[inline(always)]
+    fn round_and_interleave(self, levels: &[[f32; 8]; 4], maxval: f32) -> [[u8; 4]; 8] {
+        let order = [[0u8, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15]; 2];
+        cast(avx!(_mm256_shuffle_epi8(round_and_pack(self, cast(*levels), maxval), cast(order))))
     }
 }
 
-impl Widest for Avx512 {
-    type Floats = __m512;
-    const LANES: usize = 16;
+/// The bytes of the four low halves, then those of the high ones. The compiler takes three times the instructions.
+#[inline(always)]
+fn round_and_pack(_proof: impl X86, levels: [__m256; 4], maxval: f32) -> __m256i {
+    avx!({
+        let mut whole = [_mm256_setzero_si256(); 4];
+        for quarter in 0..4 {
+            // NaN passes the minimum, becomes i32::MIN and saturates to 0.
+            let raised = _mm256_add_ps(levels[quarter], _mm256_set1_ps(0.5));
+            whole[quarter] = _mm256_cvttps_epi32(_mm256_min_ps(_mm256_set1_ps(maxval), raised));
+        }
+        _mm256_packus_epi16(_mm256_packs_epi32(whole[0], whole[1]), _mm256_packs_epi32(whole[2], whole[3]))
+    })
+}
+
+impl X86 for Avx2 {
+    type Widest = Avx;
 
     #[inline(always)]
-    fn fill(self, value: f32) -> __m512 {
-        avx!(_mm512_set1_ps(value))
+    fn splat_widest(self, value: f32) -> Avx {
+        self.splat(value)
     }
 
     #[inline(always)]
-    fn widen<T: Sample>(self, samples: &[T]) -> __m512 {
+    fn load_widest<T: Sample>(self, samples: &[T]) -> Avx {
+        let samples: [T; 8] = *samples.first_chunk().expect("there is one for each lane");
+        Avx(avx!(match T::DEPTH {
+            Depth::U8 => _mm256_cvtepi32_ps(_mm256_cvtepu8_epi32(_mm_cvtsi64_si128(cast(samples)))),
+            Depth::U16 => _mm256_cvtepi32_ps(_mm256_cvtepu16_epi32(cast(samples))),
+            Depth::F32 => cast(samples),
+        }))
+    }
+}
+
+impl X86 for Avx512 {
+    type Widest = Sixteen;
+
+    #[inline(always)]
+    fn splat_widest(self, value: f32) -> Sixteen {
+        Sixteen(avx!(_mm512_set1_ps(value)))
+    }
+
+    #[inline(always)]
+    fn load_widest<T: Sample>(self, samples: &[T]) -> Sixteen {
         let samples: [T; 16] = *samples.first_chunk().expect("there is one for each lane");
-        avx!(match T::DEPTH {
+        Sixteen(avx!(match T::DEPTH {
             Depth::U8 => _mm512_cvtepi32_ps(_mm512_cvtepu8_epi32(cast(samples))),
             Depth::U16 => _mm512_cvtepi32_ps(_mm512_cvtepu16_epi32(cast(samples))),
             Depth::F32 => cast(samples),
-        })
+        }))
+    }
+}
+
+impl Wide for Sixteen {
+    const LANES: usize = 16;
+
+    #[inline(always)]
+    fn mul_add(self, factor: Self, addend: Self) -> Self {
+        Self(avx!(_mm512_fmadd_ps(self.0, factor.0, addend.0)))
     }
 
     #[inline(always)]
-    fn fused(self, weight: __m512, value: __m512, sum: __m512) -> __m512 {
-        avx!(_mm512_fmadd_ps(weight, value, sum))
-    }
-
-    #[inline(always)]
-    fn store(self, floats: __m512, output: &mut [f32]) {
-        output[..16].copy_from_slice(&cast::<_, [f32; 16]>(floats));
+    fn store(self, output: &mut [f32]) {
+        output[..16].copy_from_slice(&cast::<_, [f32; 16]>(self.0));
     }
 }

@@ -7,15 +7,13 @@ mod prefetch;
 mod read;
 pub(crate) mod simd;
 mod three_rows;
-mod widest;
 mod write;
 
-pub(crate) use aligned::Aligned;
-pub(crate) use prefetch::{Lines, prefetch, prefetch_all};
+pub(crate) use aligned::{Aligned, LINE};
+pub(crate) use prefetch::{Lines, prefetch, prefetch_all, prefetch_at};
 pub use simd::Level;
-pub(crate) use simd::{KEEP_ORDER, Simd, Vector, dispatch};
+pub(crate) use simd::{KEEP_ORDER, Simd, Vector, Wide, dispatch};
 pub(crate) use three_rows::ThreeRows;
-pub(crate) use widest::{Widest, dispatch_widest};
 
 use crate::error::Result;
 use crate::image::Raster;

@@ -7,13 +7,19 @@ use crate::sampling::Rect;
 /// Asks for the cache line of `byte`, for access patterns that the processor does not foresee.
 #[inline(always)]
 pub(crate) fn prefetch(byte: &u8) {
+    prefetch_at(byte);
+}
+
+/// [`prefetch`] for an address that need not be valid.
+#[inline(always)]
+pub(crate) fn prefetch_at(address: *const u8) {
     #[cfg(target_arch = "x86_64")]
     // SAFETY: a prefetch changes nothing, and every x86-64 processor has it.
     unsafe {
-        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T1 }>(std::ptr::from_ref(byte).cast());
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T1 }>(address.cast());
     }
     #[cfg(not(target_arch = "x86_64"))]
-    let _ = byte;
+    let _ = address;
 }
 
 #[inline(always)]

@@ -1,4 +1,4 @@
-//! SIMD levels, run-time dispatch, and a vector of eight floats that rounds alike on all levels.
+//! SIMD levels, run-time dispatch, and vectors of floats that round alike on all levels.
 
 #[cfg(target_arch = "x86_64")]
 use super::avx::{self, Avx2, Avx512};
@@ -85,9 +85,9 @@ macro_rules! dispatch {
                 $body
             }
             #[cfg(target_arch = "x86_64")]
-            $crate::backend::cpu::simd::Isa::Avx(avx2, avx512) => {
-                $crate::backend::cpu::avx::run(avx2, avx512, #[inline(always)] |$simd| $body)
-            }
+            $crate::backend::cpu::simd::Isa::Avx(avx2, None) => avx2.run(#[inline(always)] |$simd| $body),
+            #[cfg(target_arch = "x86_64")]
+            $crate::backend::cpu::simd::Isa::Avx(_, Some(avx512)) => avx512.run(#[inline(always)] |$simd| $body),
         }
     };
     ($level:expr, $body:expr) => {
@@ -111,20 +111,52 @@ pub(crate) trait Vector: Copy {
     fn transpose(rows: [Self; 4]) -> [Self; 4];
 }
 
+/// As many floats as a level's registers hold, for sums that treat all lanes alike.
+pub(crate) trait Wide: Copy {
+    const LANES: usize;
+
+    /// `self * factor + addend`, rounded once.
+    fn mul_add(self, factor: Self, addend: Self) -> Self;
+    /// To the start of `output`.
+    fn store(self, output: &mut [f32]);
+}
+
+impl<V: Vector> Wide for V {
+    const LANES: usize = 8;
+
+    #[inline(always)]
+    fn mul_add(self, factor: Self, addend: Self) -> Self {
+        Vector::mul_add(self, factor, addend)
+    }
+
+    #[inline(always)]
+    fn store(self, output: &mut [f32]) {
+        output[..8].copy_from_slice(&self.to_array());
+    }
+}
+
 /// A token of no size that proves a level's instructions. Nothing else makes that level's vectors.
 pub(crate) trait Simd: Copy {
     type Vector: Vector;
+    type Wide: Wide;
 
     fn splat(self, value: f32) -> Self::Vector;
     fn load(self, values: &[f32; 8]) -> Self::Vector;
-    fn load_bytes(self, values: &[u8; 8]) -> Self::Vector;
-    fn load_words(self, values: &[u16; 8]) -> Self::Vector;
     fn join(self, low: &[f32; 4], high: &[f32; 4]) -> Self::Vector;
+    fn fill(self, value: f32) -> Self::Wide;
+    /// The first of `samples`, one for each lane.
+    fn widen<T: Sample>(self, samples: &[T]) -> Self::Wide;
 
     /// Rounds half up and saturates at `maxval`.
     #[inline(always)]
     fn round_to_bytes(self, levels: &[f32; 32], maxval: f32) -> [u8; 32] {
         levels.map(|level| Sample::round(level, maxval))
+    }
+
+    /// Like [`Self::round_to_bytes`], with the four values of each lane side by side.
+    #[inline(always)]
+    fn round_and_interleave(self, levels: &[[f32; 8]; 4], maxval: f32) -> [[u8; 4]; 8] {
+        std::array::from_fn(|lane| levels.map(|levels| Sample::round(levels[lane], maxval)))
     }
 
     /// The sum of the `values` up to each, on top of `carried`: one number in all lanes, which then takes them all in.
@@ -156,6 +188,7 @@ pub(crate) struct Portable;
 
 impl Simd for Portable {
     type Vector = PlainVector;
+    type Wide = PlainVector;
 
     #[inline(always)]
     fn splat(self, value: f32) -> PlainVector {
@@ -168,13 +201,13 @@ impl Simd for Portable {
     }
 
     #[inline(always)]
-    fn load_bytes(self, values: &[u8; 8]) -> PlainVector {
-        PlainVector(values.map(f32::from))
+    fn fill(self, value: f32) -> PlainVector {
+        self.splat(value)
     }
 
     #[inline(always)]
-    fn load_words(self, values: &[u16; 8]) -> PlainVector {
-        PlainVector(values.map(f32::from))
+    fn widen<T: Sample>(self, samples: &[T]) -> PlainVector {
+        PlainVector(samples.first_chunk().expect("there is one for each lane").map(T::into))
     }
 
     #[inline(always)]
@@ -223,10 +256,10 @@ mod tests {
         let levels = Level::available();
         assert_eq!((levels[0], levels[levels.len() - 1].name()), (Level::best(), "portable"));
         for level in levels {
-            let (size, name) = dispatch!(level, simd => (size_of_val(&simd), std::any::type_name_of_val(&simd)));
-            assert_eq!((size, name.ends_with("Portable")), (0, level.name() == "portable"));
+            let (size, token) = dispatch!(level, simd => (size_of_val(&simd), std::any::type_name_of_val(&simd)));
+            assert!(size == 0 && token.to_lowercase().ends_with(&level.name().to_lowercase().replace('-', "")));
             #[cfg(target_arch = "x86_64")]
-            assert_eq!(level.avx2().is_some(), name.ends_with("Avx2"));
+            assert_eq!(level.avx2().is_some(), level.name() != "portable");
         }
     }
 }

@@ -1,20 +1,19 @@
 //! The vertical filter.
 
 use super::GROUP;
-use super::quartet::{Quartet, ROWS};
-use crate::backend::cpu::{CpuJob, Simd, Vector, Widest, dispatch};
+use super::quartet;
+use super::transpose::{Column, to_columns};
+use crate::backend::cpu::{Aligned, CpuJob, Simd, Wide, dispatch};
 use crate::error::Result;
-use crate::image::{Sample, with_depth};
-use crate::memory;
+use crate::image::{Depth, Sample, with_depth};
+use crate::pass::len;
 use crate::pass::resample::TAP_BLOCK;
-use crate::pass::{Rect, len};
 use crate::sampling::weights::Weights;
 use bytemuck::cast_slice;
 use std::ops::Range;
 
 /// Samples that are summed side by side.
-const VECTORS: usize = 8;
-const STEP: usize = 8 * VECTORS;
+const STEP: usize = 64;
 
 /// A strip's rows are too short for the processor to foresee, so they are asked for this many output rows early.
 const LOOKAHEAD: i64 = 2;
@@ -28,13 +27,16 @@ pub(super) struct Down<'a> {
     weights: &'a Weights,
     band: Range<i64>,
     decoded: DecodedRows,
-    quartet: Quartet,
+    /// The sums of a group that is filtered row by row.
+    by_row: Aligned<f32>,
 }
 
 impl<'a> Down<'a> {
-    /// Rows of sums will lie `stride` apart.
-    pub fn new(job: &'a CpuJob, weights: &'a Weights, band: Range<i64>, stride: usize) -> Self {
-        Self { job, weights, band, decoded: DecodedRows::new(weights.stride, stride), quartet: Quartet::default() }
+    /// For strips of up to `samples`.
+    pub fn new(job: &'a CpuJob, weights: &'a Weights, band: Range<i64>, samples: usize) -> Self {
+        // An odd number of cache lines, so that rows do not compete for the same cache sets.
+        let stride = samples.next_multiple_of(32) + 16;
+        Self { job, weights, band, decoded: DecodedRows::new(weights.stride, stride), by_row: Aligned::default() }
     }
 
     pub fn start_strip(&mut self) {
@@ -42,7 +44,7 @@ impl<'a> Down<'a> {
     }
 
     /// The group of rows from `top` on, over `columns` of the source.
-    pub fn filter(&mut self, top: i64, columns: &Range<i64>, sums: &mut [f32]) -> Result<()> {
+    pub fn filter(&mut self, top: i64, columns: &Range<i64>, sums: &mut [Column]) -> Result<()> {
         let (job, weights, input) = (self.job, self.weights, self.job.frame.input);
         let (rows, samples) = (top..self.band.end.min(top + GROUP as i64), len(columns) * input.layout.channels);
         let read = [columns.clone(), weights.footprint(rows.clone())];
@@ -51,57 +53,43 @@ impl<'a> Down<'a> {
             ..=TAP_BLOCK => 2 * weights.stride * len(&rows) >= 3 * len(&read[1]),
             _ => len(&read[1]) <= weights.stride + TAP_BLOCK / 2,
         };
-        if input.is_plain_integer() && overlaps && samples >= STEP && job.holds(&read) {
-            return self.filter_quartets(rows, &read, sums);
+        if input.is_plain_integer() && overlaps && samples >= quartet::MAX_STEP && job.holds(&read) {
+            return self.filter_quartets(rows, columns, &mut sums[..samples]);
         }
-        for (y, row) in rows.zip(sums.chunks_exact_mut(self.decoded.stride)) {
+        if self.by_row.is_empty() {
+            self.by_row = Aligned::zeroed(GROUP * self.decoded.stride)?;
+        }
+        for (y, row) in rows.zip(self.by_row.chunks_exact_mut(self.decoded.stride)) {
             if y + LOOKAHEAD < self.band.end {
                 let [last, next] = [y + LOOKAHEAD - 1, y + LOOKAHEAD].map(|y| weights.footprint(y..y + 1));
                 job.prefetch(&[columns.clone(), last.end.max(next.start)..next.end]);
             }
             filter_row(job, weights.of(y as usize), columns, &mut self.decoded, &mut row[..samples])?;
         }
+        dispatch!(job.level, simd => to_columns(simd, &self.by_row, &mut sums[..samples.next_multiple_of(4)]));
         Ok(())
     }
 
-    fn filter_quartets(&mut self, rows: Range<i64>, read: &Rect, sums: &mut [f32]) -> Result<()> {
-        let (job, weights, stride) = (self.job, self.weights, self.decoded.stride);
-        let samples = len(&read[0]) * job.frame.input.layout.channels;
-        let mut upcoming = job.lines_of(&self.upcoming(&rows, read));
-        let lines = upcoming.count().div_ceil(len(&rows).div_ceil(ROWS));
-        for (top, sums) in rows.clone().step_by(ROWS).zip(sums.chunks_exact_mut(ROWS * stride)) {
-            // The last row stands in for any that are missing.
-            let taps: [_; ROWS] =
-                std::array::from_fn(|row| weights.of((top as usize + row).min(rows.end as usize - 1)));
-            let longest = taps.iter().fold(0, |longest, (_, weights)| weights.len().max(longest));
-            if longest > TAP_BLOCK {
-                // What follows each row is added up too. It must stay finite, since the next filter weights it by zero.
-                sums.chunks_exact_mut(stride).for_each(|row| row[samples..].fill(0.0));
+    fn filter_quartets(&self, rows: Range<i64>, columns: &Range<i64>, sums: &mut [Column]) -> Result<()> {
+        let job = self.job;
+        let mut taps: [quartet::RowTaps; GROUP] = [(0, &[]); GROUP];
+        taps.iter_mut().zip(rows).for_each(|(taps, y)| *taps = self.weights.of(y as usize));
+        let longest = taps.iter().fold(0, |longest, (_, weights)| weights.len().max(longest));
+        by_blocks(job, longest, sums.as_flattened_mut(), |start, sums| {
+            let block = taps.map(|(first, weights)| (first + start as i64, block_from(start, weights)));
+            let (block, sums) = (block.as_chunks().0, sums.as_chunks_mut().0);
+            match job.frame.input.layout.depth {
+                Depth::U8 => dispatch!(job.level, simd => quartet::filter::<_, u8>(simd, job, block, columns, sums)),
+                _ => dispatch!(job.level, simd => quartet::filter::<_, u16>(simd, job, block, columns, sums)),
             }
-            by_blocks(job, longest, sums, |start, sums| {
-                self.quartet.plan(taps.map(|(first, weights)| (first + start as i64, block_from(start, weights))));
-                self.quartet.filter(job, &read[0], sums, &mut upcoming, lines);
-                Ok(())
-            })?;
-        }
-        Ok(())
-    }
-
-    /// What the next group reads beyond the footprint of `rows`: further down, or about where the next strip starts.
-    fn upcoming(&self, rows: &Range<i64>, [columns, read]: &Rect) -> Rect {
-        let group = |top: i64| self.weights.footprint(top..self.band.end.min(top + GROUP as i64));
-        if rows.end < self.band.end {
-            let next = group(rows.end);
-            [columns.clone(), read.end.clamp(next.start, next.end)..next.end]
-        } else {
-            [columns.end..2 * columns.end - columns.start, group(self.band.start)]
-        }
+            Ok(())
+        })
     }
 }
 
 /// The working values of the source rows read last, for a strip that cannot be read as stored.
 struct DecodedRows {
-    values: Vec<f32>,
+    values: Aligned<f32>,
     /// The source row in each slot. Row y goes in slot y modulo their number.
     held: Vec<Option<i64>>,
     stride: usize,
@@ -112,7 +100,7 @@ impl DecodedRows {
         // With fewer slots than taps, each output row decodes all its source rows again.
         let fits = taps.next_power_of_two() * stride * size_of::<f32>() <= MAX_DECODED_BYTES;
         let slots = if fits { taps } else { taps.min(TAP_BLOCK) };
-        Self { values: Vec::new(), held: vec![None; slots.next_power_of_two()], stride }
+        Self { values: Aligned::default(), held: vec![None; slots.next_power_of_two()], stride }
     }
 
     fn slot(&self, y: i64) -> usize {
@@ -121,7 +109,7 @@ impl DecodedRows {
 
     fn load(&mut self, job: &CpuJob, left: i64, rows: Range<i64>, samples: usize) -> Result<()> {
         if self.values.is_empty() {
-            self.values = memory::zeroed(self.held.len() * self.stride)?;
+            self.values = Aligned::zeroed(self.held.len() * self.stride)?;
         }
         for y in rows {
             let slot = self.slot(y);
@@ -198,16 +186,21 @@ fn sum_rows<T: Sample>(job: &CpuJob, samples: &[T], starts: &[usize], weights: &
         // The last step overlaps the one before, so there is no scalar tail.
         for offset in (0..sums.len()).step_by(STEP) {
             let offset = offset.min(last);
-            let mut vectors = [simd.splat(0.0); VECTORS];
-            for (&start, &weight) in starts.iter().zip(weights) {
-                let (run, weight) = (samples[start + offset..][..STEP].as_chunks::<8>().0, simd.splat(weight));
-                for index in 0..VECTORS {
-                    vectors[index] = weight.mul_add(simd.widen(&run[index]), vectors[index]);
-                }
-            }
-            for (stored, vector) in sums[offset..][..STEP].as_chunks_mut().0.iter_mut().zip(vectors) {
-                *stored = vector.to_array();
-            }
+            sum_step(simd, &samples[offset..], starts, weights, &mut sums[offset..][..STEP]);
         }
     });
+}
+
+#[inline(always)]
+fn sum_step<S: Simd, T: Sample>(simd: S, samples: &[T], starts: &[usize], weights: &[f32], sums: &mut [f32]) {
+    let (lanes, mut vectors) = (S::Wide::LANES, [simd.fill(0.0); STEP / 8]);
+    for (&start, &weight) in starts.iter().zip(weights) {
+        let (run, weight) = (&samples[start..][..STEP], simd.fill(weight));
+        for index in 0..STEP / lanes {
+            vectors[index] = weight.mul_add(simd.widen(&run[index * lanes..]), vectors[index]);
+        }
+    }
+    for index in 0..STEP / lanes {
+        vectors[index].store(&mut sums[index * lanes..]);
+    }
 }
