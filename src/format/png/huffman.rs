@@ -3,8 +3,14 @@
 //! Filtered photographs are noise, in which a search for matches takes most of zlib's time and gains nothing.
 //! `kernels/png_code*` write the same bytes.
 
+#[cfg(target_arch = "x86_64")]
+mod avx512;
+mod pairs;
+
 use super::deflate::{CanonicalCode, END_OF_BLOCK};
+use crate::backend::cpu::{Level, dispatch};
 use crate::format::code_lengths::code_lengths;
+use pairs::Pairs;
 use std::ops::Range;
 
 /// Four codes and a pending byte fit in 64 bits.
@@ -24,7 +30,7 @@ pub(super) const HEADER_EXCESS: usize = 120;
 /// Shorter data does not repay making [`Pairs`].
 const MIN_PAIRED: usize = 8 << 10;
 
-/// The room that [`compress`] needs for `len` bytes.
+/// The room that [`compress`] needs for `len` bytes, with some for what it writes ahead.
 pub(super) fn bound(len: usize) -> usize {
     2 * len + 512
 }
@@ -47,29 +53,48 @@ impl<'a> HuffmanPlan<'a> {
 }
 
 /// Writes a block that is not the last and ends on a whole byte. Returns its size.
-#[inline(always)]
-pub(super) fn compress(HuffmanPlan { data, runs, lengths, .. }: HuffmanPlan, out: &mut [u8]) -> usize {
+pub(super) fn compress(level: Level, plan: HuffmanPlan, out: &mut [u8]) -> usize {
     let mut codes = [0; SYMBOLS];
-    CanonicalCode::new(&lengths).assign(&lengths, |symbol, _, code| codes[symbol] = code);
+    CanonicalCode::new(&plan.lengths).assign(&plan.lengths, |symbol, _, code| codes[symbol] = code);
+    let code = |symbol: usize| (u64::from(codes[symbol]), u32::from(plan.lengths[symbol]));
+    #[cfg(target_arch = "x86_64")]
+    if let Some(proof) = level.avx512() {
+        return proof.run(
+            #[inline(always)]
+            |proof| write_block(&plan, code, Some(&avx512::VectorCode::new(proof, code)), out),
+        );
+    }
+    dispatch!(level, write_block(&plan, code, (plan.data.len() >= MIN_PAIRED).then(|| Pairs::new(code)).as_ref(), out))
+}
+
+/// A way to code many literals at once.
+trait LiteralCoder {
+    /// Puts as many of the first `literals` in `data` as it can, and returns the others.
+    fn put_most(&self, bits: &mut BitWriter, data: &[u8], literals: Range<usize>) -> Range<usize>;
+}
+
+#[inline(always)]
+fn write_block(
+    HuffmanPlan { data, runs, lengths, .. }: &HuffmanPlan,
+    code: impl Fn(usize) -> BitString,
+    coder: Option<&impl LiteralCoder>,
+    out: &mut [u8],
+) -> usize {
     let mut bits = BitWriter { out, len: 0, pending: 0, pending_bits: 0 };
-    write_header(&mut bits, &lengths);
-    let code = |symbol: usize| (u64::from(codes[symbol]), u32::from(lengths[symbol]));
-    let pairs = (data.len() >= MIN_PAIRED).then(|| Pairs::new(code));
+    write_header(&mut bits, lengths);
     let mut position = 0;
     for run in runs {
-        let mut literals = &data[position..run.start];
-        while let Some(four) = literals.first_chunk::<4>() {
-            literals = &literals[4..];
+        let mut literals = position..run.start;
+        loop {
+            if let Some(coder) = coder {
+                literals = coder.put_most(&mut bits, data, literals);
+            }
+            let Some(four) = data[literals.clone()].first_chunk::<4>() else { break };
             let pair = |index: usize| join(code(four[index].into()), code(four[index + 1].into()));
             bits.put(join(pair(0), pair(2)));
-            if let Some(pairs) = &pairs {
-                while let Some(eight) = literals.first_chunk().and_then(|eight| pairs.code(eight)) {
-                    bits.put(eight);
-                    literals = &literals[8..];
-                }
-            }
+            literals.start += 4;
         }
-        for &literal in literals {
+        for &literal in &data[literals] {
             bits.put(code(literal.into()));
         }
         for (symbol, extra) in matches(run.len()) {
@@ -94,55 +119,33 @@ fn join(low: BitString, high: BitString) -> BitString {
     (low.0 | high.0.wrapping_shl(low.1), low.1 + high.1)
 }
 
-/// The codes of two small residuals, from -32 to 31, by the low six bits of each.
-struct Pairs {
-    codes: [[u32; 64]; 64],
-    lengths: [[u8; 64]; 64],
-}
-
-impl Pairs {
-    #[inline(always)]
-    fn new(code: impl Fn(usize) -> BitString) -> Self {
-        let small: [BitString; 64] =
-            std::array::from_fn(|low_bits| code(if low_bits < 32 { low_bits } else { low_bits + 192 }));
-        let (firsts, first_lengths) = (small.map(|code| code.0 as u32), small.map(|code| code.1));
-        let mut pairs = Self { codes: [[0; 64]; 64], lengths: [[0; 64]; 64] };
-        for ((codes, lengths), second) in pairs.codes.iter_mut().zip(&mut pairs.lengths).zip(small) {
-            for first in 0..64 {
-                codes[first] = firsts[first] | (second.0 as u32) << first_lengths[first];
-                lengths[first] = (first_lengths[first] + second.1) as u8;
-            }
-        }
-        pairs
-    }
-
-    /// The code of eight literals, if all are small and it fits one write.
-    #[inline(always)]
-    fn code(&self, literals: &[u8; 8]) -> Option<BitString> {
-        let word = u64::from_le_bytes(*literals);
-        let indices = word & 0x003f_003f_003f_003f | word >> 2 & 0x0fc0_0fc0_0fc0_0fc0;
-        let pair = |place: u32| -> BitString {
-            let index = usize::from((indices >> (16 * place)) as u16);
-            (self.codes.as_flattened()[index].into(), self.lengths.as_flattened()[index].into())
-        };
-        let code = join(join(pair(0), pair(1)), join(pair(2), pair(3)));
-        let are_small = (word ^ word << 1) & 0xc0c0_c0c0_c0c0_c0c0 == 0;
-        (are_small && code.1 <= 4 * MAX_CODE_BITS).then_some(code)
-    }
-}
-
 /// The zeros that repeat the byte before them, and last an empty run at the end of the data.
 #[inline(always)]
 fn zero_runs(data: &[u8]) -> Vec<Range<usize>> {
     let groups = data.as_chunks::<RUN_GROUP>().0;
-    let (mut runs, mut next) = (Vec::new(), 0);
-    while let Some(skipped) = groups[next..].iter().position(|group| *group == [0; RUN_GROUP]) {
-        let first = next + skipped;
-        next = first + groups[first..].iter().take_while(|group| **group == [0; RUN_GROUP]).count();
+    // Where blank groups start and end, in turn. Masks spare a wrong guess at each.
+    let (mut edges, mut last) = (Vec::new(), 0);
+    for (index, some) in groups.chunks(64).enumerate() {
+        let mut blank = 0;
+        for (place, group) in some.iter().enumerate() {
+            blank |= u64::from(*group == [0; RUN_GROUP]) << place;
+        }
+        let mut changes = blank ^ (blank << 1 | last);
+        last = blank >> 63;
+        while changes != 0 {
+            edges.push(64 * index + changes.trailing_zeros() as usize);
+            changes &= changes - 1;
+        }
+    }
+    // It ends a run that is still open, and else is left over.
+    edges.push(groups.len());
+    let widen = |&[first, next]: &[usize; 2]| {
         let before = first.checked_sub(1).map_or(0, |index| u128::from_le_bytes(groups[index]).leading_zeros() / 8);
         let after = groups.get(next).map_or(0, |&group| u128::from_le_bytes(group).trailing_zeros() / 8);
-        runs.push(first * RUN_GROUP - before as usize + 1..next * RUN_GROUP + after as usize);
-    }
+        first * RUN_GROUP - before as usize + 1..next * RUN_GROUP + after as usize
+    };
+    let mut runs = Vec::with_capacity(edges.len() / 2 + 1);
+    runs.extend(edges.as_chunks().0.iter().map(widen));
     runs.push(data.len()..data.len());
     runs
 }
@@ -167,27 +170,29 @@ fn count_symbols(data: &[u8], runs: &[Range<usize>]) -> [u64; SYMBOLS] {
     const SAMPLE: usize = 16;
     const STEP: usize = 17;
     let is_sampled = data.len() > MAX_FULLY_COUNTED;
+    let step = if is_sampled { STEP } else { 1 };
     let mut counts = [u64::from(is_sampled); SYMBOLS];
     counts[END_OF_BLOCK] = 1;
     // Several tables, since increments of one counter wait for each other.
     let mut tables = [[0_u64; 256]; 4];
-    let mut count = |literals: &[u8], weight: u64| {
-        literals.iter().enumerate().for_each(|(index, &literal)| tables[index % 4][usize::from(literal)] += weight);
-    };
-    let (mut position, mut next_sample) = (0, 0);
-    for run in runs {
-        if !is_sampled {
-            count(&data[position..run.start], 1);
-        }
-        while is_sampled && next_sample < run.start {
-            let sample = next_sample.max(position)..run.start.min(next_sample + SAMPLE);
-            count(data.get(sample).unwrap_or_default(), STEP as u64);
-            next_sample += SAMPLE * STEP;
-        }
-        matches(run.len()).for_each(|(symbol, _)| counts[symbol] += 1);
-        position = run.end;
+    let (samples, rest) = data.as_chunks::<SAMPLE>();
+    let mut count =
+        |bytes: &[u8]| bytes.iter().enumerate().for_each(|(index, &byte)| tables[index % 4][usize::from(byte)] += 1);
+    for sample in samples.iter().step_by(step) {
+        count(sample);
     }
-    (0..256).for_each(|literal| counts[literal] += tables.iter().map(|table| table[literal]).sum::<u64>());
+    count(if samples.len().is_multiple_of(step) { rest } else { &[] });
+    // Counting whole samples and then taking off the runs' zeros spares a wrong guess at each run.
+    let counted_before =
+        |end: usize| if is_sampled { end / (SAMPLE * STEP) * SAMPLE + SAMPLE.min(end % (SAMPLE * STEP)) } else { end };
+    let mut in_runs = 0;
+    for run in runs {
+        in_runs += counted_before(run.end) - counted_before(run.start);
+        matches(run.len()).for_each(|(symbol, _)| counts[symbol] += 1);
+    }
+    (0..256)
+        .for_each(|literal| counts[literal] += step as u64 * tables.iter().map(|table| table[literal]).sum::<u64>());
+    counts[0] -= (step * in_runs) as u64;
     counts
 }
 
@@ -223,5 +228,56 @@ impl BitWriter<'_> {
         self.len += self.pending_bits as usize / 8;
         self.pending >>= self.pending_bits & 56;
         self.pending_bits %= 8;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::image::random::Random;
+
+    /// Literals of up to `bits` bits, in stretches of any length up to 200, between runs of zeros.
+    fn literals_and_runs(len: usize, bits: u32) -> Vec<u8> {
+        let (mut random, mut data) = (Random(len as u64), Vec::new());
+        while data.len() < len {
+            data.extend((0..random.below(200)).map(|_| (random.next() as i8 >> (8 - bits)) as u8));
+            data.resize(data.len() + (random.below(600) >> random.below(8)), 0);
+        }
+        data.truncate(len);
+        data
+    }
+
+    fn cases() -> impl Iterator<Item = Vec<u8>> {
+        let lens = (1..200).chain([1024, 2048, 9000, MAX_FULLY_COUNTED + 1, 272 * 300 + 5, 200_000]);
+        lens.flat_map(|len| [1, 4, 7, 8].map(|bits| literals_and_runs(len, bits))).chain([vec![0; 2048], vec![0; 2063]])
+    }
+
+    #[test]
+    fn every_level_writes_the_same_bytes_and_they_inflate() {
+        for data in cases() {
+            let by_level = Vec::from_iter(Level::available().into_iter().map(|level| {
+                let mut out = vec![0xa5; bound(data.len())];
+                let len = compress(level, HuffmanPlan::of(&data), &mut out);
+                out[..len].to_vec()
+            }));
+            assert!(by_level.iter().all(|coded| *coded == by_level[0]), "{}", data.len());
+            let (mut zlib, mut inflated) = (zlib_rs::Inflate::new(false, 15), vec![1; data.len() + 1]);
+            zlib.decompress(&by_level[0], &mut inflated, zlib_rs::InflateFlush::NoFlush).unwrap();
+            assert!(inflated[..zlib.total_out() as usize] == data, "{}", data.len());
+        }
+    }
+
+    #[test]
+    fn the_sampled_bytes_outside_runs_are_counted() {
+        for data in cases() {
+            let (plan, is_sampled) = (HuffmanPlan::of(&data), data.len() > MAX_FULLY_COUNTED);
+            let mut literals = Vec::from_iter(data.iter().map(Some));
+            plan.runs.iter().for_each(|run| literals[run.clone()].fill(None));
+            let (mut expected, step) = ([u64::from(is_sampled); 256], if is_sampled { 17 } else { 1 });
+            for &&literal in literals.chunks(16).step_by(step).flatten().flatten() {
+                expected[usize::from(literal)] += step as u64;
+            }
+            assert_eq!(plan.counts[..256], expected, "{}", data.len());
+        }
     }
 }

@@ -166,7 +166,7 @@ impl Strip<'_> {
                 break level;
             }
             let plan = HuffmanPlan::of(filtered);
-            let Some(other) = second_thought(&plan)? else { return Ok(huffman::compress(plan, out)) };
+            let Some(other) = second_thought(&plan)? else { return Ok(huffman::compress(Level::best(), plan, out)) };
             method = other;
         };
         let mut deflate = zlib_rs::Deflate::new(level, false, 15);
