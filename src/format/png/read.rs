@@ -3,7 +3,7 @@
 use super::cuda::{self, PngStream};
 use super::header::{self, PngStorage};
 use super::inflate::{Block, Inflater};
-use super::unfilter::{is_quick, unfilter};
+use super::unfilter::{ROWS, is_quick, unfilter};
 use crate::error::Result;
 use crate::format::Findings;
 use crate::format::cuda::{CodecCost, GpuSource};
@@ -50,9 +50,9 @@ struct PngReader {
 
 /// Progress through a whole image, or one pass of an interlaced one.
 struct Sweep {
-    /// The last row unfiltered, and room for the next.
+    /// The last row unfiltered, and room for the next ones, unless they are their own samples.
     above: Vec<u8>,
-    row: Vec<u8>,
+    stored: Vec<u8>,
     /// The size of a row of samples.
     output_len: usize,
     rows_to_inflate: usize,
@@ -81,8 +81,9 @@ impl RowReader for PngReader {
     }
 
     fn working_bytes(&self) -> u64 {
-        // Two blocks, and two rows.
-        (2 * BLOCK_BYTES + 4 * self.storage.bytes(self.layout.width as usize)) as u64
+        // Two blocks, the row above, and perhaps a block's rows as they are stored.
+        let blocks = if self.stores_samples() { 2 } else { 3 };
+        (blocks * BLOCK_BYTES + 4 * self.storage.bytes(self.layout.width as usize)) as u64
     }
 
     fn gpu_cost(&self) -> Option<CodecCost> {
@@ -113,14 +114,20 @@ impl PngReader {
         self.layout.pixel_bytes()
     }
 
+    /// Whether unfiltered rows are their own samples.
+    fn stores_samples(&self) -> bool {
+        self.storage.bits == 8 && self.storage.transparent.is_none()
+    }
+
     fn start_pass(&self, width: usize, height: usize) -> Result<Sweep> {
         let (len, output_len) = (self.storage.bytes(width), width * self.pixel_bytes());
-        let (above, row) = (memory::zeroed(len)?, memory::zeroed(len)?);
-        Ok(Sweep { above, row, output_len, rows_to_inflate: height, unread: 0, is_ahead: false })
+        let at_once = if self.stores_samples() { 0 } else { ROWS.min(height).min(block_rows(1 + len)) };
+        let (above, stored) = (memory::zeroed(len)?, memory::zeroed(at_once * len)?);
+        Ok(Sweep { above, stored, output_len, rows_to_inflate: height, unread: 0, is_ahead: false })
     }
 
     fn read_pass(&mut self, pass: &mut Sweep, mut rows: &mut [u8]) -> Result<()> {
-        let filtered_len = 1 + pass.row.len();
+        let filtered_len = 1 + pass.above.len();
         while !rows.is_empty() {
             if pass.unread == 0 && pass.is_ahead {
                 std::mem::swap(&mut self.block, &mut self.spare);
@@ -131,7 +138,7 @@ impl PngReader {
             let (now, later) = rows.split_at_mut(count * pass.output_len);
             (rows, pass.unread) = (later, pass.unread - filtered.len());
 
-            let ahead = if pass.is_ahead { 0 } else { pass.rows_to_inflate.min(BLOCK_BYTES.div_ceil(filtered_len)) };
+            let ahead = if pass.is_ahead { 0 } else { pass.rows_to_inflate.min(block_rows(filtered_len)) };
             pass.rows_to_inflate -= ahead;
             pass.is_ahead |= ahead > 0;
             let mut inflate = || self.inflater.fill(&self.block, &mut self.spare, ahead * filtered_len);
@@ -139,8 +146,9 @@ impl PngReader {
             match (ahead, count) {
                 (0, _) => restore()?,
                 (_, 0) => inflate()?,
-                _ if filtered.iter().step_by(filtered_len).all(|&filter| is_quick(filter)) => {
-                    restore().and_then(|()| inflate())?
+                _ if is_quick(self.storage.bytes(1), filtered, filtered_len - 1) => {
+                    let restored = restore();
+                    inflate().and(restored)?
                 }
                 _ => {
                     let (inflated, restored) = rayon::join(inflate, restore);
@@ -169,24 +177,23 @@ impl PngReader {
 
 impl Sweep {
     fn restore(&mut self, storage: &PngStorage, filtered: &[u8], rows: &mut [u8]) -> Result<()> {
-        let lines = filtered.chunks(1 + self.row.len()).zip(rows.chunks_mut(self.output_len));
-        if let PngStorage { bits: 8, transparent: None, .. } = storage {
-            // These rows are their own samples.
-            let mut last = None;
-            for (filtered, samples) in lines {
-                unfilter(filtered[0], storage.bytes(1), &filtered[1..], last.unwrap_or(&self.above[..]), samples)?;
-                last = Some(&*samples);
+        let len = self.above.len();
+        for (lines, samples) in filtered.chunks(ROWS * (1 + len)).zip(rows.chunks_mut(ROWS * self.output_len)) {
+            let (are_samples, stored_len) = (self.stored.is_empty(), lines.len() / (1 + len) * len);
+            let stored = if are_samples { &mut *samples } else { &mut self.stored[..stored_len] };
+            unfilter(storage.bytes(1), lines, &self.above, stored)?;
+            self.above.copy_from_slice(&stored[stored_len - len..]);
+            if !are_samples {
+                let rows = self.stored.chunks(len).zip(samples.chunks_mut(self.output_len));
+                rows.for_each(|(row, samples)| expand(storage, row, samples));
             }
-            last.into_iter().for_each(|last| self.above.copy_from_slice(last));
-            return Ok(());
-        }
-        for (filtered, samples) in lines {
-            unfilter(filtered[0], storage.bytes(1), &filtered[1..], &self.above, &mut self.row)?;
-            expand(storage, &self.row, samples);
-            std::mem::swap(&mut self.above, &mut self.row);
         }
         Ok(())
     }
+}
+
+fn block_rows(filtered_len: usize) -> usize {
+    BLOCK_BYTES.div_ceil(filtered_len)
 }
 
 /// Makes samples of a stored row. Greys of under 8 bits are stretched to 0..255.
@@ -194,7 +201,6 @@ fn expand(storage: &PngStorage, row: &[u8], samples: &mut [u8]) {
     let PngStorage { bits, channels, colors, ref transparent, .. } = *storage;
     let stretch = if colors.is_none() && bits < 8 { 255 / ((1 << bits) - 1) } else { 1 };
     match (bits, transparent) {
-        (8, None) => samples.copy_from_slice(row),
         (16, None) => copy_big_endian(row, samples),
         (_, None) => samples.iter_mut().zip(unpack_bits(row, bits)).for_each(|(to, from)| *to = from * stretch),
         (16, Some(key)) => {
