@@ -15,11 +15,12 @@ fn deflated(data: &[u8], config: DeflateConfig) -> Vec<u8> {
     zlib_rs::compress_slice(&mut vec![0; 2 * data.len() + 100], data, config).0.to_vec()
 }
 
-/// Literals of uneven frequency, and matches of every length at near and far distances.
+/// Literals of uneven frequency, at times in long stretches, and matches of every length at near and far distances.
 fn literals_and_matches(len: usize, seed: u64) -> Vec<u8> {
     let (mut next, mut data) = (random(seed), vec![0]);
     while data.len() < len {
-        data.extend((0..next() % 6).map(|_| (next() >> 24 >> (next() % 8)) as u8));
+        let most = if next() % 32 == 0 { 300 } else { 6 };
+        data.extend((0..next() % most).map(|_| (next() >> 24 >> (next() % 8)) as u8));
         let distance = 1 + (next() as usize % (2 << (next() % 15))).min(data.len() - 1);
         for _ in 0..3 + next() % (2 << (next() % 8)) {
             data.push(data[data.len() - distance]);

@@ -1,6 +1,6 @@
 //! The filtered rows of a PNG, inflated a block at a time.
 //!
-//! Inflating is about half of a PNG job's time, and stays on one core. In photographs literals and short matches
+//! Inflating is most of a PNG job's time, and stays on one core. In photographs literals and short matches
 //! alternate at random, which costs a decoder that branches between them a wrong guess every few tokens. [`shortcuts`]
 //! does not, which makes it 1.3 to 2 times as fast as fdeflate.
 
@@ -11,7 +11,7 @@ mod shortcuts;
 mod tokens;
 
 use super::damaged;
-use crate::backend::cpu::Level;
+use crate::backend::cpu::{Level, dispatch};
 use crate::error::{Error, Result};
 use crate::format::Findings;
 use crate::format::file_bytes::FileBytes;
@@ -145,7 +145,9 @@ impl Inflater {
             }
             BlockState::Tokens => {
                 let (Block { buffer, filled, end, .. }, bits) = (block, self.input.bits());
-                let ended = tokens::read(self.level, &self.codes, &mut self.shortcuts, bits, buffer, filled, *end);
+                let ended = dispatch!(self.level, simd => {
+                    tokens::read(simd, &self.codes, &mut self.shortcuts, bits, buffer, filled, *end)
+                });
                 Ok(if ended.map_err(broken)? { after_block } else { BlockState::Tokens })
             }
         }

@@ -2,6 +2,7 @@
 //!
 //! The next 12 bits select up to two literals, or a match's length and its distance's symbol. Either way the token is
 //! a copy of fixed size, from the table or from the window, so nothing depends on a guess at which it is.
+//! Only long stretches of literals have a loop of their own, with a third of the instructions.
 
 use super::WINDOW;
 use super::code::{Codes, DISTANCES, LENGTHS};
@@ -18,6 +19,9 @@ const COPY: usize = 32;
 
 /// The room that [`Shortcuts::follow`] asks for, so that two tokens need no check.
 pub(super) const AHEAD: usize = 256 + COPY;
+
+/// After so many pairs of tokens that made no more than literals would, the guess that literals go on is worth it.
+const LONG_STREAK: u32 = 8;
 
 #[repr(C)]
 #[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
@@ -125,33 +129,93 @@ impl Shortcuts {
     #[inline(always)]
     pub fn follow<S: Simd>(&self, simd: S, input: &mut Bits, output: &mut [u8], written: usize) -> usize {
         let (room, mut from_window) = (output.len(), &mut output[written - WINDOW..]);
-        // The byte that `bits` is topped up from, and how many of its bits lie before that.
-        let (mut next, mut held) = (*input.position / 8 + 7, 56 - *input.position as u32 % 8);
-        let (mut bits, mut made) = (input.peek(), 0);
-        let mut index = bits as usize % ENTRIES;
-        'tokens: while next < input.limit
-            && let Some(window) = from_window.first_chunk_mut::<{ WINDOW + AHEAD }>()
+        let (mut bits, mut made, mut streak) = (HeldBits::new(input), 0, 0);
+        'tokens: while let Some(window) = from_window.first_chunk_mut::<{ WINDOW + AHEAD }>()
+            && bits.top_up(input)
         {
-            // All 64 bits are the input's now: enough for two tokens, and for the index of a third.
-            bits |= word_at(input.bytes, 8 * next).wrapping_shl(held);
-            (next, held) = (next + !held as usize / 8 % 8, held | 56);
             for _ in 0..2 {
-                let (step, token) = (u32::from(self.steps[index]), &self.tokens[index]);
+                let (step, token) = (u32::from(self.steps[bits.index]), &self.tokens[bits.index]);
                 let Some(order) = ORDERS.get(usize::from(token.kind)) else { break 'tokens };
-                let extra = low_bits(bits, step).wrapping_shr(token.kind.into());
+                let extra = low_bits(bits.word, step).wrapping_shr(token.kind.into());
                 let start = usize::from(u16::from_le_bytes(token.value)).wrapping_sub(extra) % WINDOW;
-                let in_table = bytemuck::cast_slice(&self.tokens)[index * size_of::<Token>()..].first_chunk();
+                let in_table = bytemuck::cast_slice(&self.tokens)[bits.index * size_of::<Token>()..].first_chunk();
                 let source =
                     select_unpredictable(token.kind == LITERALS, in_table, window[made + start..].first_chunk());
                 let bytes = simd.reorder_bytes(source.unwrap_or(&[0; COPY]), order);
                 window[WINDOW + made..][..COPY].copy_from_slice(&bytes);
-                (bits, held, made) = (bits.wrapping_shr(step), held - step, made + usize::from(token.len));
-                index = bits as usize % ENTRIES;
+                bits.skip(step);
+                made += usize::from(token.len);
             }
+            streak = select_unpredictable(made <= 4, streak + 1, 0);
             (from_window, made) = (&mut from_window[made..], 0);
+            if streak == LONG_STREAK {
+                (from_window, streak) = (self.follow_literals(input, &mut bits, from_window), 0);
+            }
         }
-        *input.position = 8 * next - held as usize;
+        *input.position = bits.position();
         room - from_window.len() + WINDOW + made
+    }
+
+    /// Goes on while there are only literals, and returns what is left of `from_window`.
+    #[inline(always)]
+    fn follow_literals<'a>(&self, input: &Bits, bits: &mut HeldBits, mut from_window: &'a mut [u8]) -> &'a mut [u8] {
+        while let Some(window) = from_window.first_chunk_mut::<{ WINDOW + AHEAD }>()
+            && bits.top_up(input)
+        {
+            let mut made = 0;
+            for _ in 0..4 {
+                let (step, token) = (u32::from(self.steps[bits.index]), &self.tokens[bits.index]);
+                if token.kind != LITERALS {
+                    return &mut from_window[made..];
+                }
+                window[WINDOW + made..][..2].copy_from_slice(&token.value);
+                bits.skip(step);
+                // The remainder shows the compiler that there is room.
+                made += usize::from(token.len % 4);
+            }
+            from_window = &mut from_window[made..];
+        }
+        from_window
+    }
+}
+
+/// The input's next bits, in a register.
+struct HeldBits {
+    word: u64,
+    /// Its first bits, which need not wait for it to be topped up.
+    index: usize,
+    /// The byte that it is topped up from, and how many of its bits lie before that.
+    next: usize,
+    held: u32,
+}
+
+impl HeldBits {
+    #[inline(always)]
+    fn new(input: &Bits) -> Self {
+        let (word, position) = (input.peek(), *input.position);
+        Self { word, index: word as usize % ENTRIES, next: position / 8 + 7, held: 56 - position as u32 % 8 }
+    }
+
+    /// Unless the input runs low, makes all 64 bits its own: enough for 52 of tokens, and for the index after those.
+    #[inline(always)]
+    fn top_up(&mut self, input: &Bits) -> bool {
+        let has_more = self.next < input.limit;
+        if has_more {
+            self.word |= word_at(input.bytes, 8 * self.next).wrapping_shl(self.held);
+            (self.next, self.held) = (self.next + !self.held as usize / 8 % 8, self.held | 56);
+        }
+        has_more
+    }
+
+    #[inline(always)]
+    fn skip(&mut self, count: u32) {
+        (self.word, self.held) = (self.word.wrapping_shr(count), self.held - count);
+        self.index = self.word as usize % ENTRIES;
+    }
+
+    #[inline(always)]
+    fn position(&self) -> usize {
+        8 * self.next - self.held as usize
     }
 }
 

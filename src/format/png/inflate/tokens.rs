@@ -5,7 +5,7 @@ use super::code::{Codes, DISTANCES, LENGTHS};
 use super::input::{Bits, low_bits};
 use super::repeat::{COPY, repeat};
 use super::shortcuts::{AHEAD, LazyShortcuts};
-use crate::backend::cpu::{Level, dispatch};
+use crate::backend::cpu::Simd;
 use crate::format::png::deflate::END_OF_BLOCK;
 
 /// The room that [`read`] needs past its `end`.
@@ -13,8 +13,9 @@ pub(super) const SLACK: usize = AHEAD + COPY;
 
 /// Adds to `output` after `written`, until that reaches `end` or the input runs low.
 /// Returns whether the block ended first.
-pub(super) fn read(
-    level: Level,
+#[inline(always)]
+pub(super) fn read<S: Simd>(
+    simd: S,
     codes: &Codes,
     shortcuts: &mut LazyShortcuts,
     mut bits: Bits,
@@ -26,9 +27,7 @@ pub(super) fn read(
     loop {
         // Shortcuts do not check distances, so they wait until none can be too far.
         if *written >= WINDOW {
-            let shortcuts = shortcuts.of(codes);
-            *written =
-                dispatch!(level, simd => shortcuts.follow(simd, &mut bits, &mut output[..end + AHEAD - 1], *written));
+            *written = shortcuts.of(codes).follow(simd, &mut bits, &mut output[..end + AHEAD - 1], *written);
         }
         if *written >= end || *bits.position / 8 >= bits.limit {
             return Ok(false);
