@@ -3,6 +3,8 @@
 mod aligned;
 #[cfg(target_arch = "x86_64")]
 pub(crate) mod avx;
+#[cfg(target_arch = "x86_64")]
+mod lines;
 mod prefetch;
 mod read;
 pub(crate) mod simd;
@@ -10,7 +12,9 @@ mod three_rows;
 mod write;
 
 pub(crate) use aligned::{Aligned, LINE};
-pub(crate) use prefetch::{Lines, prefetch, prefetch_all, prefetch_at};
+#[cfg(target_arch = "x86_64")]
+pub(crate) use lines::Lines;
+pub(crate) use prefetch::{prefetch, prefetch_all, prefetch_at};
 pub use simd::Level;
 pub(crate) use simd::{KEEP_ORDER, Simd, Vector, Wide, dispatch};
 pub(crate) use three_rows::ThreeRows;

@@ -44,7 +44,7 @@ pub(super) fn run(warp: &GridWarp, job: &CpuJob, output: &mut [u8]) -> Result<()
                 let source = ByteSource::new(job, &footprint, &next)
                     .unwrap_or_else(|| ByteSource::copied(job, &footprint, &mut at_edge));
                 #[cfg(target_arch = "x86_64")]
-                if let Some(squares) = super::squares::Squares::new(job, &source, &footprint, &places.steps) {
+                if let Some(squares) = super::squares::SquareTile::new(job, &source, &footprint, &places.steps) {
                     let runs = runs.map(|(y, run)| (places.start_of_row(y), run));
                     with_channels!(layout.channels, C => squares.fill::<C>(runs, job.lines_of(&next)));
                     continue;

@@ -29,8 +29,8 @@ fn reach(stride: usize) -> usize {
     (ROWS - 1) * stride + ROW_BYTES
 }
 
-/// The squares of one tile.
-pub(super) struct Squares<'a> {
+/// One tile, to be made square by square.
+pub(super) struct SquareTile<'a> {
     proof: Avx512,
     texels: &'a [u8],
     stride: usize,
@@ -39,7 +39,7 @@ pub(super) struct Squares<'a> {
     corners: [[u32; SQUARES]; 2],
 }
 
-impl<'a> Squares<'a> {
+impl<'a> SquareTile<'a> {
     /// If the level has the instructions, and the `source` has room past the `footprint`. `steps` are monotonic.
     pub fn new(job: &CpuJob, source: &'a ByteSource, footprint: &Rect, steps: &'a RunPlaces) -> Option<Self> {
         let (proof, texels, stride) = (job.level.avx512()?, source.texels(), source.stride as usize);
