@@ -48,7 +48,8 @@ impl ToneCurve {
                 if format.coding.weighted {
                     with_constant!(format.layout.channels, C in [2, 4] => {
                         for (weights, sums) in means.as_chunks_mut::<C>().0.iter_mut().zip(sums.as_chunks::<C>().0) {
-                            weights[..C - 1].fill(sums[C - 1]);
+                            // Whole pixels, or the compiler scatters them.
+                            *weights = std::array::from_fn(|channel| if channel < C - 1 { sums[C - 1] } else { count });
                         }
                     });
                 }
