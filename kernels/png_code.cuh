@@ -1,7 +1,7 @@
 // Strips of PNGs that are being encoded. The structs mirror src/format/png/cuda/encode.rs, and the symbols are those of
 // src/format/png/huffman.rs.
 //
-// A strip is filtered, planned (its code, its size, and whether the host should try zlib on it), and then written.
+// A strip is filtered, planned (its code and its size), and then written.
 #pragma once
 #include "runs.cuh"
 
@@ -22,13 +22,12 @@ struct Strip {
     u32 pitch, width, rows;
     // Of a pixel in the file, and in the surface.
     u32 pixel_bytes, stored_bytes;
-    u32 is_16_bit, has_row_above, may_try_zlib;
+    u32 is_16_bit, has_row_above, padding;
 
     INLINE u32 filtered_len() const { return rows * (1 + width * pixel_bytes); }
 };
 
 struct Outcome {
-    // 0 if the strip is left to the host.
     u32 chunk_bytes;
     u32 adler;
 };
@@ -38,7 +37,7 @@ struct Strips {
     // For each strip and symbol: its code, first bit lowest, << 4 | its length.
     u32* codes;
     Outcome* outcomes;
-    // Where in the output each strip's chunk goes, or its rows.
+    // Where in the output each strip's chunk goes, or its plain rows.
     const u64* starts;
     u8* output;
 };

@@ -1,4 +1,4 @@
-// A thread block makes a strip's Huffman code, and finds its size and Adler-32, unless zlib deserves a trial.
+// A thread block makes a strip's Huffman code, and finds its size and Adler-32.
 #include "png_code.cuh"
 
 // As `count_symbols` in src/format/png/huffman.rs.
@@ -68,46 +68,6 @@ INLINE u32 code_of(const u32* lengths, u32 symbol) {
     return __brev(taken) << 4 | length;
 }
 
-// These two tell whether `MatchProspect` in src/format/png/prospect.rs is more than poor.
-INLINE bool is_sparse(const u32* counts) {
-    const u32 FEW_LITERALS = 2048;
-    u32 literals = sum_over_threads<THREADS>(threadIdx.x < 256 ? counts[threadIdx.x] : 0).total;
-    return literals < FEW_LITERALS || 4 * counts[0] > 3 * literals;
-}
-
-// A thread takes one word of each stretch.
-INLINE bool repeats_itself(const Strip& strip, const u32* lengths) {
-    const u32 STRETCHES = 24, STRETCH = THREADS, PROBE_STEP = 4, HASH_BITS = 13, MATCH_BITS = 25, OPEN_ONE_IN = 500;
-    __shared__ u32 firsts[1 << HASH_BITS];
-    const u32 words = strip.filtered_len() - 7, spacing = max(words / STRETCHES, STRETCH);
-    auto start_of = [&](u32 stretch) { return stretch * spacing + stretch * 40503 % 65536 * (spacing - STRETCH) / 65536; };
-    auto word_at = [&](u32 position) {
-        const u32* aligned = (const u32*)strip.filtered + position / 4;
-        u32 middle = __ldg(aligned + 1), shift = position % 4 * 8;
-        return u64(__funnelshift_r(middle, __ldg(aligned + 2), shift)) << 32 | __funnelshift_r(__ldg(aligned), middle, shift);
-    };
-    auto first_of = [&](u64 word) { return firsts + (word * 0x9e3779b97f4a7c15 >> (64 - HASH_BITS)); };
-    for (u32 slot = threadIdx.x; slot < 1 << HASH_BITS; slot += THREADS) firsts[slot] = ~0u;
-    __syncthreads();
-    for (u32 stretch = 0; stretch < STRETCHES; stretch++) {
-        u32 position = start_of(stretch) + threadIdx.x;
-        if (position < words) atomicMin(first_of(word_at(position)), position);
-    }
-    __syncthreads();
-    u32 spent = 0, saved = 0;
-    ROLLED for (u32 probe = PROBE_STEP * threadIdx.x; probe < STRETCHES * STRETCH; probe += PROBE_STEP * THREADS) {
-        u32 position = start_of(probe / STRETCH) + probe % STRETCH, bits = 0;
-        u64 word = position < words ? word_at(position) : 0;
-        if (!word) continue;
-        UNROLLED for (u32 byte = 0; byte < 8; byte++) bits += lengths[word >> 8 * byte & 255];
-        spent += bits;
-        u32 first = *first_of(word);
-        if (bits > MATCH_BITS && first < position && word_at(first) == word) saved += bits - MATCH_BITS;
-    }
-    saved = sum_over_threads<THREADS>(saved).total;
-    return saved * OPEN_ONE_IN > sum_over_threads<THREADS>(spent).total;
-}
-
 INLINE Outcome measure(const Strip& strip, const u32* lengths) {
     // The block's type and sizes, the code for lengths, and the lengths of the symbols and two distances.
     const u32 HEADER_BITS = 17 + 3 * 19 + 4 * (SYMBOLS + 2), ADLER_PRIME = 65521, len = strip.filtered_len();
@@ -130,9 +90,7 @@ INLINE void plan(const Strips& all) {
     __shared__ u32 counts[SYMBOLS], lengths[SYMBOLS];
     const Strip strip = all.strips[blockIdx.x];
     count_symbols(strip, counts);
-    if (strip.may_try_zlib && is_sparse(counts)) return;
     find_lengths(counts, lengths);
-    if (strip.may_try_zlib && repeats_itself(strip, lengths)) return;
     if (threadIdx.x < SYMBOLS) all.codes[u64(blockIdx.x) * SYMBOLS + threadIdx.x] = code_of(lengths, threadIdx.x);
     Outcome outcome = measure(strip, lengths);
     if (threadIdx.x == 0) all.outcomes[blockIdx.x] = outcome;

@@ -36,7 +36,6 @@ INLINE void filter(const Strips& all) {
 
 // The row above the strip, or zeros, and then its own rows, as the host keeps them.
 INLINE void pack_rows(const Strips& all) {
-    if (all.outcomes[blockIdx.x].chunk_bytes) return;
     const Strip strip = all.strips[blockIdx.x];
     u8* output = all.output + all.starts[blockIdx.x];
     ROLLED for (u32 index = blockIdx.y * ROW_THREADS + threadIdx.x; index < (strip.rows + 1) * strip.width; index += gridDim.y * ROW_THREADS) {

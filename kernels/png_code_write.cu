@@ -41,7 +41,6 @@ INLINE void write_big_endian(u8* place, u32 value) {
 INLINE void write_chunk(const Strips& all) {
     __shared__ u32 codes[SYMBOLS], staged[STAGED_WORDS];
     const u32 chunk_bytes = all.outcomes[blockIdx.x].chunk_bytes, IDAT = 0x49444154;
-    if (!chunk_bytes) return;
     if (threadIdx.x < SYMBOLS) codes[threadIdx.x] = all.codes[u64(blockIdx.x) * SYMBOLS + threadIdx.x];
     for (u32 word = threadIdx.x; word < STAGED_WORDS; word += THREADS) staged[word] = 0;
     __syncthreads();

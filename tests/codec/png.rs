@@ -115,6 +115,19 @@ fn a_photograph_takes_matches_only_where_its_channels_repeat_each_other() {
 }
 
 #[test]
+fn smooth_drawings_take_matches() {
+    type Drawing = fn(f32, f32) -> [f32; 3];
+    let waves: Drawing = |x, y| [x / 9.0, y / 17.0, (x + y) / 40.0].map(|angle| 128.0 + 100.0 * angle.sin());
+    let slopes: Drawing = |x, y| [x * 2.1, y * 2.9, (x + y) * 1.3];
+    for (width, height, drawing) in [(700, 500, waves), (110, 80, slopes)] {
+        let pixels = (0..width * height).flat_map(|index| drawing((index % width) as f32, (index / width) as f32));
+        let image = from_levels(Layout::new(width, height, 3, Depth::U8), pixels.map(f32::floor));
+        let without_matches = encoded_with(&image, Format::Png, &encoding! { compression: Compression::Fast }).0;
+        assert!(encoded(&image, Format::Png).len() < without_matches.len() / 2, "{width}");
+    }
+}
+
+#[test]
 fn black_and_white_is_written_in_single_bits() {
     let (engine, mut step) = (Engine::new(EngineOptions::default()), Step::from(Rotate::new(0.0)));
     step.stored = Some(StoredDepth::Bit);

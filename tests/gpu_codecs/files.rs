@@ -101,7 +101,9 @@ fn verify_covers_the_codecs() {
     for (format, mark, uncoded) in [("jpg", &[0xff, 0xda][..], 14 + 2), ("png", b"IDAT", 10 + 30), ("ppm", b"255\n", 4)]
     {
         let scratch = photographs(1, format);
-        let job = format!("rotate --angle 0 in/00.{format} --device gpu --verify --json");
+        // By default, so small a PNG is the host's.
+        let flags = if format == "png" { "--compression fast" } else { "" };
+        let job = format!("rotate --angle 0 in/00.{format} {flags} --device gpu --verify --json");
         let record = &run(&scratch, &[], &format!("{job} -o out.{format}")).exits(0).records()[0];
         assert_eq!((codecs(record), &record["verify"]["passed"]), (["gpu"; 2], &true.into()));
 
@@ -143,6 +145,16 @@ fn pngs_and_netpbms_share_launches_with_jpegs() {
         }
     }
     on_both(&scratch, &[("TEXRESAMPLE_GPU_JOB_KIB", "200")], "sobel");
+}
+
+#[test]
+#[ignore = "needs make and a C++ compiler"]
+fn the_host_compresses_only_the_pngs_that_zlib_may_shrink() {
+    let scratch = photographs(1, "ppm");
+    scratch.write("in/photograph.png", std::fs::read(testdata("coffee.png")).unwrap());
+    scratch.write("in/waves.pgm", common::pgm(400, 300, |x, y| ((x % 23) * (y % 7)) as u8));
+    let records = on_both(&scratch, &[], "flip --horizontal --format png");
+    assert_eq!(Vec::from_iter(records.iter().map(|record| codecs(record)[1])), ["cpu", "gpu", "cpu"]);
 }
 
 #[test]

@@ -37,18 +37,16 @@ pub(super) fn bound(len: usize) -> usize {
 
 /// Data with its runs found and its code made.
 pub(super) struct HuffmanPlan<'a> {
-    pub data: &'a [u8],
+    data: &'a [u8],
     runs: Vec<Range<usize>>,
-    pub counts: [u64; SYMBOLS],
-    pub lengths: [u8; SYMBOLS],
+    lengths: [u8; SYMBOLS],
 }
 
 impl<'a> HuffmanPlan<'a> {
     #[inline(always)]
     pub fn of(data: &'a [u8]) -> Self {
         let runs = zero_runs(data);
-        let counts = count_symbols(data, &runs);
-        Self { data, runs, counts, lengths: code_lengths(&counts, MAX_CODE_BITS) }
+        Self { data, lengths: code_lengths(&count_symbols(data, &runs), MAX_CODE_BITS), runs }
     }
 }
 
@@ -75,7 +73,7 @@ trait LiteralCoder {
 
 #[inline(always)]
 fn write_block(
-    HuffmanPlan { data, runs, lengths, .. }: &HuffmanPlan,
+    HuffmanPlan { data, runs, lengths }: &HuffmanPlan,
     code: impl Fn(usize) -> BitString,
     coder: Option<&impl LiteralCoder>,
     out: &mut [u8],
@@ -270,14 +268,14 @@ mod tests {
     #[test]
     fn the_sampled_bytes_outside_runs_are_counted() {
         for data in cases() {
-            let (plan, is_sampled) = (HuffmanPlan::of(&data), data.len() > MAX_FULLY_COUNTED);
+            let (runs, is_sampled) = (zero_runs(&data), data.len() > MAX_FULLY_COUNTED);
             let mut literals = Vec::from_iter(data.iter().map(Some));
-            plan.runs.iter().for_each(|run| literals[run.clone()].fill(None));
+            runs.iter().for_each(|run| literals[run.clone()].fill(None));
             let (mut expected, step) = ([u64::from(is_sampled); 256], if is_sampled { 17 } else { 1 });
             for &&literal in literals.chunks(16).step_by(step).flatten().flatten() {
                 expected[usize::from(literal)] += step as u64;
             }
-            assert_eq!(plan.counts[..256], expected, "{}", data.len());
+            assert_eq!(count_symbols(&data, &runs)[..256], expected, "{}", data.len());
         }
     }
 }

@@ -7,10 +7,10 @@ mod filter;
 mod header;
 mod huffman;
 mod inflate;
-mod prospect;
 mod read;
 mod strip;
 mod text;
+mod trial;
 mod unfilter;
 mod write;
 

@@ -2,25 +2,13 @@
 
 use super::filter::RowFilter;
 use super::huffman::{self, HuffmanPlan};
-use super::prospect::MatchProspect;
+use super::trial::TrialArea;
 use crate::backend::cpu::{Level, dispatch};
 use crate::error::{Error, Result};
 use crate::format::{Compression, copy_big_endian};
 use crate::image::{Depth, Layout};
 use crate::memory;
 use std::cell::Cell;
-
-/// How much of a strip is compressed both ways, to see whether matches pay.
-const TRIAL_BYTES: usize = 12 << 10;
-
-/// A trial that the Huffman coder makes no larger is nearly blank.
-const NEARLY_BLANK: f64 = 640.0;
-
-/// Matches cost four times the time, so they must save this share of a trial's size.
-const WORTHWHILE_GAIN: f64 = 0.04;
-
-/// Where they save this much, a longer search for them pays too.
-const LARGE_GAIN: f64 = 0.12;
 
 const QUICK_LEVEL: i32 = 2;
 const MEDIUM_LEVEL: i32 = 4;
@@ -45,21 +33,19 @@ pub(super) struct Compressed {
     pub inflated_len: u64,
 }
 
-#[derive(Clone, Copy)]
-enum Deflater {
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Deflater {
     Huffman,
     Zlib { level: i32 },
 }
 
-type Recipe = (RowFilter, Deflater);
+pub(super) type Recipe = (RowFilter, Deflater);
 
-/// Sees the Huffman coder's plan, and may name a recipe of zlib's to follow instead.
-type SecondThought<'a> = &'a mut dyn FnMut(&HuffmanPlan) -> Result<Option<Recipe>>;
+/// The one that the GPU follows too.
+pub(super) const FOR_PHOTOGRAPHS: Recipe = (RowFilter::Paeth, Deflater::Huffman);
+pub(super) const FOR_DRAWINGS: Recipe = (RowFilter::Up, Deflater::Zlib { level: MEDIUM_LEVEL });
 
-const FOR_PHOTOGRAPHS: Recipe = (RowFilter::Paeth, Deflater::Huffman);
-const FOR_DRAWINGS: Recipe = (RowFilter::Up, Deflater::Zlib { level: MEDIUM_LEVEL });
-
-fn quick(filter: RowFilter) -> Recipe {
+pub(super) fn quick(filter: RowFilter) -> Recipe {
     (filter, Deflater::Zlib { level: QUICK_LEVEL })
 }
 
@@ -68,23 +54,10 @@ impl Strip<'_> {
         match compression {
             Compression::Fast => self.compress_by(FOR_PHOTOGRAPHS),
             Compression::Default if self.indexed => self.compress_by(quick(RowFilter::None)),
-            Compression::Default if self.rows.len() <= 4 * TRIAL_BYTES => {
-                let mut by_zlib = None;
-                let by_huffman = self.compress_or_switch(FOR_PHOTOGRAPHS, &mut |plan| {
-                    if MatchProspect::of(plan) != MatchProspect::Poor {
-                        by_zlib = Some(self.compress_by(quick(RowFilter::Up))?);
-                    }
-                    Ok(None)
-                })?;
-                Ok(by_zlib.filter(|by_zlib| by_zlib.bytes.len() < by_huffman.bytes.len()).unwrap_or(by_huffman))
-            }
-            Compression::Default => {
-                self.compress_or_switch(FOR_PHOTOGRAPHS, &mut |plan| match MatchProspect::of(plan) {
-                    MatchProspect::Poor => Ok(None),
-                    MatchProspect::Open => self.try_zlib(),
-                    MatchProspect::Rich => Ok(Some(FOR_DRAWINGS)),
-                })
-            }
+            Compression::Default => match TrialArea::of(self.layout, self.rows.len() / self.above.len()) {
+                Some(area) => self.compress_by(area.judge(&area.copy_from(self))?),
+                None => Ok(self.smallest(&[FOR_PHOTOGRAPHS, quick(RowFilter::Up)])?.1),
+            },
             Compression::Best => {
                 let (filter, _) =
                     self.smallest(&[RowFilter::None, RowFilter::Sub, RowFilter::Up, RowFilter::Paeth].map(quick))?.0;
@@ -93,46 +66,13 @@ impl Strip<'_> {
         }
     }
 
-    /// The recipe of zlib's that pays on a part of the strip, if any.
-    fn try_zlib(&self) -> Result<Option<Recipe>> {
-        let (above, rows, layout) = self.trial_part();
-        let trial = Strip { layout, above: &above, rows: &rows, ..*self };
-        let size = |method| trial.compress_by(method).map(|compressed| compressed.bytes.len() as f64);
-        // Over a whole strip, the Huffman coder's long header counts for nothing. In a nearly blank trial it
-        // stays, and tips the choice to zlib: the rest of such a strip is likely to be text or lines.
-        let by_huffman = size(FOR_PHOTOGRAPHS)?;
-        let by_huffman = by_huffman - if by_huffman > NEARLY_BLANK { huffman::HEADER_EXCESS as f64 } else { 0.0 };
-        Ok(match 1.0 - size(quick(RowFilter::Up))? / by_huffman {
-            LARGE_GAIN.. => Some(FOR_DRAWINGS),
-            WORTHWHILE_GAIN.. => Some(quick(RowFilter::Up)),
-            _ => None,
-        })
-    }
-
-    /// A few rows from the middle of the strip: the row above them, the rows, and their layout.
-    fn trial_part(&self) -> (Vec<u8>, Vec<u8>, Layout) {
-        let (row_bytes, pixel) = (self.above.len(), self.layout.pixel_bytes());
-        let width = (self.layout.width as usize).min(TRIAL_BYTES / 4 / pixel);
-        let left = (self.layout.width as usize - width) / 2 * pixel;
-        let (available, wanted) = (self.rows.len() / row_bytes, TRIAL_BYTES / (width * pixel));
-        let rows = std::iter::once(self.above).chain(self.rows.chunks(row_bytes));
-        let rows = rows.skip(available.saturating_sub(wanted) / 2).take(wanted + 1);
-        let mut above = rows.map(|row| &row[left..][..width * pixel]).collect::<Vec<_>>().concat();
-        let rows = above.split_off(width * pixel);
-        (above, rows, self.layout.resized(width as u32, wanted as u32))
-    }
-
     fn smallest(&self, methods: &[Recipe]) -> Result<(Recipe, Compressed)> {
         let results = methods.iter().map(|&method| Ok((method, self.compress_by(method)?)));
         let results = results.collect::<Result<Vec<_>>>()?;
         Ok(results.into_iter().min_by_key(|(_, compressed)| compressed.bytes.len()).expect("a method is given"))
     }
 
-    fn compress_by(&self, method: Recipe) -> Result<Compressed> {
-        self.compress_or_switch(method, &mut |_| Ok(None))
-    }
-
-    fn compress_or_switch(&self, method: Recipe, second_thought: SecondThought) -> Result<Compressed> {
+    pub fn compress_by(&self, method: Recipe) -> Result<Compressed> {
         thread_local! {
             /// Faulting in a fresh buffer would take as long as filling it.
             static BUFFER: Cell<Vec<u8>> = const { Cell::new(Vec::new()) };
@@ -143,7 +83,7 @@ impl Strip<'_> {
             buffer = memory::zeroed(len + huffman::bound(len))?;
         }
         let (filtered, out) = buffer.split_at_mut(len);
-        let size = dispatch!(Level::best(), self.code(method, second_thought, filtered, out))?;
+        let size = dispatch!(Level::best(), self.code(method, filtered, out))?;
         let checksum = zlib_rs::adler32::adler32(1, filtered);
         let compressed = Compressed { bytes: out[..size].to_vec(), checksum, inflated_len: len as u64 };
         if buffer.len() <= MAX_KEPT_BYTES {
@@ -153,21 +93,10 @@ impl Strip<'_> {
     }
 
     #[inline(always)]
-    fn code(
-        &self,
-        mut method: Recipe,
-        second_thought: SecondThought,
-        filtered: &mut [u8],
-        out: &mut [u8],
-    ) -> Result<usize> {
-        let level = loop {
-            self.filter(method.0, filtered)?;
-            if let Deflater::Zlib { level } = method.1 {
-                break level;
-            }
-            let plan = HuffmanPlan::of(filtered);
-            let Some(other) = second_thought(&plan)? else { return Ok(huffman::compress(Level::best(), plan, out)) };
-            method = other;
+    fn code(&self, (filter, deflater): Recipe, filtered: &mut [u8], out: &mut [u8]) -> Result<usize> {
+        self.filter(filter, filtered)?;
+        let Deflater::Zlib { level } = deflater else {
+            return Ok(huffman::compress(Level::best(), HuffmanPlan::of(filtered), out));
         };
         let mut deflate = zlib_rs::Deflate::new(level, false, 15);
         let status = deflate.compress(filtered, out, zlib_rs::DeflateFlush::SyncFlush);

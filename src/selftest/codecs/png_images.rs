@@ -19,10 +19,8 @@ enum Scenery {
     Runs {
         shortest: usize,
     },
-    /// Noise in which so many bytes of each 512 repeat, to either side of what gives zlib a trial.
-    Echoes {
-        len: usize,
-    },
+    /// Noise with a few rows of tiles at its centre, which the trial of zlib must find.
+    Inset,
     /// A photograph with a band of tiles, so that only some strips are the host's.
     Poster,
 }
@@ -43,8 +41,8 @@ impl EncodingCase {
         for (index, byte) in raster.bytes_mut().iter_mut().enumerate() {
             let (x, y) = (index % row_bytes, index / row_bytes);
             *byte = match self.scenery {
-                Scenery::Echoes { len } if index % 512 < len => Random(index as u64 % 512).next() as u8,
-                Scenery::Noise | Scenery::Echoes { .. } => random.next() as u8,
+                Scenery::Inset if y.abs_diff(height / 2) < 4 && x.abs_diff(row_bytes / 2) < 1600 => (x % 37 * y) as u8,
+                Scenery::Noise | Scenery::Inset => random.next() as u8,
                 Scenery::Poster if y > height * 2 / 3 => (x % 37 * (y % 5 + 11)) as u8,
                 Scenery::Photograph | Scenery::Poster if x < row_bytes * y.abs_diff(height / 2) / height => 0,
                 Scenery::Photograph | Scenery::Poster => ((x + y) / 32 + random.below(9)) as u8,
@@ -67,13 +65,13 @@ impl EncodingCase {
         let palette = || Palette { colors: (0..=255).map(|index| [index, 9, !index, 255]).collect(), has_alpha: false };
         case.outline.palette = self.indexed.then(palette);
         let is_grainy = matches!(self.scenery, Scenery::Noise | Scenery::Photograph);
-        let is_for_gpu = self.compression == Compression::Fast || is_grainy && self.layout.bytes() > 8192;
+        let is_for_gpu = self.compression == Compression::Fast || is_grainy && self.layout.bytes() > 64 << 10;
         Ok(ImageCase { name: format!("{self:?}"), is_for_gpu, ..case })
     }
 }
 
 fn cases() -> Vec<EncodingCase> {
-    use Scenery::{Echoes, Flat, Noise, Photograph, Poster, Runs, Spikes};
+    use Scenery::{Flat, Inset, Noise, Photograph, Poster, Runs, Spikes};
     let (grey, mut images) = (|width, height| Layout::new(width, height, 1, Depth::U8), Vec::new());
     for (depth, channels) in
         [Depth::U8, Depth::U16].into_iter().flat_map(|depth| (1..=4).map(move |count| (depth, count)))
@@ -89,7 +87,7 @@ fn cases() -> Vec<EncodingCase> {
     images.extend([(grey(255, 256), Spikes), (grey(256, 256), Spikes), (grey(64_000, 2), Flat)]);
     images.extend([1, 240, 420, 540, 760, 8000].map(|shortest| (grey(64_000, 1), Runs { shortest })));
     images.extend([(grey(3000, 30), Runs { shortest: 9 }), (grey(1, 9000), Noise)]);
-    images.extend((6..20).map(|len| (grey(512, 25 + 3 * len as u32), Echoes { len })));
+    images.extend([(grey(12_000, 30), Inset), (Layout::new(2500, 25, 3, Depth::U16), Inset)]);
     images.extend([
         (Layout::new(224, 224, 3, Depth::U8), Photograph),
         (Layout::new(701, 430, 3, Depth::U8), Poster),

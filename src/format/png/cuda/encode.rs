@@ -4,7 +4,8 @@ use crate::backend::cuda::{CudaKernel, DevicePtr, Lane, PinnedBuffer, Surface};
 use crate::error::Result;
 use crate::format::cuda::CodecCost;
 use crate::format::png::huffman::SYMBOLS;
-use crate::format::png::strip::Strip;
+use crate::format::png::strip::{FOR_PHOTOGRAPHS, Strip};
+use crate::format::png::trial::TrialArea;
 use crate::format::png::{chunks, write};
 use crate::format::{Compression, EncodeOptions};
 use crate::image::{Depth, Layout, Outline};
@@ -66,13 +67,28 @@ struct StripEntry {
     stored_bytes: u32,
     is_16_bit: u32,
     has_row_above: u32,
-    may_try_zlib: u32,
+    padding: u32,
+}
+
+impl StripEntry {
+    /// For the area of `surface` that starts at a column and a row.
+    fn new(surface: &Surface, [left, top]: [usize; 2], area: Layout) -> Self {
+        Self {
+            pixels: surface.data.add(top * surface.pitch + left * surface.pixel_bytes()),
+            pitch: surface.pitch as u32,
+            size: [area.width, area.height],
+            pixel_bytes: area.pixel_bytes() as u32,
+            stored_bytes: surface.pixel_bytes() as u32,
+            is_16_bit: (area.depth == Depth::U16).into(),
+            has_row_above: (top > 0).into(),
+            ..Self::zeroed()
+        }
+    }
 }
 
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
 struct StripOutcome {
-    /// 0 if the strip is left to the host.
     chunk_bytes: u32,
     checksum: u32,
 }
@@ -100,14 +116,15 @@ fn filtered_room(layout: Layout, rows: usize) -> usize {
 pub(crate) fn encoding_cost(layout: Layout, compression: Compression, is_flat: bool) -> Option<CodecCost> {
     const CPU_SECONDS_A_BYTE: f64 = 0.9e-9;
     let cpu_seconds = layout.bytes() as f64 * CPU_SECONDS_A_BYTE;
-    let is_for_gpu = compression == Compression::Fast || compression == Compression::Default && !is_flat;
+    let is_small = TrialArea::of(layout, layout.height as usize).is_none();
+    let is_for_gpu = compression == Compression::Fast || compression == Compression::Default && !is_flat && !is_small;
     is_for_gpu.then_some(CodecCost { bytes: layout.bytes() / 3, cpu_seconds, ..CodecCost::default() })
 }
 
 /// The device memory that encoding an image takes if it is noise, or `None` if only the CPU writes such a file.
 pub(crate) fn encoding_bytes(head: &PngHead) -> Option<u64> {
-    // A strip's code, header and description, and the alignment of the group's tables.
-    const FIXED: usize = 4096;
+    // A strip's code, header and descriptions, the alignment of the group's tables, and its trial.
+    const FIXED: usize = 6144 + TrialArea::MAX_BYTES;
     let of_strip =
         |rows: Range<usize>| filtered_room(head.layout, rows.len()) * 33 / 16 + head.layout.row_bytes() + FIXED;
     head.is_for_gpu.then(|| head.strips().map(|rows| of_strip(rows) as u64).sum())
@@ -172,67 +189,104 @@ impl<'a> CodedPng<'a> {
     }
 }
 
-/// Encodes images, each for a head that [`encoding_bytes`] takes. It waits once, for their sizes.
+/// One strip of a group.
+struct GroupStrip<'a> {
+    surface: &'a Surface,
+    head: &'a PngHead,
+    rows: Range<usize>,
+}
+
+impl GroupStrip<'_> {
+    fn entry(&self) -> StripEntry {
+        let layout = self.head.layout;
+        StripEntry::new(self.surface, [0, self.rows.start], layout.resized(layout.width, self.rows.len() as u32))
+    }
+
+    fn trial(&self) -> Option<TrialArea> {
+        TrialArea::of(self.head.layout, self.rows.len()).filter(|_| self.head.compression == Compression::Default)
+    }
+}
+
+/// Encodes images, each for a head that [`encoding_bytes`] takes. It waits for the strips' trials, and for their sizes.
 ///
 /// Gives `None` if the lane has no room for the files.
 pub(crate) fn encode(lane: &mut Lane, images: &[(Surface, &PngHead)]) -> Result<Option<CodedPngs>> {
-    let (mut table, count) = describe(lane, images)?;
-    lane.launch(FILTER, [count, ROW_BLOCKS], ROW_THREADS, &table)?;
-    lane.launch(PLAN, [count, 1], STRIP_THREADS, &table)?;
-    let outcomes = lane.read(table.outcomes, count)?;
-
-    let (mut files, mut starts, mut len) = (Vec::with_capacity(images.len()), Vec::with_capacity(count), 0);
-    for (_, head) in images {
-        let results = head.strips().map(|rows| {
-            let (StripOutcome { chunk_bytes, checksum }, start) = (outcomes[starts.len()], len);
-            len += if chunk_bytes > 0 { chunk_bytes as usize } else { (1 + rows.len()) * head.layout.row_bytes() };
-            starts.push(start as u64);
-            StripResult { place: start..len, rows: rows.len(), checksum: (chunk_bytes > 0).then_some(checksum) }
-        });
-        files.push((head.layout, results.collect()));
+    let mut strips = Vec::new();
+    for (surface, head) in images {
+        assert!(head.is_for_gpu && surface.layout.size() == head.layout.size());
+        assert_eq!(surface.layout.pixel_bytes(), head.layout.pixel_bytes());
+        strips.extend(head.strips().map(|rows| GroupStrip { surface, head, rows }));
     }
-    table.starts = lane.table(&starts)?;
+    let are_coded_here = choose(lane, &strips)?;
+    let coded = Vec::from_iter(strips.iter().zip(&are_coded_here).filter_map(|(strip, &here)| here.then_some(strip)));
+    let mut table = describe(lane, &coded)?;
+    lane.launch(FILTER, [coded.len(), ROW_BLOCKS], ROW_THREADS, &table)?;
+    lane.launch(PLAN, [coded.len(), 1], STRIP_THREADS, &table)?;
+    let mut outcomes = lane.read(table.outcomes, coded.len())?.into_iter();
+
+    let (mut results, mut chunk_starts, mut for_host, mut len) = (Vec::new(), Vec::new(), Vec::new(), 0);
+    for (strip, is_coded_here) in strips.iter().zip(are_coded_here) {
+        let (start, rows, outcome) = (len, strip.rows.len(), is_coded_here.then(|| outcomes.next()).flatten());
+        if let Some(outcome) = outcome {
+            chunk_starts.push(start as u64);
+            len += outcome.chunk_bytes as usize;
+        } else {
+            for_host.push((strip.entry(), start as u64));
+            len += (1 + rows) * strip.head.layout.row_bytes();
+        }
+        results.push(StripResult { place: start..len, rows, checksum: outcome.map(|outcome| outcome.checksum) });
+    }
+    table.starts = lane.table(&chunk_starts)?;
     table.output = match lane.reserve(len) {
         Err(_) if lane.ran_short() => return Ok(None),
         output => output?,
     };
-    lane.launch(WRITE, [count, 1], STRIP_THREADS, &table)?;
-    if outcomes.iter().any(|outcome| outcome.chunk_bytes == 0) {
-        lane.launch(PACK_ROWS, [count, ROW_BLOCKS], ROW_THREADS, &table)?;
-    }
-    let mut buffer = lane.pinned(len)?;
+    lane.launch(WRITE, [coded.len(), 1], STRIP_THREADS, &table)?;
+    pack_rows(lane, for_host, table.output)?;
+    let (mut buffer, mut results) = (lane.pinned(len)?, results.into_iter());
     lane.receive(table.output, &mut buffer, 0..len)?;
-    Ok(Some(CodedPngs { buffer, files }))
+    let files = images.iter().map(|(_, head)| (head.layout, results.by_ref().take(head.strips().count()).collect()));
+    Ok(Some(CodedPngs { buffer, files: files.collect() }))
 }
 
-/// A table that lacks only its output, and its number of strips.
-fn describe(lane: &mut Lane, images: &[(Surface, &PngHead)]) -> Result<(StripTable, usize)> {
-    let mut entries = Vec::new();
-    for (surface, head) in images {
-        let layout = head.layout;
-        assert!(head.is_for_gpu && surface.layout.size() == layout.size());
-        assert_eq!(surface.layout.pixel_bytes(), layout.pixel_bytes());
-        let mut filtered = lane.reserve(head.strips().map(|rows| filtered_room(layout, rows.len())).sum())?;
-        for rows in head.strips() {
-            entries.push(StripEntry {
-                pixels: surface.data.add(rows.start * surface.pitch),
-                filtered,
-                pitch: surface.pitch as u32,
-                size: [layout.width, rows.len() as u32],
-                pixel_bytes: layout.pixel_bytes() as u32,
-                stored_bytes: surface.pixel_bytes() as u32,
-                is_16_bit: (layout.depth == Depth::U16).into(),
-                has_row_above: (rows.start > 0).into(),
-                may_try_zlib: (head.compression == Compression::Default).into(),
-            });
-            filtered = filtered.add(filtered_room(layout, rows.len()));
-        }
+/// Whether the host would give each strip the recipe that the GPU follows.
+fn choose(lane: &mut Lane, strips: &[GroupStrip]) -> Result<Vec<bool>> {
+    let (mut areas, mut len) = (Vec::new(), 0);
+    for (strip, area) in strips.iter().filter_map(|strip| Some((strip, strip.trial()?))) {
+        areas.push((StripEntry::new(strip.surface, [area.left, strip.rows.start + area.top], area.layout), len as u64));
+        len += area.bytes();
     }
-    let table = StripTable {
+    let packed = lane.reserve(len)?;
+    pack_rows(lane, areas, packed)?;
+    let copies = lane.read(packed, len)?;
+    let mut unjudged = &copies[..];
+    let is_for_gpu = |strip: &GroupStrip| match strip.trial() {
+        Some(area) => Ok(area.judge(unjudged.split_off(..area.bytes()).unwrap_or_default())? == FOR_PHOTOGRAPHS),
+        None => Ok(strip.head.compression == Compression::Fast),
+    };
+    strips.iter().map(is_for_gpu).collect()
+}
+
+/// Copies the row above each area, and then its own, to the given place in `output`.
+fn pack_rows(lane: &mut Lane, areas: Vec<(StripEntry, u64)>, output: DevicePtr<u8>) -> Result<()> {
+    let (entries, starts): (Vec<_>, Vec<_>) = areas.into_iter().unzip();
+    let table =
+        StripTable { strips: lane.table(&entries)?, starts: lane.table(&starts)?, output, ..Zeroable::zeroed() };
+    lane.launch(PACK_ROWS, [entries.len(), ROW_BLOCKS], ROW_THREADS, &table)
+}
+
+/// A table that lacks only its output.
+fn describe(lane: &mut Lane, strips: &[&GroupStrip]) -> Result<StripTable> {
+    let room = |strip: &&GroupStrip| filtered_room(strip.head.layout, strip.rows.len());
+    let (mut entries, mut filtered) = (Vec::new(), lane.reserve(strips.iter().map(room).sum())?);
+    for strip in strips {
+        entries.push(StripEntry { filtered, ..strip.entry() });
+        filtered = filtered.add(room(strip));
+    }
+    Ok(StripTable {
         strips: lane.table(&entries)?,
         codes: lane.reserve(entries.len() * SYMBOLS)?,
-        outcomes: lane.zeroed(entries.len())?,
+        outcomes: lane.reserve(entries.len())?,
         ..StripTable::zeroed()
-    };
-    Ok((table, entries.len()))
+    })
 }
