@@ -65,7 +65,7 @@ impl EncodingCase {
         let palette = || Palette { colors: (0..=255).map(|index| [index, 9, !index, 255]).collect(), has_alpha: false };
         case.outline.palette = self.indexed.then(palette);
         let is_grainy = matches!(self.scenery, Scenery::Noise | Scenery::Photograph);
-        let is_for_gpu = self.compression == Compression::Fast || is_grainy && self.layout.bytes() > 64 << 10;
+        let is_for_gpu = self.compression == Compression::Fast || is_grainy && self.layout.bytes() > 48 << 10;
         Ok(ImageCase { name: format!("{self:?}"), is_for_gpu, ..case })
     }
 }
