@@ -36,7 +36,7 @@ pub(super) fn bound(len: usize) -> usize {
 }
 
 /// Data with its runs found and its code made.
-pub(super) struct HuffmanPlan<'a> {
+struct HuffmanPlan<'a> {
     data: &'a [u8],
     runs: Vec<Range<usize>>,
     lengths: [u8; SYMBOLS],
@@ -44,15 +44,15 @@ pub(super) struct HuffmanPlan<'a> {
 
 impl<'a> HuffmanPlan<'a> {
     #[inline(always)]
-    pub fn of(data: &'a [u8]) -> Self {
+    fn of(data: &'a [u8]) -> Self {
         let runs = zero_runs(data);
         Self { data, lengths: code_lengths(&count_symbols(data, &runs), MAX_CODE_BITS), runs }
     }
 }
 
 /// Writes a block that is not the last and ends on a whole byte. Returns its size.
-pub(super) fn compress(level: Level, plan: HuffmanPlan, out: &mut [u8]) -> usize {
-    let mut codes = [0; SYMBOLS];
+pub(super) fn compress(level: Level, data: &[u8], out: &mut [u8]) -> usize {
+    let (plan, mut codes) = (dispatch!(level, HuffmanPlan::of(data)), [0; SYMBOLS]);
     CanonicalCode::new(&plan.lengths).assign(&plan.lengths, |symbol, _, code| codes[symbol] = code);
     let code = |symbol: usize| (u64::from(codes[symbol]), u32::from(plan.lengths[symbol]));
     #[cfg(target_arch = "x86_64")]
@@ -62,7 +62,7 @@ pub(super) fn compress(level: Level, plan: HuffmanPlan, out: &mut [u8]) -> usize
             |proof| write_block(&plan, code, Some(&avx512::VectorCode::new(proof, code)), out),
         );
     }
-    dispatch!(level, write_block(&plan, code, (plan.data.len() >= MIN_PAIRED).then(|| Pairs::new(code)).as_ref(), out))
+    dispatch!(level, write_block(&plan, code, (data.len() >= MIN_PAIRED).then(|| Pairs::new(code)).as_ref(), out))
 }
 
 /// A way to code many literals at once.
@@ -255,7 +255,7 @@ mod tests {
         for data in cases() {
             let by_level = Vec::from_iter(Level::available().into_iter().map(|level| {
                 let mut out = vec![0xa5; bound(data.len())];
-                let len = compress(level, HuffmanPlan::of(&data), &mut out);
+                let len = compress(level, &data, &mut out);
                 out[..len].to_vec()
             }));
             assert!(by_level.iter().all(|coded| *coded == by_level[0]), "{}", data.len());

@@ -1,7 +1,7 @@
 //! One strip of rows, filtered and deflated apart from the others.
 
 use super::filter::RowFilter;
-use super::huffman::{self, HuffmanPlan};
+use super::huffman;
 use super::trial::TrialArea;
 use crate::backend::cpu::{Level, dispatch};
 use crate::error::{Error, Result};
@@ -96,7 +96,7 @@ impl Strip<'_> {
     fn code(&self, (filter, deflater): Recipe, filtered: &mut [u8], out: &mut [u8]) -> Result<usize> {
         self.filter(filter, filtered)?;
         let Deflater::Zlib { level } = deflater else {
-            return Ok(huffman::compress(Level::best(), HuffmanPlan::of(filtered), out));
+            return Ok(huffman::compress(Level::best(), filtered, out));
         };
         let mut deflate = zlib_rs::Deflate::new(level, false, 15);
         let status = deflate.compress(filtered, out, zlib_rs::DeflateFlush::SyncFlush);
